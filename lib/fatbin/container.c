@@ -138,9 +138,15 @@ static void move_unit(Stream *stream, ContainerUnit *unit) {
     move_bytes(stream, &unit->packed_ptx);
 }
 
+static void move_refusal(Stream *stream, Refusal *refusal) {
+    move_field(stream, refusal->kernel);
+    move_text(stream, &refusal->why);
+}
+
 static void move_image(Stream *stream, ContainerImage *image) {
     move_text(stream, &image->target);
     move_bytes(stream, &image->code);
+    move_vec(stream, &image->refusals, move_refusal);
 }
 
 static void move_container(Stream *stream, Container *container) {
@@ -191,6 +197,10 @@ static bool is_consistent(const Container *container) {
     vec_each(variable, &container->catalog.variables)
         if (variable->unit >= container->units.count)
             return false;
+    vec_each(image, &container->images)
+        vec_each(refusal, &image->refusals)
+            if (refusal->kernel >= container->catalog.kernels.count)
+                return false;
     return true;
 }
 
@@ -223,4 +233,22 @@ Bytes container_take(Bytes *section) {
         first.size = header.size;
     *section = (Bytes){section->data + first.size, section->size - first.size};
     return first;
+}
+
+/* Only a module of several units can hold a name twice. */
+#define symbol_of(arena, entries, index)                                                                               \
+    ({                                                                                                                 \
+        __auto_type entry = &(entries)[index];                                                                         \
+        bool is_taken = false;                                                                                         \
+        for (size_t i = 0; entry->unit != (entries)[0].unit && i < (index) && !is_taken; i++)                          \
+            is_taken = strcmp((entries)[i].name, entry->name) == 0;                                                    \
+        is_taken ? arena_printf(arena, "%s$%u", entry->name, entry->unit) : entry->name;                               \
+    })
+
+const char *container_kernel_symbol(Arena *arena, const Catalog *catalog, size_t index) {
+    return symbol_of(arena, catalog->kernels.items, index);
+}
+
+const char *container_variable_symbol(Arena *arena, const Catalog *catalog, size_t index) {
+    return symbol_of(arena, catalog->variables.items, index);
 }

@@ -17,9 +17,18 @@ typedef struct ContainerUnit {
     Bytes packed_ptx;
 } ContainerUnit;
 
+/* A kernel that one image lacks, although others may have it. */
+typedef struct Refusal {
+    uint32_t kernel; /* Its place in the catalog. */
+    const char *why;
+} Refusal;
+
+typedef Vec(Refusal) RefusalVec;
+
 typedef struct ContainerImage {
     const char *target;
     Bytes code; /* Empty for a CPU image, which is linked into the program. */
+    RefusalVec refusals;
 } ContainerImage;
 
 typedef struct Container {
@@ -35,6 +44,11 @@ const char *container_read(Arena *arena, Bytes bytes, Container *container);
 
 /* Splits the first container off the contents of CONTAINER_SECTION. A damaged one takes all the rest. */
 Bytes container_take(Bytes *section);
+
+/* What a GPU image calls an entry of the catalog: its name, with "$" and its unit added if an earlier entry of its kind
+ * has the same name. */
+const char *container_kernel_symbol(Arena *arena, const Catalog *catalog, size_t index);
+const char *container_variable_symbol(Arena *arena, const Catalog *catalog, size_t index);
 
 Bytes container_pack_ptx(Arena *arena, Bytes ptx);
 /* Returns false if the bytes are damaged. The text is followed by a NUL. */
