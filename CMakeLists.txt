@@ -18,6 +18,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 option(OCELOT_WERROR "Treat compiler warnings as errors" OFF)
 add_compile_options(-Wall -Wextra $<$<BOOL:${OCELOT_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE)
+# The cache tells one build of the compiler from another by this.
+add_link_options(LINKER:--build-id)
 include_directories(include lib)
 
 include(cmake/LLVM.cmake)

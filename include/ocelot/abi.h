@@ -89,7 +89,7 @@ typedef struct OcelotCpuKernel {
 
 /* Code for one x86 level, with its own copy of the variables. Both arrays follow the container's tables. */
 typedef struct OcelotCpuImage {
-    const OcelotCpuKernel *kernels;
+    const OcelotCpuKernel *const *kernels;
     void *const *variables;
 } OcelotCpuImage;
 

@@ -12,17 +12,16 @@ typedef struct Unit {
     const PtxModule *ptx;
 } Unit;
 
-typedef Vec(Bytes) BytesVec;
-
 /* Units whose device symbols are resolved against each other. */
 typedef struct Module {
     const char *symbol; /* Names its images. No other module in the same link may have it. */
     bool is_exported;   /* Whether `symbol` is itself defined, as a pointer to the module for host code to use. */
     Vec(const Unit *) units;
 
-    /* What compile_modules() makes: an output for each target, and after objects one with the module's record. */
+    /* What compile_modules() makes. */
     Catalog catalog;
-    BytesVec outputs;
+    Image *images;    /* One for each target. The bytes of a CPU's objects are not here, but among the outputs. */
+    BytesVec outputs; /* One text, or objects that must be linked with those of the other modules. */
 } Module;
 
 /* Both work on all cores, and report why if they return false. */

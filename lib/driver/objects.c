@@ -21,8 +21,8 @@ static bool merge_into(Arena *arena, Diag *diag, Scratch *scratch, const BytesVe
     StringVec merge = {0}, localize = {0};
     strings_push(arena, &merge, llvm_tool(arena, "ld.lld"), "-r", "-o", path);
     strings_push(arena, &localize, llvm_tool(arena, "llvm-objcopy"), "--localize-hidden", path);
-    return spill_objects(arena, diag, scratch, objects, &merge) && process_run(arena, diag, &merge, NULL) == 0 &&
-           process_run(arena, diag, &localize, NULL) == 0;
+    return spill_objects(arena, diag, scratch, objects, &merge) &&
+           process_run_long(arena, diag, scratch, &merge, NULL) == 0 && process_run(arena, diag, &localize, NULL) == 0;
 }
 
 bool merge_objects(Arena *arena, Diag *diag, const BytesVec *objects, Bytes *merged) {

@@ -2,8 +2,13 @@
 
 #include "fatbin/select.h"
 #include "support/text.h"
+#include "targets/x86/x86.h"
 
 #define KNOWN_TARGETS "x86-64, x86-64-v2, x86-64-v3, x86-64-v4 and native"
+
+const Target *target_named(const char *name) {
+    return x86_target(name);
+}
 
 bool parse_targets(Arena *arena, Diag *diag, const char *list, StringVec *targets) {
     StringVec names = text_split(arena, list, ",");

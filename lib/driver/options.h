@@ -16,6 +16,9 @@ typedef struct CompileOptions {
     bool lenient; /* See TranslateOptions. */
 } CompileOptions;
 
+/* For a name from parse_targets(). */
+const Target *target_named(const char *name);
+
 /* Reads the value of --targets into names that the driver knows, each once. Reports why if it returns false. */
 bool parse_targets(Arena *arena, Diag *diag, const char *list, StringVec *targets);
 

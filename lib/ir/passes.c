@@ -31,6 +31,15 @@ const char *ir_verify(Arena *arena, const Ir *ir) {
     return fault;
 }
 
+bool ir_check(Diag *diag, const Ir *ir, const char *stage) {
+    Arena arena = {0};
+    const char *fault = ir_verify(&arena, ir);
+    if (fault)
+        diag_error(diag, NO_LOC, "internal error: invalid IR after %s: %s", stage, fault);
+    arena_free(&arena);
+    return !fault;
+}
+
 size_t ir_count_instructions(LLVMValueRef function) {
     size_t count = 0;
     ir_each_inst_in_function(inst, function)

@@ -3,6 +3,7 @@
 #define OCELOT_IR_PASSES_H
 
 #include "ir/ir.h"
+#include "support/diag.h"
 
 #include <llvm-c/TargetMachine.h>
 
@@ -12,6 +13,9 @@ void ir_run_function_passes(LLVMValueRef function, const char *pipeline);
 
 /* Returns NULL, or what is wrong with the module. */
 const char *ir_verify(Arena *arena, const Ir *ir);
+
+/* Reports a fault as an internal error in `stage`. */
+bool ir_check(Diag *diag, const Ir *ir, const char *stage);
 
 size_t ir_count_instructions(LLVMValueRef function);
 

@@ -10,7 +10,10 @@ typedef enum Emit { EMIT_OBJECT, EMIT_LLVM, EMIT_ASSEMBLY } Emit;
 typedef struct ImageOptions {
     unsigned opt_level; /* 0 to 3. */
     Emit emit;
-    const char *symbol; /* The hidden symbol of a CPU image's OcelotCpuImage, and the only one that it exports. */
+    /* For a CPU. The symbols are hidden. */
+    const char *symbol; /* Of the OcelotCpuImage. NULL for a kernel's part, which has none. */
+    /* NULL, or for each kernel NULL or the symbol of its OcelotCpuKernel, which the part with its code defines. */
+    const char *const *kernel_symbols;
 } ImageOptions;
 
 typedef struct Image {
@@ -26,6 +29,7 @@ typedef struct Target {
     bool (*compile)(const struct Target *target, Arena *arena, Diag *diag, Program *program,
                     const ImageOptions *options, Image *image);
     const void *details;
+    bool is_cpu; /* Its images are objects, and it can compile parts. All such targets make the same modules. */
 } Target;
 
 #endif

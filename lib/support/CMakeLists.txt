@@ -1,3 +1,3 @@
-add_library(ocelot_support STATIC arena.c demangle.c diag.c file.c map.c process.c tasks.c text.c vec.c)
+add_library(ocelot_support STATIC arena.c bundle.c cache.c demangle.c diag.c digest.c file.c map.c process.c tasks.c text.c vec.c)
 set_property(SOURCE process.c PROPERTY COMPILE_DEFINITIONS OCELOT_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}")
 target_link_libraries(ocelot_support PRIVATE stdc++)

@@ -15,7 +15,7 @@ static bool is_standard_stream(const char *path) {
     return strcmp(path, "-") == 0;
 }
 
-static bool read_to_end(Arena *arena, int file, Bytes *contents) {
+bool file_read_rest(Arena *arena, int file, Bytes *contents) {
     struct stat status;
     if (fstat(file, &status) != 0)
         return false;
@@ -41,11 +41,11 @@ static bool read_to_end(Arena *arena, int file, Bytes *contents) {
 
 bool file_try_read(Arena *arena, const char *path, Bytes *contents) {
     if (is_standard_stream(path))
-        return read_to_end(arena, STDIN_FILENO, contents);
+        return file_read_rest(arena, STDIN_FILENO, contents);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    bool done = read_to_end(arena, file, contents);
+    bool done = file_read_rest(arena, file, contents);
     close(file);
     return done;
 }
@@ -57,7 +57,7 @@ bool file_read(Arena *arena, Diag *diag, const char *path, Bytes *contents) {
     return false;
 }
 
-static bool write_fully(int file, Bytes rest) {
+bool file_write_rest(int file, Bytes rest) {
     while (rest.size) {
         ssize_t count = TEMP_FAILURE_RETRY(write(file, rest.data, rest.size));
         if (count < 0)
@@ -69,11 +69,11 @@ static bool write_fully(int file, Bytes rest) {
 
 static bool write_to(const char *path, int flags, Bytes contents) {
     if (is_standard_stream(path))
-        return write_fully(STDOUT_FILENO, contents);
+        return file_write_rest(STDOUT_FILENO, contents);
     int file = open(path, O_WRONLY | O_CLOEXEC | flags, DEFFILEMODE);
     if (file < 0)
         return false;
-    bool done = write_fully(file, contents);
+    bool done = file_write_rest(file, contents);
     return close(file) == 0 && done;
 }
 

@@ -8,6 +8,10 @@
 bool file_try_read(Arena *arena, const char *path, Bytes *contents);
 bool file_read(Arena *arena, Diag *diag, const char *path, Bytes *contents);
 
+/* For an open file. Both return false with errno set. */
+bool file_read_rest(Arena *arena, int file, Bytes *contents);
+bool file_write_rest(int file, Bytes rest);
+
 typedef struct OutputFile {
     const char *path;
     Bytes contents;

@@ -14,8 +14,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define RUNNING_PROGRAM "/proc/self/exe"
-
 enum { LONG_COMMAND_BYTES = 64 * 1024, MAX_RESPONSE_FILES = 1000 };
 
 int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *log) {

@@ -5,6 +5,8 @@
 #include "support/file.h"
 #include "support/vec.h"
 
+#define RUNNING_PROGRAM "/proc/self/exe"
+
 /* What the tools exit with. */
 typedef enum ExitStatus { EXIT_DONE, EXIT_BAD_INPUT, EXIT_BAD_USAGE } ExitStatus;
 

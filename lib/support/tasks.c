@@ -1,13 +1,19 @@
 #include "support/tasks.h"
 
+#include <errno.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 /* Address space only: LLVM recurses as deep as its input's chains are long. */
 enum { STACK_BYTES = 256 << 20 };
+
+enum { QUIET_SECONDS = 2 };
+#define CLEAR_LINE "\r\033[K"
 
 typedef struct Job {
     void *item;
@@ -22,7 +28,9 @@ typedef struct Queue {
     Task *task;
     Job *jobs;
     size_t count;
-    atomic_size_t next;
+    atomic_size_t next, finished;
+    const Diag *diag;
+    const char *activity; /* NULL if no progress is shown. */
 } Queue;
 
 static void run_job(Task *task, Job *job) {
@@ -36,7 +44,7 @@ static void run_job(Task *task, Job *job) {
 
 static void *work(void *argument) {
     Queue *queue = argument;
-    for (size_t i; (i = queue->next++) < queue->count;)
+    for (size_t i; (i = queue->next++) < queue->count; queue->finished++)
         run_job(queue->task, &queue->jobs[i]);
     return NULL;
 }
@@ -44,6 +52,21 @@ static void *work(void *argument) {
 size_t core_count(void) {
     cpu_set_t cores;
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : CPU_SETSIZE;
+}
+
+static void watch(const Queue *queue, const pthread_t *threads, size_t count) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    FILE *stream = queue->diag->stream;
+    long seconds = QUIET_SECONDS;
+    for (size_t i = 0; i < count; i++) {
+        while (pthread_clockjoin_np(threads[i], NULL, CLOCK_MONOTONIC,
+                                    &(struct timespec){now.tv_sec + seconds, now.tv_nsec}) == ETIMEDOUT)
+            fprintf(stream, CLEAR_LINE "%s: %s: %zu of %zu done, %ld s", queue->diag->tool, queue->activity,
+                    (size_t)queue->finished, queue->count, seconds++);
+    }
+    if (seconds > QUIET_SECONDS)
+        fputs(CLEAR_LINE, stream);
 }
 
 static void drain(Arena *arena, Queue *queue) {
@@ -57,7 +80,9 @@ static void drain(Arena *arena, Queue *queue) {
     pthread_attr_destroy(&attributes);
     if (started == 0)
         work(queue);
-    for (size_t i = 0; i < started; i++)
+    if (queue->activity)
+        watch(queue, threads, started);
+    for (size_t i = 0; !queue->activity && i < started; i++)
         pthread_join(threads[i], NULL);
 }
 
@@ -70,11 +95,25 @@ static void replay(Diag *diag, const Job *job, const Job *previous) {
     diag->warnings += job->diag.warnings;
 }
 
+static bool can_show_progress(FILE *stream) {
+    const char *terminal = getenv("TERM");
+    return stream && isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
 bool run_tasks(Arena *arena, Diag *diag, Task *task, void *items, size_t count, size_t item_size) {
+    return run_long_tasks(arena, diag, NULL, task, items, count, item_size);
+}
+
+bool run_long_tasks(Arena *arena, Diag *diag, const char *activity, Task *task, void *items, size_t count,
+                    size_t item_size) {
     Job *jobs = arena_array(arena, Job, count);
     for (size_t i = 0; i < count; i++)
         jobs[i] = (Job){.item = (char *)items + i * item_size, .diag = {.stream = diag->stream, .tool = diag->tool}};
-    drain(arena, &(Queue){.task = task, .jobs = jobs, .count = count});
+    drain(arena, &(Queue){.task = task,
+                          .jobs = jobs,
+                          .count = count,
+                          .diag = diag,
+                          .activity = can_show_progress(diag->stream) ? activity : NULL});
 
     bool succeeded = true;
     for (size_t i = 0; i < count; i++) {

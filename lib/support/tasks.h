@@ -11,6 +11,10 @@ typedef bool Task(Arena *arena, Diag *diag, void *item);
  * messages appear in the order of the items; those that only repeat the previous item's are left out. */
 bool run_tasks(Arena *arena, Diag *diag, Task *task, void *items, size_t count, size_t item_size);
 
+/* The same, and if the messages go to a terminal and it takes long, a line there says how far `activity` has got. */
+bool run_long_tasks(Arena *arena, Diag *diag, const char *activity, Task *task, void *items, size_t count,
+                    size_t item_size);
+
 /* How many cores this process may use. */
 size_t core_count(void);
 

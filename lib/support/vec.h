@@ -11,6 +11,7 @@
     }
 
 typedef Vec(const char *) StringVec;
+typedef Vec(Bytes) BytesVec;
 
 /* Returns storage with room for one more item. */
 void *vec_reserve(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size);

@@ -11,7 +11,7 @@
 #include "transforms/widen.h"
 
 /* Each variant costs compile time, so a kernel that weighs more than this gets fewer of them. */
-enum { TINY_KERNEL = 100, SMALL_KERNEL = 1000, LARGE_KERNEL = 4000, MODULE_SHARE = 32 };
+enum { TINY_KERNEL = 100, SMALL_KERNEL = 1000, LARGE_KERNEL = 4000, MODULE_SHARE = 16 };
 enum { MAX_LOCAL_BYTES = 1 << 20 };
 
 typedef Vec(GangForm) FormVec;
@@ -227,9 +227,7 @@ BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine)
     Ir *ir = &program->ir;
     prepare_module(ir, machine);
     ValueVec scalar_functions = {0};
-    size_t module_size = 0;
     ir_each_function(function, ir->module) {
-        module_size += ir_count_instructions(function);
         if (!LLVMIsDeclaration(function))
             vec_push(arena, &scalar_functions, function);
     }
@@ -245,7 +243,7 @@ BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine)
                      .built = &built[i]};
         if (!plan.kernel)
             continue;
-        plan.weight = weigh(plan.kernel, module_size);
+        plan.weight = weigh(plan.kernel, program->module_size);
         build_kernel(&plan, &effects);
     }
     vec_each(function, &scalar_functions) {

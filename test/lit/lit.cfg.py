@@ -21,6 +21,7 @@ config.test_exec_root = str(build / "test/lit")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), str(build / "test-bin"), llvm_bin, os.environ["PATH"]]
 )
+config.environment["XDG_CACHE_HOME"] = str(build / "test/cache")
 
 for feature, program in {"nvcc": "nvcc", "qemu": "qemu-x86_64"}.items():
     if shutil.which(program):

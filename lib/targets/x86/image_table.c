@@ -28,24 +28,37 @@ static LLVMValueRef describe_variant(Ir *ir, const Variant *variant) {
     return pair(ir, variant->entry, LLVMConstArray2(ir->i32, fields, COUNT_OF(fields)));
 }
 
-static LLVMValueRef describe_kernel(Arena *arena, Ir *ir, const BuiltKernel *kernel) {
+static LLVMValueRef hide(LLVMValueRef global) {
+    LLVMSetLinkage(global, LLVMExternalLinkage);
+    LLVMSetVisibility(global, LLVMHiddenVisibility);
+    return global;
+}
+
+static LLVMValueRef describe_kernel(Arena *arena, Ir *ir, const BuiltKernel *kernel, const char *symbol) {
+    if (symbol && !kernel->variants.count) {
+        LLVMValueRef known = LLVMGetNamedGlobal(ir->module, symbol);
+        return known ? known : hide(LLVMAddGlobal(ir->module, ir->ptr, symbol));
+    }
     ValueVec variants = {0};
     vec_each(variant, &kernel->variants)
         vec_push(arena, &variants, describe_variant(ir, variant));
-    return pair(ir, add_array(ir, "ocelot.variants", variants.items, variants.count), ir_i64(ir, variants.count));
+    LLVMValueRef fields =
+        pair(ir, add_array(ir, "ocelot.variants", variants.items, variants.count), ir_i64(ir, variants.count));
+    return symbol ? hide(add_constant(ir, symbol, fields)) : add_constant(ir, "ocelot.kernel", fields);
 }
 
-void add_image_table(Arena *arena, Program *program, const BuiltKernel *kernels, const char *symbol) {
+void add_image_table(Arena *arena, Program *program, const BuiltKernel *kernels, const ImageOptions *options) {
     Ir *ir = &program->ir;
     const Catalog *catalog = &program->catalog;
     ValueVec described = {0};
     for (size_t i = 0; i < catalog->kernels.count; i++)
-        vec_push(arena, &described, describe_kernel(arena, ir, &kernels[i]));
+        vec_push(arena, &described,
+                 describe_kernel(arena, ir, &kernels[i], options->kernel_symbols ? options->kernel_symbols[i] : NULL));
+    if (!options->symbol)
+        return;
     for (size_t i = 0; i < catalog->variables.count; i++)
-        LLVMSetLinkage(program->variables[i], LLVMInternalLinkage);
+        hide(program->variables[i]);
     LLVMValueRef kernel_table = add_array(ir, "ocelot.kernels", described.items, described.count);
     LLVMValueRef variable_table = add_array(ir, "ocelot.variables", program->variables, catalog->variables.count);
-    LLVMValueRef image = add_constant(ir, symbol, pair(ir, kernel_table, variable_table));
-    LLVMSetLinkage(image, LLVMExternalLinkage);
-    LLVMSetVisibility(image, LLVMHiddenVisibility);
+    hide(add_constant(ir, options->symbol, pair(ir, kernel_table, variable_table)));
 }

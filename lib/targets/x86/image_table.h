@@ -2,9 +2,10 @@
 #ifndef OCELOT_TARGETS_X86_IMAGE_TABLE_H
 #define OCELOT_TARGETS_X86_IMAGE_TABLE_H
 
+#include "ir/target.h"
 #include "transforms/tiers.h"
 
-/* Afterwards `symbol` is the module's only external definition. */
-void add_image_table(Arena *arena, Program *program, const BuiltKernel *kernels, const char *symbol);
+/* Afterwards the module's only external definitions are its variables and those that the options name. */
+void add_image_table(Arena *arena, Program *program, const BuiltKernel *kernels, const ImageOptions *options);
 
 #endif

@@ -53,13 +53,6 @@ static void set_function_attributes(const Target *target, Ir *ir) {
     }
 }
 
-static bool is_sound(Arena *arena, Diag *diag, const Ir *ir, const char *stage) {
-    const char *fault = ir_verify(arena, ir);
-    if (fault)
-        diag_error(diag, NO_LOC, "internal error: invalid IR after %s: %s", stage, fault);
-    return !fault;
-}
-
 static bool emit(Arena *arena, Diag *diag, Ir *ir, LLVMTargetMachineRef machine, Emit kind, Bytes *bytes) {
     if (kind == EMIT_LLVM) {
         char *text = LLVMPrintModuleToString(ir->module);
@@ -83,7 +76,6 @@ static bool emit(Arena *arena, Diag *diag, Ir *ir, LLVMTargetMachineRef machine,
 
 /* PTX comes optimized, and widened code is large, so this is far shorter than LLVM's default. */
 static const char *pipeline_for(unsigned opt_level) {
-
     if (opt_level == 0)
         return "always-inline,globaldce";
     return "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
@@ -93,15 +85,13 @@ static const char *pipeline_for(unsigned opt_level) {
 static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
                     Image *image) {
     Ir *ir = &program->ir;
-    if (!is_sound(arena, diag, ir, "translation"))
-        return false;
     const BuiltKernel *kernels = build_tiers(arena, program, target->details);
     image->remarks = arena_array(arena, const char *, program->catalog.kernels.count);
     for (size_t i = 0; i < program->catalog.kernels.count; i++)
         image->remarks[i] = kernels[i].remark;
-    add_image_table(arena, program, kernels, options->symbol);
+    add_image_table(arena, program, kernels, options);
     set_function_attributes(target, ir);
-    if (!is_sound(arena, diag, ir, "widening"))
+    if (!ir_check(diag, ir, "widening"))
         return false;
     LLVMTargetMachineRef machine = create_machine(target->name, options->opt_level);
     ir_run_passes(ir, pipeline_for(options->opt_level), machine);
@@ -114,10 +104,10 @@ const Target *x86_target(const char *name) {
     static const Machine sse = {.vector_bits = 128}, avx2 = {.vector_bits = 256, .has_fma = true};
     static const Machine avx512 = {.vector_bits = 512, .has_fma = true, .has_mask_registers = true};
     static const Target targets[] = {
-        {"x86-64", create_module, compile, &sse},
-        {"x86-64-v2", create_module, compile, &sse},
-        {"x86-64-v3", create_module, compile, &avx2},
-        {"x86-64-v4", create_module, compile, &avx512},
+        {"x86-64", create_module, compile, &sse, true},
+        {"x86-64-v2", create_module, compile, &sse, true},
+        {"x86-64-v3", create_module, compile, &avx2, true},
+        {"x86-64-v4", create_module, compile, &avx512, true},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (strcmp(targets[i].name, name) == 0)
@@ -128,7 +118,7 @@ const Target *x86_target(const char *name) {
 bool x86_emit_plain_object(Arena *arena, Diag *diag, Ir *ir, Bytes *object) {
     LLVMTargetMachineRef machine = create_machine("x86-64", 0);
     set_layout(ir, machine);
-    bool done = is_sound(arena, diag, ir, "building a record") && emit(arena, diag, ir, machine, EMIT_OBJECT, object);
+    bool done = ir_check(diag, ir, "building a record") && emit(arena, diag, ir, machine, EMIT_OBJECT, object);
     LLVMDisposeTargetMachine(machine);
     return done;
 }

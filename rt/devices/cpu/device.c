@@ -62,7 +62,7 @@ static void cpu_load(Module *module) {
                choice.image->target, choice.why);
     const OcelotCpuImage *image = module->record->cpu_images[choice.index];
     for (size_t i = 0; i < container->catalog.kernels.count; i++)
-        module->kernels[i].code = &image->kernels[i];
+        module->kernels[i].code = image->kernels[i];
     for (size_t i = 0; i < container->catalog.variables.count; i++)
         module->variables[i].address = image->variables[i];
 }

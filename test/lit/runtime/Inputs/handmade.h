@@ -26,12 +26,14 @@ static inline const OcelotModule *module_with(KernelInfo kernel, const OcelotVar
     Bytes bytes = container_write(&arena, &container);
     struct Parts {
         OcelotCpuKernel code;
+        const OcelotCpuKernel *kernels[1];
         OcelotCpuImage image;
         const OcelotCpuImage *images[1];
         OcelotModuleRecord record;
     } *parts = arena_new(&arena, struct Parts);
     *parts = (struct Parts){{(const OcelotVariant *)arena_copy(&arena, variants, count * sizeof *variants), count},
-                            {&parts->code, NULL},
+                            {&parts->code},
+                            {parts->kernels, NULL},
                             {&parts->image},
                             {format, bytes.data, bytes.size, parts->images}};
     ocelot_rt_register(&parts->record);

@@ -1,0 +1,295 @@
+#include "driver/images.h"
+
+#include "driver/record.h"
+#include "fatbin/container.h"
+#include "frontend/module.h"
+#include "ir/parts.h"
+#include "ir/passes.h"
+#include "support/cache.h"
+#include "support/map.h"
+#include "support/process.h"
+#include "support/tasks.h"
+#include "support/text.h"
+#include "translate/translate.h"
+
+#include <stdlib.h>
+
+typedef struct Build {
+    const CompileOptions *options;
+    Cache cache;
+    Digest key; /* Of the compiler and the options. Every other key starts from it. */
+} Build;
+
+/* A module's way through translation: for one target, or for all that take parts. */
+typedef struct Translation {
+    const Build *build;
+    Module *module;
+    const Target *target;
+    Image *image; /* Where a whole image goes. NULL for parts. */
+    Catalog catalog;
+    BytesVec parts;
+} Translation;
+
+/* One part for one target. */
+typedef struct Job {
+    const Build *build;
+    const Target *target;
+    Bytes part;
+    Catalog catalog;
+    size_t module_size;
+    const char *prefix; /* Of the variables' symbols. */
+    ImageOptions options;
+    Digest key;
+    BytesVec result; /* The object, and then a remark for each kernel of the catalog. */
+} Job;
+
+typedef struct Planner {
+    Arena *arena;
+    Vec(Job *) jobs;
+    StringMap job_of_symbol;
+} Planner;
+
+static bool takes_parts(const CompileOptions *options, const Target *target) {
+    return target->is_cpu && options->emit == EMIT_OBJECT;
+}
+
+static Build begin_build(Arena *arena, const CompileOptions *options) {
+    Build build = {options, cache_open(arena), {{0}}};
+    unsigned settings[] = {options->opt_level, options->debug_info, options->lenient, 0, 0, 0};
+    LLVMGetVersion(&settings[3], &settings[4], &settings[5]);
+    digest_add(&build.key, (Bytes){(const char *)settings, sizeof settings});
+    if (!digest_add_build_id(&build.key, RUNNING_PROGRAM))
+        build.cache.problem = "the compiler has no build id";
+    return build;
+}
+
+/* See Program. */
+static size_t size_of_module(const Module *module) {
+    size_t size = 0;
+    vec_each(unit, &module->units)
+        vec_each(symbol, &(*unit)->ptx->symbols)
+            size += (*symbol)->function ? (*symbol)->function->body.count : 0;
+    while (size & (size - 1))
+        size &= size - 1;
+    return size < SMALL_MODULE ? 0 : size;
+}
+
+static bool translate_module(Arena *arena, Diag *diag, Translation *translation, Program *program) {
+    const Module *module = translation->module;
+    const CompileOptions *options = translation->build->options;
+    const PtxModule **units = arena_array(arena, const PtxModule *, module->units.count);
+    for (size_t i = 0; i < module->units.count; i++)
+        units[i] = module->units.items[i]->ptx;
+    *program =
+        (Program){.ir = translation->target->create_module(translation->target, module->units.items[0]->source.name),
+                  .module_size = size_of_module(module)};
+    bool done =
+        translate(arena, diag, units, module->units.count,
+                  &(TranslateOptions){.debug_info = options->debug_info, .lenient = options->lenient}, program) &&
+        ir_check(diag, &program->ir, "translation");
+    translation->catalog = program->catalog;
+    return done;
+}
+
+static bool make_whole(Arena *arena, Diag *diag, Translation *translation) {
+    const Target *target = translation->target;
+    ImageOptions options = {.opt_level = translation->build->options->opt_level,
+                            .emit = translation->build->options->emit,
+                            .symbol = image_symbol(arena, translation->module, target->name)};
+    Program program;
+    bool done = translate_module(arena, diag, translation, &program) &&
+                target->compile(target, arena, diag, &program, &options, translation->image);
+    ir_dispose(&program.ir);
+    return done;
+}
+
+static Bytes write_catalog(Arena *arena, const Catalog *catalog, size_t unit_count) {
+    Container container = {.catalog = *catalog};
+    for (size_t i = 0; i < unit_count; i++)
+        vec_push(arena, &container.units, (ContainerUnit){.name = ""});
+    return container_write(arena, &container);
+}
+
+static Digest key_of_module(const Build *build, const Module *module) {
+    Digest key = build->key;
+    vec_each(unit, &module->units) {
+        digest_add_text(&key, (*unit)->source.name);
+        digest_add(&key, (*unit)->source.text);
+    }
+    return key;
+}
+
+/* The entry has the parts and then the catalog. It would not repeat warnings, so a module that has any gets none. */
+static bool make_parts(Arena *arena, Diag *diag, Translation *translation) {
+    const Cache *cache = &translation->build->cache;
+    Digest key = key_of_module(translation->build, translation->module);
+    Container container;
+    BytesVec *parts = &translation->parts;
+    if (cache_get(arena, cache, key, parts) && !container_read(arena, vec_pop(parts), &container)) {
+        translation->catalog = container.catalog;
+        return true;
+    }
+    Program program;
+    bool done = translate_module(arena, diag, translation, &program);
+    if (done)
+        *parts = split_program(arena, &program);
+    if (done && !diag->warnings) {
+        vec_push(arena, parts, write_catalog(arena, &program.catalog, translation->module->units.count));
+        cache_put(cache, key, parts);
+        parts->count--;
+    }
+    ir_dispose(&program.ir);
+    return done;
+}
+
+static bool run_translation(Arena *arena, Diag *diag, void *item) {
+    Translation *translation = item;
+    return translation->image ? make_whole(arena, diag, translation) : make_parts(arena, diag, translation);
+}
+
+static bool run_job(Arena *arena, Diag *diag, void *item) {
+    Job *job = *(Job **)item;
+    if (cache_get(arena, &job->build->cache, job->key, &job->result))
+        return true;
+    Arena scratch = {0};
+    Program program = load_part(&scratch, job->part, &job->catalog, job->prefix);
+    program.module_size = job->module_size;
+    Image image = {0};
+    bool done = job->target->compile(job->target, &scratch, diag, &program, &job->options, &image);
+    ir_dispose(&program.ir);
+    for (size_t i = 0; done && i <= job->catalog.kernels.count; i++) {
+        Bytes bytes = i == 0 ? image.bytes : text_bytes(image.remarks[i - 1] ? image.remarks[i - 1] : "");
+        vec_push(arena, &job->result, (Bytes){arena_copy(arena, bytes.data, bytes.size), bytes.size});
+    }
+    arena_free(&scratch);
+    if (done)
+        cache_put(&job->build->cache, job->key, &job->result);
+    return done;
+}
+
+static Job *describe_job(Arena *arena, const Translation *translation, const Target *target, Bytes part,
+                         Catalog catalog) {
+    const Build *build = translation->build;
+    Job *job = arena_new(arena, Job);
+    *job = (Job){build,
+                 target,
+                 part,
+                 catalog,
+                 size_of_module(translation->module),
+                 image_symbol(arena, translation->module, target->name),
+                 .options.opt_level = build->options->opt_level,
+                 .key = build->key};
+    digest_add_text(&job->key, target->name);
+    digest_add(&job->key, part);
+    digest_add(&job->key, write_catalog(arena, &catalog, 0));
+    digest_add_number(&job->key, job->module_size);
+    return job;
+}
+
+/* The kernel's symbol is made from the key. Returns an earlier job if that makes the same. */
+static Job *plan_kernel(Planner *planner, const Translation *translation, const Target *target, size_t index) {
+    Arena *arena = planner->arena;
+    Catalog catalog = {.sm = translation->catalog.sm};
+    vec_push(arena, &catalog.kernels, translation->catalog.kernels.items[index]);
+    Job *job = describe_job(arena, translation, target, translation->parts.items[index], catalog);
+    if (part_uses_variables(job->part))
+        digest_add_text(&job->key, job->prefix);
+    const char **symbol = arena_new(arena, const char *);
+    *symbol = arena_printf(arena, "ocelot.kernel.%s", digest_text(arena, job->key));
+    job->options.kernel_symbols = symbol;
+    Job *earlier = string_map_get(&planner->job_of_symbol, *symbol);
+    if (earlier)
+        return earlier;
+    string_map_put(arena, &planner->job_of_symbol, *symbol, job);
+    vec_push(arena, &planner->jobs, job);
+    return job;
+}
+
+/* Returns a job for each of the translation's parts, or NULL for an empty one. */
+static Job **plan_image(Planner *planner, const Translation *translation, const Target *target) {
+    Arena *arena = planner->arena;
+    size_t count = translation->catalog.kernels.count;
+    Job **jobs = arena_array(arena, Job *, count + 1);
+    const char **symbols = arena_array(arena, const char *, count);
+    Job *rest = describe_job(arena, translation, target, translation->parts.items[count], translation->catalog);
+    rest->options.symbol = rest->prefix;
+    rest->options.kernel_symbols = symbols;
+    digest_add_text(&rest->key, rest->prefix);
+    for (size_t i = 0; i < count; i++) {
+        if (!translation->parts.items[i].size)
+            continue;
+        jobs[i] = plan_kernel(planner, translation, target, i);
+        symbols[i] = jobs[i]->options.kernel_symbols[0];
+        digest_add_text(&rest->key, symbols[i]);
+    }
+    vec_push(arena, &planner->jobs, rest);
+    jobs[count] = rest;
+    return jobs;
+}
+
+/* A shared job's object goes to the first module that has it. */
+static void collect_image(Arena *arena, Module *module, Image *image, Job **jobs) {
+    size_t count = module->catalog.kernels.count;
+    image->remarks = arena_array(arena, const char *, count);
+    for (size_t i = 0; i < count; i++)
+        image->remarks[i] = jobs[i] ? jobs[i]->result.items[1].data : jobs[count]->result.items[1 + i].data;
+    for (size_t i = 0; i <= count; i++) {
+        if (!jobs[i] || !jobs[i]->result.items[0].size)
+            continue;
+        vec_push(arena, &module->outputs, jobs[i]->result.items[0]);
+        jobs[i]->result.items[0].size = 0;
+    }
+}
+
+static int largest_first(const void *first, const void *second) {
+    size_t a = (*(Job *const *)first)->part.size, b = (*(Job *const *)second)->part.size;
+    return (a < b) - (a > b);
+}
+
+static bool compile_parts(Arena *arena, Diag *diag, const Translation *translations, size_t count) {
+    typedef struct Planned {
+        Module *module;
+        Image *image;
+        Job **jobs;
+    } Planned;
+    Vec(Planned) images = {0};
+    Planner planner = {.arena = arena};
+    for (const Translation *translation = translations; translation < translations + count; translation++) {
+        const CompileOptions *options = translation->build->options;
+        Module *module = translation->module;
+        module->catalog = translation->catalog;
+        for (size_t i = 0; !translation->image && i < options->targets.count; i++) {
+            const Target *target = target_named(options->targets.items[i]);
+            if (takes_parts(options, target))
+                vec_push(arena, &images,
+                         (Planned){module, &module->images[i], plan_image(&planner, translation, target)});
+        }
+    }
+    if (planner.jobs.count)
+        qsort((void *)planner.jobs.items, planner.jobs.count, sizeof(Job *), largest_first);
+    if (!run_long_tasks(arena, diag, "compiling kernels", run_job, (void *)planner.jobs.items, planner.jobs.count,
+                        sizeof(Job *)))
+        return false;
+    vec_each(image, &images)
+        collect_image(arena, image->module, image->image, image->jobs);
+    return true;
+}
+
+bool build_images(Arena *arena, Diag *diag, const CompileOptions *options, Module *modules, size_t count) {
+    Build build = begin_build(arena, options);
+    Vec(Translation) translations = {0};
+    for (Module *module = modules; module < modules + count; module++) {
+        module->images = arena_array(arena, Image, options->targets.count);
+        bool has_parts = false;
+        for (size_t i = 0; i < options->targets.count; i++) {
+            const Target *target = target_named(options->targets.items[i]);
+            Image *whole = takes_parts(options, target) ? NULL : &module->images[i];
+            if (whole || !has_parts)
+                vec_push(arena, &translations, (Translation){&build, module, target, .image = whole});
+            has_parts |= !whole;
+        }
+    }
+    return run_long_tasks(arena, diag, "translating modules", run_translation, translations.items, translations.count,
+                          sizeof(Translation)) &&
+           compile_parts(arena, diag, translations.items, translations.count);
+}

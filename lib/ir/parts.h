@@ -1,0 +1,21 @@
+/* Cuts a program into parts that can be compiled apart, on any thread, and then linked. */
+#ifndef OCELOT_IR_PARTS_H
+#define OCELOT_IR_PARTS_H
+
+#include "ir/program.h"
+
+/* A part is bitcode that depends on nothing but what is in it, so equal kernels of different programs give equal parts.
+ *
+ * Returns an item for each kernel of the catalog, and then the *rest*. A kernel's part has the kernel and copies of its
+ * callees. The rest has the variables, and the kernels that deal in addresses of functions, which must not be copied;
+ * their items are empty, like those of unsupported kernels. Consumes the program's IR. */
+BytesVec split_program(Arena *arena, Program *program);
+
+/* The catalog is the whole one for the rest, and has only the kernel for a kernel's part. The variables' symbols get
+ * the prefix. */
+Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *prefix);
+
+/* Whether a kernel's part names any variable, and so depends on the prefix. */
+bool part_uses_variables(Bytes part);
+
+#endif
