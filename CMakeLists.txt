@@ -26,6 +26,7 @@ include(cmake/LLVM.cmake)
 
 add_subdirectory(lib/support obj/support)
 add_subdirectory(lib/fatbin obj/fatbin)
+add_subdirectory(lib/jit obj/jit)
 add_subdirectory(lib/ir obj/ir)
 add_subdirectory(lib/frontend obj/frontend)
 add_subdirectory(lib/translate obj/translate)

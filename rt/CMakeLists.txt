@@ -1,7 +1,7 @@
 find_package(Threads REQUIRED)
 find_library(OPENMP_LIBRARY NAMES omp HINTS ${LLVM_LIBDIR} REQUIRED)
 
-set(core array capture choice device event executable family graph launch memory module queue runtime settings
+set(core array capture choice device event executable family graph jit launch memory module queue runtime settings
          shared_event shared_file shared_memory stream texture transfer work)
 set(cpu allocator cluster compressed device faults fibers grid plan printf sampler services stacks surfaces texels
         transfer worker)
@@ -24,7 +24,7 @@ add_library(ocelot SHARED ${core} ${cpu} devices/cpu/context.S team.o ${cudart} 
             api/ocelot/ocelot.c)
 target_include_directories(ocelot PRIVATE .)
 target_compile_options(ocelot PRIVATE $<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec -fno-plt>)
-target_link_libraries(ocelot PRIVATE ocelot_fatbin ocelot_support Threads::Threads ${OPENMP_LIBRARY} m)
+target_link_libraries(ocelot PRIVATE ocelot_fatbin ocelot_jit ocelot_support Threads::Threads ${OPENMP_LIBRARY} m)
 # The library stays loaded after dlclose, since its threads and signal handlers outlive their users.
 target_link_options(ocelot PRIVATE LINKER:--as-needed,--no-undefined,-Bsymbolic-functions,-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -16,6 +16,8 @@ foreach(name ocelot ocelot-ld ocelot-nvcc OcelotConfig ptx2obj)
   ocelot_add_tool(${name} bin)
 endforeach()
 
+ocelot_add_tool(ocelot-jit libexec/ocelot)
+
 # A compiler looks for another name under -fuse-ld.
 ocelot_add_tool(ld libexec/ocelot)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ocelot)

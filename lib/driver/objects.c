@@ -17,18 +17,25 @@ bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *o
     return true;
 }
 
-static bool merge_into(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *objects, const char *path) {
-    StringVec merge = {0}, localize = {0};
-    strings_push(arena, &merge, llvm_tool(arena, "ld.lld"), "-r", "-o", path);
+static bool run_tools(Arena *arena, Diag *diag, const StringVec *options, const BytesVec *objects, bool localizes,
+                      Bytes *linked) {
+    Scratch scratch = {0};
+    const char *path = scratch_path(arena, diag, &scratch, "linked");
+    StringVec link = {0}, localize = {0};
+    strings_push(arena, &link, llvm_tool(arena, "ld.lld"), "-o", path);
+    strings_append(arena, &link, options);
     strings_push(arena, &localize, llvm_tool(arena, "llvm-objcopy"), "--localize-hidden", path);
-    return spill_objects(arena, diag, scratch, objects, &merge) &&
-           process_run_long(arena, diag, scratch, &merge, NULL) == 0 && process_run(arena, diag, &localize, NULL) == 0;
+    bool done = path && spill_objects(arena, diag, &scratch, objects, &link) &&
+                process_run_long(arena, diag, &scratch, &link, NULL) == 0 &&
+                (!localizes || process_run(arena, diag, &localize, NULL) == 0) && file_read(arena, diag, path, linked);
+    scratch_remove(&scratch);
+    return done;
+}
+
+bool link_objects(Arena *arena, Diag *diag, const StringVec *options, const BytesVec *objects, Bytes *linked) {
+    return run_tools(arena, diag, options, objects, false, linked);
 }
 
 bool merge_objects(Arena *arena, Diag *diag, const BytesVec *objects, Bytes *merged) {
-    Scratch scratch = {0};
-    const char *path = scratch_path(arena, diag, &scratch, "merged.o");
-    bool done = path && merge_into(arena, diag, &scratch, objects, path) && file_read(arena, diag, path, merged);
-    scratch_remove(&scratch);
-    return done;
+    return run_tools(arena, diag, &(StringVec){(const char *[]){"-r"}, .count = 1}, objects, true, merged);
 }

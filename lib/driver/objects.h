@@ -11,6 +11,9 @@ const char *llvm_tool(Arena *arena, const char *name);
 /* Writes each object to a file, and appends its path to `command`. */
 bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *objects, StringVec *command);
 
+/* Runs lld with the options. */
+bool link_objects(Arena *arena, Diag *diag, const StringVec *options, const BytesVec *objects, Bytes *linked);
+
 /* Makes one relocatable object, in which the hidden symbols are local, so that they can collide with nothing. */
 bool merge_objects(Arena *arena, Diag *diag, const BytesVec *objects, Bytes *merged);
 

@@ -39,6 +39,7 @@ struct Module {
     LIST_ENTRY(Module) link;
     Arena arena;
     const OcelotModuleRecord *record;
+    void *library; /* The loader's handle, if it came from jit_load(). */
     Container container;
     const char *problem; /* Why it cannot run, or NULL. */
     Kernel *kernels;     /* These follow the container's tables. */

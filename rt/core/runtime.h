@@ -43,6 +43,7 @@ typedef struct Settings {
     const char *target; /* NULL unless forced. */
     OcelotTier first_tier;
     unsigned max_threads; /* 0: no cap. */
+    unsigned opt_level;   /* For PTX that is compiled at run time. */
     bool log;
 } Settings;
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Settings current;
+static Settings current = {.opt_level = 3};
 
 static const char *variable(const char *name) {
     const char *value = getenv(name);

@@ -1,0 +1,64 @@
+#include "driver/library.h"
+
+#include "driver/objects.h"
+#include "fatbin/nvidia.h"
+#include "support/process.h"
+#include "support/text.h"
+
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
+#include <link.h>
+#include <string.h>
+
+static JitOutcome find_ptx(Arena *arena, Diag *diag, const Source *input, Unit *unit) {
+    Bytes ptx = {input->text.data, strnlen(input->text.data, input->text.size)};
+    const char *error = nvidia_is_fatbin(input->text.data) ? nvidia_fatbin_ptx(arena, input->text, &ptx) : NULL;
+    if (error) {
+        diag_error(diag, NO_LOC, "cannot read '%s': %s", input->name, error);
+        return JIT_BAD_FATBIN;
+    }
+    if (!ptx.data) {
+        diag_error(diag, NO_LOC, "'%s' holds no PTX, only machine code for NVIDIA's GPUs", input->name);
+        return JIT_NO_PTX;
+    }
+    unit->source = (Source){input->name, {arena_copy(arena, ptx.data, ptx.size), ptx.size}};
+    return JIT_DONE;
+}
+
+/* A machine that only runs programs has no C compiler to say where its libraries are, but the loader knows. */
+static void add_system_libraries(Arena *arena, StringVec *command) {
+    static const char *const names[] = {LIBM_SO, LIBC_SO, LIBGCC_S_SO};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct link_map *map;
+        void *library = dlopen(names[i], RTLD_LAZY);
+        if (library && dlinfo(library, RTLD_DI_LINKMAP, (void *)&map) == 0)
+            vec_push(arena, command, map->l_name);
+    }
+}
+
+static bool link_library(Arena *arena, Diag *diag, const char *prefix, const BytesVec *objects, Bytes *library) {
+    StringVec options = {0};
+    strings_push(arena, &options, "-shared", "--no-undefined", "--allow-shlib-undefined", "--eh-frame-hdr",
+                 "--threads=1", "--as-needed", arena_printf(arena, "%s/lib/libocelot.so", prefix));
+    add_system_libraries(arena, &options);
+    return link_objects(arena, diag, &options, objects, library);
+}
+
+JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const JitRequest *request, Bytes *library) {
+    CompileOptions options = {.opt_level = request->options.opt_level,
+                              .debug_info = request->options.debug_info,
+                              .lenient = !request->options.strict};
+    if (!parse_targets(arena, diag, request->target, &options.targets))
+        return JIT_FAILED;
+    Module module = {.symbol = JIT_MODULE_SYMBOL, .is_exported = true};
+    Unit *units = arena_array(arena, Unit, request->input_count);
+    for (size_t i = 0; i < request->input_count; i++) {
+        JitOutcome outcome = find_ptx(arena, diag, &request->inputs[i], &units[i]);
+        if (outcome != JIT_DONE)
+            return outcome;
+        vec_push(arena, &module.units, &units[i]);
+    }
+    if (!parse_units(arena, diag, units, request->input_count) || !compile_modules(arena, diag, &options, &module, 1))
+        return JIT_BAD_PTX;
+    return link_library(arena, diag, prefix, &module.outputs, library) ? JIT_DONE : JIT_FAILED;
+}

@@ -1,0 +1,146 @@
+#include "jit/request.h"
+
+#include "support/bundle.h"
+#include "support/cache.h"
+#include "support/file.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { REQUEST_TARGET, REQUEST_OPTIONS, REQUEST_INPUTS /* Each is a name and a text. */ };
+enum { ANSWER_OUTCOME, ANSWER_LIBRARY, ANSWER_ITEMS };
+enum { ENTRY_LOG, ENTRY_LIBRARY, ENTRY_ITEMS };
+enum { STREAMS = 3 };
+
+#define BYTES_OF(object) ((Bytes){(const char *)&(object), sizeof(object)})
+#define NO_KEY ((Digest){0})
+
+static BytesVec list_request(Arena *arena, const JitRequest *request) {
+    BytesVec items = {0};
+    vec_push(arena, &items, text_bytes(request->target));
+    vec_push(arena, &items, BYTES_OF(request->options));
+    for (size_t i = 0; i < request->input_count; i++) {
+        vec_push(arena, &items, text_bytes(request->inputs[i].name));
+        vec_push(arena, &items, request->inputs[i].text);
+    }
+    return items;
+}
+
+static bool read_bundle(Arena *arena, int file, BytesVec *items) {
+    Bytes bundle;
+    return file_read_rest(arena, file, &bundle) && bundle_unpack(arena, NO_KEY, bundle, items);
+}
+
+bool jit_read_request(Arena *arena, JitRequest *request) {
+    BytesVec items;
+    if (!read_bundle(arena, STDIN_FILENO, &items) || items.count <= REQUEST_INPUTS + 1 ||
+        items.items[REQUEST_OPTIONS].size != sizeof request->options)
+        return false;
+    size_t count = (items.count - REQUEST_INPUTS) / 2;
+    Source *inputs = arena_array(arena, Source, count);
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = (Source){items.items[REQUEST_INPUTS + 2 * i].data, items.items[REQUEST_INPUTS + 2 * i + 1]};
+    *request = (JitRequest){items.items[REQUEST_TARGET].data, .inputs = inputs, .input_count = count};
+    memcpy(&request->options, items.items[REQUEST_OPTIONS].data, sizeof request->options);
+    return true;
+}
+
+bool jit_write_answer(Arena *arena, JitOutcome outcome, Bytes library) {
+    Bytes items[ANSWER_ITEMS] = {[ANSWER_OUTCOME] = BYTES_OF(outcome), [ANSWER_LIBRARY] = library};
+    return file_write_rest(STDOUT_FILENO, bundle_pack(arena, NO_KEY, &(BytesVec){items, .count = ANSWER_ITEMS}));
+}
+
+/* It lies above the standard streams, which the process may have closed. */
+int memory_file(const char *name, Bytes contents) {
+    int first = memfd_create(name, MFD_CLOEXEC);
+    if (first < 0)
+        return -1;
+    bool is_full = file_write_rest(first, contents) && lseek(first, 0, SEEK_SET) == 0;
+    int file = is_full ? fcntl(first, F_DUPFD_CLOEXEC, STREAMS) : -1;
+    close(first);
+    return file;
+}
+
+/* What was meant for the process that asks, such as a sanitizer or its own C++ library, must not get into LLVM. */
+static char **compiler_environment(Arena *arena) {
+    StringVec kept = {0};
+    for (char **entry = environ; entry && *entry; entry++)
+        if (!text_after(*entry, "LD_"))
+            vec_push(arena, &kept, *entry);
+    vec_push(arena, &kept, NULL);
+    return (char **)kept.items;
+}
+
+/* Returns 0 or an error number. The process may reap or ignore its children, so the exit status is not relied on. */
+static int run_compiler(Arena *arena, const char *program, const int streams[STREAMS], int *status) {
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < STREAMS; i++)
+        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
+    pid_t child;
+    int error =
+        posix_spawn(&child, program, &actions, NULL, (char *[]){(char *)program, NULL}, compiler_environment(arena));
+    posix_spawn_file_actions_destroy(&actions);
+    if (!error)
+        TEMP_FAILURE_RETRY(waitpid(child, status, 0));
+    return error;
+}
+
+static JitAnswer without_compiler(Arena *arena, const char *program, int error) {
+    return (JitAnswer){JIT_NO_COMPILER, .log = arena_printf(arena, "cannot run '%s': %s\n", program, strerror(error))};
+}
+
+static JitAnswer read_answer(Arena *arena, const int streams[STREAMS], int status) {
+    Bytes log = text_bytes("");
+    BytesVec items;
+    lseek(streams[STDOUT_FILENO], 0, SEEK_SET);
+    lseek(streams[STDERR_FILENO], 0, SEEK_SET);
+    file_read_rest(arena, streams[STDERR_FILENO], &log);
+    if (!read_bundle(arena, streams[STDOUT_FILENO], &items) || items.count != ANSWER_ITEMS)
+        return (JitAnswer){JIT_FAILED,
+                           .log = arena_printf(arena, "%sthe compiler gave no answer: %s\n", log.data,
+                                               WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ended early")};
+    JitAnswer answer = {.log = log.data, .library = items.items[ANSWER_LIBRARY]};
+    memcpy(&answer.outcome, items.items[ANSWER_OUTCOME].data, sizeof answer.outcome);
+    return answer;
+}
+
+static JitAnswer compile(Arena *arena, const char *program, const BytesVec *request) {
+    int streams[STREAMS], error = 0, status = 0;
+    for (int i = 0; i < STREAMS; i++) {
+        streams[i] = memory_file("ocelot-jit", i == STDIN_FILENO ? bundle_pack(arena, NO_KEY, request) : (Bytes){0});
+        if (streams[i] < 0)
+            error = errno;
+    }
+    if (!error)
+        error = run_compiler(arena, program, streams, &status);
+    JitAnswer answer = error ? without_compiler(arena, program, error) : read_answer(arena, streams, status);
+    for (int i = 0; i < STREAMS; i++)
+        if (streams[i] >= 0)
+            close(streams[i]);
+    return answer;
+}
+
+JitAnswer jit_ask(Arena *arena, const char *prefix, const JitRequest *request) {
+    const char *program = arena_printf(arena, "%s/" JIT_PROGRAM, prefix);
+    Cache cache = cache_open(arena);
+    Digest key = {0};
+    if (!digest_add_build_id(&key, program))
+        cache.problem = "the compiler has no build id";
+    BytesVec items = list_request(arena, request), entry;
+    vec_each(item, &items)
+        digest_add(&key, *item);
+    if (cache_get(arena, &cache, key, &entry) && entry.count == ENTRY_ITEMS)
+        return (JitAnswer){JIT_DONE, entry.items[ENTRY_LOG].data, entry.items[ENTRY_LIBRARY], true, true};
+
+    JitAnswer answer = compile(arena, program, &items);
+    Bytes made[ENTRY_ITEMS] = {[ENTRY_LOG] = text_bytes(answer.log), [ENTRY_LIBRARY] = answer.library};
+    answer.is_cached = answer.outcome == JIT_DONE && cache_put(&cache, key, &(BytesVec){made, .count = ENTRY_ITEMS});
+    return answer;
+}

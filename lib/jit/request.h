@@ -1,0 +1,47 @@
+/* Asks for device code to be compiled for this machine, into a shared library. The answer comes from the cache, or else
+ * from the ocelot-jit program, so the process that asks never loads LLVM and survives a fault in it. */
+#ifndef OCELOT_JIT_REQUEST_H
+#define OCELOT_JIT_REQUEST_H
+
+#include "support/diag.h"
+#include "support/vec.h"
+
+/* Where, below the prefix, the compiler lies. */
+#define JIT_PROGRAM "libexec/ocelot/ocelot-jit"
+
+/* The library's one export, a pointer to its OcelotModuleRecord. */
+#define JIT_MODULE_SYMBOL "ocelot_module"
+
+typedef struct JitOptions {
+    uint32_t opt_level; /* 0 to 3. */
+    uint32_t debug_info;
+    uint32_t strict; /* Fail on what is unsupported or undefined, instead of disabling the kernels that reach it. */
+} JitOptions;
+
+typedef struct JitRequest {
+    const char *target;
+    JitOptions options;
+    const Source *inputs; /* PTX or fatbins, which are linked into one module. */
+    size_t input_count;
+} JitRequest;
+
+typedef enum JitOutcome { JIT_DONE, JIT_BAD_PTX, JIT_BAD_FATBIN, JIT_NO_PTX, JIT_NO_COMPILER, JIT_FAILED } JitOutcome;
+
+typedef struct JitAnswer {
+    JitOutcome outcome;
+    const char *log; /* The compiler's messages, each with its newline. */
+    Bytes library;
+    bool was_cached, is_cached;
+} JitAnswer;
+
+/* Any number of threads may ask at once. */
+JitAnswer jit_ask(Arena *arena, const char *prefix, const JitRequest *request);
+
+/* The compiler's side: a request comes on standard input, and the answer goes to standard output. */
+bool jit_read_request(Arena *arena, JitRequest *request);
+bool jit_write_answer(Arena *arena, JitOutcome outcome, Bytes library);
+
+/* A file in memory that holds the bytes, or -1 with errno set. */
+int memory_file(const char *name, Bytes contents);
+
+#endif

@@ -1,0 +1,101 @@
+#include "core/jit.h"
+
+#include "fatbin/nvidia.h"
+#include "fatbin/select.h"
+#include "support/text.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char library_path[PATH_MAX];
+static const char *prefix = "";
+
+/* At once, since the loader's name for this library may be relative to a folder that the program leaves. */
+__attribute__((constructor)) static void find_prefix(void) {
+    Dl_info self;
+    if (dladdr(library_path, &self) && realpath(self.dli_fname, library_path))
+        prefix = dirname(dirname(library_path));
+}
+
+JitOptions jit_default_options(void) {
+    return (JitOptions){.opt_level = settings()->opt_level};
+}
+
+Bytes jit_extent(const void *image) {
+    if (!nvidia_is_fatbin(image))
+        return text_bytes(image);
+    NvidiaFatbinHeader header;
+    memcpy(&header, image, sizeof header);
+    return (Bytes){image, header.header_bytes + header.entry_bytes};
+}
+
+/* The loader takes a name that it has seen for the same library, and descriptors are used again, so a serial number is
+ * spelled into the path. The process goes by its number, which also leads a debugger to the file. */
+static const char *fresh_path(Arena *arena, int file) {
+    static _Atomic uint64_t loads;
+    char process[sizeof "-2147483648"] = "";
+    const char *path = readlink("/proc/self", process, sizeof process - 1) > 0 ? process : "self";
+    path = arena_printf(arena, "/proc/%s/fd/", path);
+    for (uint64_t serial = ++loads; serial; serial >>= 1)
+        path = arena_printf(arena, "%s%s", path, serial & 1 ? "./" : "/");
+    return arena_printf(arena, "%s%d", path, file);
+}
+
+/* From memory, so that each load has its own variables and needs no disk. Its constructor registers the module. */
+static void *open_library(Arena *arena, JitAnswer *answer) {
+    int file = memory_file("ocelot-module", answer->library);
+    void *library = file < 0 ? NULL : dlopen(fresh_path(arena, file), RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
+        answer->log = arena_printf(arena, "%scannot load the compiled code: %s\n", answer->log,
+                                   file < 0 ? arena_printf(arena, "%m") : dlerror());
+        answer->outcome = JIT_FAILED;
+    }
+    if (file >= 0)
+        close(file);
+    return library;
+}
+
+static JitAnswer ask(Arena *arena, const Source *inputs, size_t count, JitOptions options) {
+    const char *target = settings()->target ? settings()->target : "native";
+    X86Level level = x86_level_named(target);
+    JitRequest request = {level == X86_NONE ? target : x86_level_name(level), options, inputs, count};
+    uint64_t start = monotonic_ns();
+    JitAnswer answer = jit_ask(arena, prefix, &request);
+    if (settings()->log && answer.outcome == JIT_DONE)
+        report("%s: %s in %.1f ms%s", inputs[0].name, answer.was_cached ? "found in the cache" : "compiled",
+               (double)(monotonic_ns() - start) / NS_PER_MS, answer.is_cached ? "" : ", but not cached");
+    return answer;
+}
+
+Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions options, const char **log,
+                Module **module) {
+    static const Status statuses[] = {
+        [JIT_DONE] = STATUS_OK,        [JIT_BAD_PTX] = ERROR_INVALID_PTX,     [JIT_BAD_FATBIN] = ERROR_INVALID_IMAGE,
+        [JIT_NO_PTX] = ERROR_NO_IMAGE, [JIT_NO_COMPILER] = ERROR_NO_COMPILER, [JIT_FAILED] = ERROR_NO_COMPILER,
+    };
+    *log = "";
+    if (!count)
+        return ERROR_INVALID_VALUE;
+    runtime_unlock();
+    JitAnswer answer = ask(arena, inputs, count, options);
+    void *library = module && answer.outcome == JIT_DONE ? open_library(arena, &answer) : NULL;
+    const OcelotModuleRecord *const *record = library ? dlsym(library, JIT_MODULE_SYMBOL) : NULL;
+    runtime_lock();
+    *log = answer.log;
+    if (record) {
+        *module = module_of_record(*record);
+        (*module)->library = library;
+    }
+    return statuses[answer.outcome];
+}
+
+void jit_unload(Module *module) {
+    void *library = module->library;
+    runtime_unlock();
+    dlclose(library);
+    runtime_lock();
+}

@@ -1,0 +1,22 @@
+/* Modules that are compiled while the program runs. Each function lets go of the lock meanwhile. */
+#ifndef OCELOT_RT_CORE_JIT_H
+#define OCELOT_RT_CORE_JIT_H
+
+#include "core/module.h"
+#include "jit/request.h"
+
+/* What the settings ask for. */
+JitOptions jit_default_options(void);
+
+/* The extent of a fatbin, or of PTX that ends at a NUL. */
+Bytes jit_extent(const void *image);
+
+/* Links the inputs, which are PTX or fatbins, into a new module with variables of its own. If `module` is NULL, they
+ * are only compiled. Nothing is printed: `*log` gets the warnings and errors, each with its newline, in `arena`. */
+Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions options, const char **log,
+                Module **module);
+
+/* Waits for all work, and frees the module. */
+void jit_unload(Module *module);
+
+#endif

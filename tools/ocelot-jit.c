@@ -1,0 +1,25 @@
+/* What the runtime starts to compile the PTX that a program loads. See lib/jit/request.h. */
+#include "driver/library.h"
+#include "tool.h"
+
+#include <signal.h>
+
+static const char usage[] = "ocelot-jit compiles PTX for Ocelot's runtime, and takes no arguments.\n";
+
+static ExitStatus run(Arena *arena, Diag *diag, int argc, char **argv) {
+    (void)argv;
+    JitRequest request;
+    if (argc > 1 || !jit_read_request(arena, &request)) {
+        diag_error(diag, NO_LOC, "this is not a request from the runtime");
+        return EXIT_BAD_USAGE;
+    }
+    /* If the program ignores this signal, so would its compiler, which could then not wait for the linker. */
+    signal(SIGCHLD, SIG_DFL);
+    Bytes library = {0};
+    JitOutcome outcome = compile_library(arena, diag, process_prefix(arena, 2), &request, &library);
+    return jit_write_answer(arena, outcome, library) && outcome == JIT_DONE ? EXIT_DONE : EXIT_BAD_INPUT;
+}
+
+int main(int argc, char **argv) {
+    return tool_main(&(Tool){.name = "ocelot-jit", .usage = usage, .run = run}, argc, argv);
+}
