@@ -1,12 +1,14 @@
 find_package(Threads REQUIRED)
 find_library(OPENMP_LIBRARY NAMES omp HINTS ${LLVM_LIBDIR} REQUIRED)
 
-set(core array capture choice device event executable family graph jit launch memory module queue runtime settings
-         shared_event shared_file shared_memory stream texture transfer work)
-set(cpu allocator cluster compressed device faults fibers grid plan printf sampler services stacks surfaces texels
-        transfer worker)
+set(core array capture choice codecs device device_list event executable format graph jit launch memory module queue
+         runtime settings shared_event shared_file shared_memory stream texture transfer work)
+set(cpu allocator cluster compressed device family faults fibers grid plan printf sampler services stacks surfaces
+        texels transfer worker)
 set(cudart array array_copy copy device device_calls errors event executable function graph ipc launch managed memory
            missing node node_query pool register stream texture)
+set(gpus gpu/gpu gpu/work nvidia/device amd/device amd/mailbox)
+list(TRANSFORM gpus REPLACE "(.+)" "devices/\\1.c")
 list(TRANSFORM core REPLACE "(.+)" "core/\\1.c")
 list(TRANSFORM cpu REPLACE "(.+)" "devices/cpu/\\1.c")
 list(TRANSFORM cudart REPLACE "(.+)" "api/cudart/\\1.c")
@@ -20,11 +22,17 @@ add_library(ocelot_team_listing OBJECT EXCLUDE_FROM_ALL ${team}.c)
 target_include_directories(ocelot_team_listing PRIVATE .)
 target_compile_options(ocelot_team_listing PRIVATE -fopenmp)
 
-add_library(ocelot SHARED ${core} ${cpu} devices/cpu/context.S team.o ${cudart} api/cudart/per_thread.S
+# `ocelot info` finds devices as the runtime does.
+add_library(ocelot_machine STATIC devices/machine.c devices/gpu/driver.c devices/nvidia/driver.c devices/amd/driver.c)
+target_include_directories(ocelot_machine PUBLIC .)
+target_link_libraries(ocelot_machine PUBLIC ocelot_fatbin)
+
+add_library(ocelot SHARED ${core} ${cpu} ${gpus} devices/cpu/context.S team.o ${cudart} api/cudart/per_thread.S
             api/ocelot/ocelot.c)
 target_include_directories(ocelot PRIVATE .)
 target_compile_options(ocelot PRIVATE $<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec -fno-plt>)
-target_link_libraries(ocelot PRIVATE ocelot_fatbin ocelot_jit ocelot_support Threads::Threads ${OPENMP_LIBRARY} m)
+target_link_libraries(ocelot PRIVATE ocelot_machine ocelot_fatbin ocelot_jit ocelot_support Threads::Threads
+                      ${OPENMP_LIBRARY} m)
 # The library stays loaded after dlclose, since its threads and signal handlers outlive their users.
 target_link_options(ocelot PRIVATE LINKER:--as-needed,--no-undefined,-Bsymbolic-functions,-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -16,6 +16,7 @@ foreach(name ocelot ocelot-ld ocelot-nvcc OcelotConfig ptx2obj)
   ocelot_add_tool(${name} bin)
 endforeach()
 
+target_link_libraries(tool_ocelot PRIVATE ocelot_machine)
 ocelot_add_tool(ocelot-jit libexec/ocelot)
 
 # A compiler looks for another name under -fuse-ld.

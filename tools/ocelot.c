@@ -1,3 +1,4 @@
+#include "devices/machine.h"
 #include "object/describe.h"
 #include "tool.h"
 
@@ -8,7 +9,7 @@ static const char usage[] = "usage: ocelot info [FILE]\n"
 
 static ExitStatus info(Arena *arena, Diag *diag, int count, char **arguments) {
     if (count == 0) {
-        describe_devices(arena, stdout);
+        describe_devices(arena, stdout, machine_probe);
         return EXIT_DONE;
     }
     if (arguments[0][0] == '-')
@@ -16,7 +17,7 @@ static ExitStatus info(Arena *arena, Diag *diag, int count, char **arguments) {
     else if (count > 1)
         diag_error(diag, NO_LOC, "info takes one file");
     else
-        return describe_file(arena, diag, stdout, arguments[0]) ? EXIT_DONE : EXIT_BAD_INPUT;
+        return describe_file(arena, diag, stdout, arguments[0], machine_probe) ? EXIT_DONE : EXIT_BAD_INPUT;
     return EXIT_BAD_USAGE;
 }
 

@@ -1,5 +1,8 @@
 #include "fatbin/select.h"
 
+#include "support/text.h"
+
+#include <stdlib.h>
 #include <string.h>
 #include <sys/platform/x86.h>
 
@@ -45,40 +48,144 @@ static const char *list_images(Arena *arena, const Container *container) {
     return list ? list : "none";
 }
 
-static ImageChoice highest_between(const Container *container, X86Level lowest, X86Level highest) {
+unsigned target_sm(const char *target) {
+    const char *number = text_after(target, "sm_");
+    return number ? (unsigned)strtoul(number, NULL, 10) : 0;
+}
+
+static ProcessorKind kind_of(const char *target) {
+    return target_sm(target) ? PROCESSOR_NVIDIA : text_after(target, "gfx") ? PROCESSOR_AMD : PROCESSOR_CPU;
+}
+
+/* Each says how well an image suits a processor: higher is better, and 0 if it cannot run there. */
+
+static unsigned fit_cpu(const char *image, const char *processor) {
+    X86Level level = x86_level_named(image);
+    return level <= x86_level_named(processor) ? level : 0;
+}
+
+/* A cubin runs on later chips of its own generation, unless it is for one chip alone. */
+static unsigned fit_nvidia(const char *image, const char *processor) {
+    unsigned built = target_sm(image), chip = target_sm(processor);
+    bool is_specific = text_ends_with(image, "a");
+    bool runs = is_specific ? built == chip : built / 10 == chip / 10 && built <= chip;
+    return runs ? 2 * built + is_specific : 0;
+}
+
+static unsigned fit_amd(const char *image, const char *processor) {
+    return strcmp(image, processor) == 0;
+}
+
+static unsigned fit(const char *image, const Processor *processor) {
+    static unsigned (*const fits[])(const char *, const char *) = {fit_cpu, fit_nvidia, fit_amd};
+    return fits[processor->kind](image, processor->target);
+}
+
+static bool is_allowed(const char *image, const char *forced) {
+    X86Level level = x86_level_named(image);
+    return !forced || (level ? level == x86_level_named(forced) : strcmp(image, forced) == 0);
+}
+
+static bool has_image(const Container *container, const char *forced) {
+    vec_each(image, &container->images)
+        if (is_allowed(image->target, forced))
+            return true;
+    return false;
+}
+
+/* Any GPU image shows that the program is meant for GPUs, and NVIDIA's can do with the PTX. */
+unsigned select_drivers(const ContainerVec *containers, const char *forced) {
+    unsigned kinds = 0;
+    vec_each(container, containers)
+        vec_each(image, &(*container)->images)
+            if (kind_of(image->target) != PROCESSOR_CPU && is_allowed(image->target, forced))
+                kinds |= 1U << kind_of(image->target) | (forced ? 0 : 1U << PROCESSOR_NVIDIA);
+    return kinds;
+}
+
+static const char *describe(Arena *arena, const Processor *processor) {
+    if (processor->kind == PROCESSOR_CPU)
+        return arena_printf(arena, "this CPU, which supports %s", processor->target);
+    return arena_printf(arena, "%s, which is %s", processor->name, processor->target);
+}
+
+static const char *why_none(Arena *arena, const Container *container, const Processor *processor, const char *forced) {
+    const char *images = list_images(arena, container);
+    bool is_cpu = processor->kind == PROCESSOR_CPU;
+    if (!forced && is_cpu)
+        return arena_printf(arena, "no image runs on this CPU, which supports only %s (images: %s)", processor->target,
+                            images);
+    if (!forced)
+        return arena_printf(arena, "no image runs on %s (images: %s)", describe(arena, processor), images);
+    if (!has_image(container, forced))
+        return arena_printf(arena, "OCELOT_TARGET=%s, but there is no such image (images: %s)", forced, images);
+    if (is_cpu && kind_of(forced) == PROCESSOR_CPU)
+        return arena_printf(arena, "OCELOT_TARGET=%s, but this CPU supports only %s", forced, processor->target);
+    return arena_printf(arena, "OCELOT_TARGET=%s, but no GPU here runs it", forced);
+}
+
+ImageChoice select_image(Arena *arena, const Container *container, const Processor *processor, const char *forced) {
     ImageChoice choice = {0};
-    for (size_t i = 0; i < container->images.count; i++) {
-        X86Level level = x86_level_named(container->images.items[i].target);
-        if (level >= lowest && level <= highest) {
-            choice = (ImageChoice){.image = &container->images.items[i], .index = i};
-            lowest = level;
+    unsigned best = 0;
+    vec_each(image, &container->images)
+        if (is_allowed(image->target, forced) && fit(image->target, processor) > best) {
+            best = fit(image->target, processor);
+            choice = (ImageChoice){image->target, image, .index = (size_t)(image - container->images.items)};
         }
+    if (best) {
+        choice.why = forced ? "forced by OCELOT_TARGET"
+                            : arena_printf(arena, "the best image for %s", describe(arena, processor));
+    } else if (!forced && processor->kind == PROCESSOR_NVIDIA &&
+               container->catalog.sm <= target_sm(processor->target)) {
+        choice.target = "ptx";
+        choice.why = arena_printf(arena, "no cubin fits %s", describe(arena, processor));
+    } else {
+        choice.why = why_none(arena, container, processor, forced);
     }
     return choice;
 }
 
-static ImageChoice select_forced(Arena *arena, const Container *container, const char *forced, X86Level host) {
-    X86Level level = x86_level_named(forced);
-    ImageChoice choice = level == X86_NONE ? (ImageChoice){0} : highest_between(container, level, level);
-    if (!choice.image)
-        return (ImageChoice){.why = arena_printf(arena, "OCELOT_TARGET=%s, but there is no such image (images: %s)",
-                                                 forced, list_images(arena, container))};
-    if (level > host)
-        return (ImageChoice){
-            .why = arena_printf(arena, "OCELOT_TARGET=%s, but this CPU supports only %s", forced, level_names[host])};
-    choice.why = "forced by OCELOT_TARGET";
-    return choice;
+typedef enum Rank { RUNS_ALL, RUNS_ALL_WITH_PTX, CPU_RUNS_ALL, RUNS_SOME, RUNS_NONE } Rank;
+
+static Rank rank(const Processor *processor, const ContainerVec *containers, const char *forced) {
+    Arena scratch = {0};
+    size_t modules = 0, fitting = 0, with_image = 0;
+    vec_each(container, containers) {
+        /* nvcc leaves an empty module in a file that has no device code. */
+        if (!(*container)->catalog.kernels.count && !(*container)->catalog.variables.count)
+            continue;
+        ImageChoice choice = select_image(&scratch, *container, processor, forced);
+        modules++;
+        fitting += choice.target != NULL;
+        with_image += choice.image != NULL;
+    }
+    arena_free(&scratch);
+    if (fitting < modules)
+        return fitting ? RUNS_SOME : RUNS_NONE;
+    return processor->kind == PROCESSOR_CPU ? CPU_RUNS_ALL : with_image < modules ? RUNS_ALL_WITH_PTX : RUNS_ALL;
 }
 
-ImageChoice select_image(Arena *arena, const Container *container, const char *forced) {
-    X86Level host = x86_host_level();
-    if (forced && *forced)
-        return select_forced(arena, container, forced, host);
-    ImageChoice choice = highest_between(container, X86_V1, host);
-    if (choice.image)
-        choice.why = arena_printf(arena, "the best image for this CPU, which supports %s", level_names[host]);
-    else
-        choice.why = arena_printf(arena, "no image runs on this CPU, which supports only %s (images: %s)",
-                                  level_names[host], list_images(arena, container));
-    return choice;
+ProcessorVec select_processors(Arena *arena, const Machine *machine, const ContainerVec *containers,
+                               const char *forced) {
+    const ProcessorVec *all = &machine->processors;
+    Rank *ranks = arena_array(arena, Rank, all->count);
+    for (size_t i = 0; i < all->count; i++)
+        ranks[i] = rank(all->items[i], containers, forced);
+    ProcessorVec chosen = {0};
+    for (Rank wanted = RUNS_ALL; wanted < RUNS_NONE; wanted++)
+        for (size_t i = 0; i < all->count; i++)
+            if (ranks[i] == wanted)
+                vec_push(arena, &chosen, all->items[i]);
+    if (!chosen.count)
+        vec_push(arena, &chosen, all->items[all->count - 1]);
+    return chosen;
+}
+
+const char *select_explain(Arena *arena, const Machine *machine, const char *why) {
+    vec_each(processor, &machine->processors)
+        if ((*processor)->kind != PROCESSOR_CPU)
+            why = arena_printf(arena, "%s; this machine has %s", why, describe(arena, *processor));
+    vec_each(absence, &machine->absences)
+        why = arena_printf(arena, "%s; %s", why, absence->why);
+    return why;
 }

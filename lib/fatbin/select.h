@@ -1,4 +1,4 @@
-/* Which of a container's images this machine runs. */
+/* Which of a machine's processors run a program, and which of a container's images each runs. */
 #ifndef OCELOT_FATBIN_SELECT_H
 #define OCELOT_FATBIN_SELECT_H
 
@@ -13,13 +13,51 @@ const char *x86_level_name(X86Level level);
 /* "native" is the host's level. X86_NONE for any name but a level's. */
 X86Level x86_level_named(const char *name);
 
+typedef enum ProcessorKind { PROCESSOR_CPU, PROCESSOR_NVIDIA, PROCESSOR_AMD, PROCESSOR_KINDS } ProcessorKind;
+
+typedef struct Processor {
+    ProcessorKind kind;
+    int handle;                /* What its driver calls it. */
+    const char *name, *target; /* The second is such as "sm_86", "gfx942" or the CPU's level. */
+} Processor;
+
+typedef Vec(const Processor *) ProcessorVec;
+typedef Vec(const Container *) ContainerVec;
+
+/* Why a driver that was asked gave no GPU. */
+typedef struct Absence {
+    const char *why;
+    bool is_fault; /* The driver is there, but too old or failing. */
+} Absence;
+
+typedef struct Machine {
+    ProcessorVec processors; /* The CPU is last. */
+    Vec(Absence) absences;
+} Machine;
+
 typedef struct ImageChoice {
-    const ContainerImage *image; /* NULL if none can run. */
+    const char *target;          /* NULL if nothing can run. "ptx" if NVIDIA's driver is to compile the PTX. */
+    const ContainerImage *image; /* NULL in both those cases. */
     size_t index;                /* Its place in the container. */
     const char *why;             /* A clause that says why this one, or why none. */
 } ImageChoice;
 
-/* `forced` is the value of OCELOT_TARGET, which may be NULL or empty. A forced image never falls back. */
-ImageChoice select_image(Arena *arena, const Container *container, const char *forced);
+/* Below, `forced` is the value of OCELOT_TARGET, or NULL. A forced image never falls back. */
+
+/* A bit for each kind of GPU whose driver is worth opening. */
+unsigned select_drivers(const ContainerVec *containers, const char *forced);
+
+ImageChoice select_image(Arena *arena, const Container *container, const Processor *processor, const char *forced);
+
+/* The processors that can run some of the modules, best first: those that run them all, and GPUs before the CPU. If
+ * none can, it is the CPU alone. */
+ProcessorVec select_processors(Arena *arena, const Machine *machine, const ContainerVec *containers,
+                               const char *forced);
+
+/* Adds to the reason why nothing runs what else the machine has, or lacks. */
+const char *select_explain(Arena *arena, const Machine *machine, const char *why);
+
+/* 90 for "sm_90" or "sm_90a". 0 if the target is not NVIDIA's. */
+unsigned target_sm(const char *target);
 
 #endif

@@ -1,31 +1,32 @@
 #include "object/describe.h"
 
 #include "fatbin/nvidia.h"
-#include "fatbin/select.h"
 #include "object/object.h"
 #include "support/demangle.h"
-#include "support/file.h"
 #include "support/tasks.h"
 #include "support/text.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static const char *processor_name(Arena *arena) {
-    Bytes text;
-    const char *line = file_try_read(arena, "/proc/cpuinfo", &text) ? strstr(text.data, "model name") : NULL;
-    const char *name = line ? strstr(line, ": ") : NULL;
-    return name ? arena_copy(arena, name + 2, strcspn(name + 2, "\n")) : "unknown processor";
-}
+static const char *const kind_names[] = {"CPU", "NVIDIA GPU", "AMD GPU"};
 
-void describe_devices(Arena *arena, FILE *out) {
+void describe_devices(Arena *arena, FILE *out, Probe *probe) {
+    Machine machine = probe(arena, ~0U);
+    for (size_t i = 0; i < machine.processors.count; i++) {
+        const Processor *processor = machine.processors.items[i];
+        fprintf(out, "device %zu: %s, %s\n", i, kind_names[processor->kind], processor->name);
+        if (processor->kind != PROCESSOR_CPU)
+            fprintf(out, "  target:  %s\n", processor->target);
+    }
     StringVec targets = {0};
     for (X86Level level = X86_V1; level <= x86_host_level(); level++)
         vec_push(arena, &targets, x86_level_name(level));
-    fprintf(out, "device 0: CPU, %s\n", processor_name(arena));
     fprintf(out, "  cores:   %zu\n", core_count());
     fprintf(out, "  targets: %s\n", text_join(arena, &targets, ", "));
     fprintf(out, "  native:  %s\n", x86_level_name(x86_host_level()));
+    vec_each(absence, &machine.absences)
+        fprintf(out, "%s\n", absence->why);
 }
 
 static void describe_name(Arena *arena, FILE *out, const char *kind, const char *name) {
@@ -50,33 +51,54 @@ static void describe_catalog(Arena *arena, FILE *out, const Catalog *catalog) {
     }
 }
 
-static void describe_module(Arena *arena, FILE *out, const Container *container) {
+static void describe_module(Arena *arena, FILE *out, const Container *container, ImageChoice choice) {
     StringVec units = {0}, images = {0};
     vec_each(unit, &container->units)
         vec_push(arena, &units, unit->name);
     vec_each(image, &container->images)
         vec_push(arena, &images, image->target);
-    ImageChoice choice = select_image(arena, container, getenv("OCELOT_TARGET"));
     fprintf(out, "module %s (PTX for sm_%u)\n", text_join(arena, &units, ", "), container->catalog.sm);
     fprintf(out, "  images   %s\n", text_join(arena, &images, ", "));
-    fprintf(out, "  picked   %s: %s\n", choice.image ? choice.image->target : "none", choice.why);
+    fprintf(out, "  picked   %s: %s\n", choice.target ?: "none", choice.why);
     describe_catalog(arena, out, &container->catalog);
+    vec_each(image, &container->images)
+        vec_each(refusal, &image->refusals) {
+            describe_name(arena, out, "refused", container->catalog.kernels.items[refusal->kernel].name);
+            fprintf(out, ": not in %s: %s\n", image->target, refusal->why);
+        }
 }
 
-static size_t describe_section(Arena *arena, Diag *diag, FILE *out, const char *file, Bytes rest) {
-    size_t modules = 0;
-    for (; rest.size; modules++) {
-        Container container;
-        const char *error = container_read(arena, container_take(&rest), &container);
+/* Chooses as a program that holds just these modules would. */
+static void describe_modules(Arena *arena, FILE *out, const ContainerVec *containers, Probe *probe) {
+    const char *forced = getenv("OCELOT_TARGET");
+    forced = forced && *forced ? forced : NULL;
+    unsigned drivers = select_drivers(containers, forced);
+    Machine machine = probe(arena, drivers);
+    ProcessorVec devices = select_processors(arena, &machine, containers, forced);
+    for (size_t i = 0; i < devices.count && drivers; i++)
+        fprintf(out, "device %zu: %s, %s\n", i, kind_names[devices.items[i]->kind], devices.items[i]->name);
+    vec_each(absence, &machine.absences)
+        fprintf(out, "%s\n", absence->why);
+    vec_each(container, containers) {
+        ImageChoice choice = select_image(arena, *container, devices.items[0], forced);
+        if (!choice.target)
+            choice.why = select_explain(arena, &machine, choice.why);
+        describe_module(arena, out, *container, choice);
+    }
+}
+
+static void read_section(Arena *arena, Diag *diag, const char *file, Bytes rest, ContainerVec *containers) {
+    while (rest.size) {
+        Container *container = arena_new(arena, Container);
+        const char *error = container_read(arena, container_take(&rest), container);
         if (error)
             diag_error(diag, NO_LOC, "cannot read a module of '%s': %s", file, error);
         else
-            describe_module(arena, out, &container);
+            vec_push(arena, containers, container);
     }
-    return modules;
 }
 
-bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path) {
+bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe *probe) {
     ObjectVec objects = {0};
     const char *error =
         object_read(arena, path, (ObjectFilter){CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION, ""}, &objects);
@@ -84,15 +106,16 @@ bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path) {
         diag_error(diag, NO_LOC, "cannot read '%s': %s", path, error);
         return false;
     }
-    size_t modules = 0;
+    ContainerVec containers = {0};
     bool has_cuda = false;
     vec_each(object, &objects) {
         has_cuda |= object_section(object, NVIDIA_WRAPPER_SECTION) != NULL;
         vec_each(section, &object->sections)
             if (strcmp(section->name, CONTAINER_SECTION) == 0)
-                modules += describe_section(arena, diag, out, object->name, section->bytes);
+                read_section(arena, diag, object->name, section->bytes, &containers);
     }
-    if (modules == 0)
+    describe_modules(arena, out, &containers, probe);
+    if (!containers.count && !diag->errors)
         diag_error(diag, NO_LOC, "'%s' holds no Ocelot module%s", path,
                    has_cuda ? "; its CUDA code becomes one when ocelot-ld links it" : "");
     return diag->errors == 0;

@@ -2,11 +2,15 @@
 #ifndef OCELOT_OBJECT_DESCRIBE_H
 #define OCELOT_OBJECT_DESCRIBE_H
 
+#include "fatbin/select.h"
 #include "support/diag.h"
 
-void describe_devices(Arena *arena, FILE *out);
+/* Finds the processors, opening only the GPU drivers that have a bit. */
+typedef Machine Probe(Arena *arena, unsigned drivers);
+
+void describe_devices(Arena *arena, FILE *out, Probe *probe);
 
 /* The modules in an object, archive, library or program. Reports why if it returns false. */
-bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path);
+bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe *probe);
 
 #endif

@@ -54,13 +54,15 @@ Status array_create(TexelFormat format, Extent size, unsigned flags, unsigned le
     if (!is_possible(size, flags, levels))
         return ERROR_INVALID_VALUE;
     Array *array = NEW(Array);
-    *array = (Array){.format = format, .flags = flags, .is_mipmapped = levels, .level_count = 1};
+    *array = (Array){
+        .context = context_current(), .format = format, .flags = flags, .is_mipmapped = levels, .level_count = 1};
     array->dimensions = size.depth && !has_layers(flags) ? 3 : size.height ? 2 : 1;
     size_t longest = max_size(max_size(size.width, size.height), has_layers(flags) ? 0 : size.depth);
     while (array->level_count < levels && longest >> array->level_count)
         array->level_count++;
     array->bytes = lay_out(array, size);
-    Status status = memory_allocate_now(MEMORY_DEVICE, array->bytes, 0, (void **)&array->memory);
+    Status status =
+        device_require_cpu("arrays") ?: memory_allocate_now(MEMORY_DEVICE, array->bytes, 0, (void **)&array->memory);
     if (status) {
         free(array);
         return status;
@@ -94,10 +96,11 @@ Status array_destroy(Array *array) {
     return memory_free(memory, false);
 }
 
-void array_forget_all(void) {
+void array_forget_all(const Context *context) {
     for (Array *array = LIST_FIRST(&arrays), *next; array; array = next) {
         next = LIST_NEXT(array, link);
-        forget(array);
+        if (array->context == context)
+            forget(array);
     }
 }
 

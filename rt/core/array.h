@@ -55,6 +55,7 @@ typedef struct Level {
 /* Its address is a HANDLE_MIPMAP, if it is mipmapped. */
 struct Array {
     LIST_ENTRY(Array) link;
+    const Context *context;
     char *memory;
     size_t bytes;
     TexelFormat format;
@@ -69,7 +70,7 @@ struct Array {
 Status array_create(TexelFormat format, Extent size, unsigned flags, unsigned levels, Array **created);
 /* Waits for the device first. */
 Status array_destroy(Array *array);
-void array_forget_all(void);
+void array_forget_all(const Context *context);
 
 /* In the form that array_create() takes. */
 Extent level_size(const Level *level);

@@ -1,5 +1,6 @@
 #include "core/capture.h"
 
+#include "core/device.h"
 #include "core/event.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ static void join(Capture *capture, Stream *stream) {
 
 Status capture_begin(Stream *stream, CaptureMode mode, Graph *graph) {
     static uint64_t last_id;
-    if (stream == stream_legacy())
+    if (stream_is_legacy(stream))
         return ERROR_CAPTURE_UNSUPPORTED;
     if (stream->capture || capture_fills(graph))
         return ERROR_ILLEGAL_STATE;
@@ -76,10 +77,11 @@ static void abandon(Capture *capture) {
     finish(capture);
 }
 
-void capture_abandon_all(void) {
+void capture_abandon_all(const Context *context) {
     for (Capture *capture = LIST_FIRST(&captures), *next; capture; capture = next) {
         next = LIST_NEXT(capture, link);
-        abandon(capture);
+        if (capture->streams.items[0]->context == context)
+            abandon(capture);
     }
 }
 
@@ -141,7 +143,7 @@ Status capture_wait(Stream *stream, Event *event) {
     Capture *capture = capture_find(event->capture_id);
     if (!capture)
         return ERROR_INVALID_VALUE;
-    if (stream == stream_legacy())
+    if (stream_is_legacy(stream))
         return capture_refuse(capture, ERROR_CAPTURE_IMPLICIT);
     if (stream->capture && stream->capture != capture) {
         stream->capture->spoiled = true;
@@ -170,7 +172,7 @@ static Status refuse_where(bool (*is_in_the_way)(const Capture *), Status refusa
 
 static bool has_blocking_stream(const Capture *capture) {
     vec_each(stream, &capture->streams)
-        if ((*stream)->blocking)
+        if ((*stream)->blocking && (*stream)->context->device == device_current())
             return true;
     return false;
 }

@@ -23,7 +23,7 @@ struct Capture {
 /* `graph` is NULL for a new one. */
 Status capture_begin(Stream *stream, CaptureMode mode, Graph *graph);
 Status capture_end(Stream *stream, Graph **graph);
-void capture_abandon_all(void);
+void capture_abandon_all(const Context *context);
 void capture_forget_stream(Stream *stream);
 
 /* NULL once it has ended. */

@@ -4,14 +4,14 @@
 
 Status graph_add_condition(Graph *graph, bool has_default, uint32_t value, void **address) {
     Allocation *word;
-    Status status = memory_allocate(MEMORY_DEVICE, sizeof value, NULL, &word);
+    Status status =
+        device_require_cpu("conditional graph nodes") ?: memory_allocate(MEMORY_DEVICE, sizeof value, NULL, &word);
     if (status)
         return status;
     word->is_condition = true;
     word->references++;
     allocation_end(word);
-    Copy write = copy_of_bytes(word->base, &value, sizeof value, HOST_TO_DEVICE);
-    device_get()->ops->copy(&write);
+    *(uint32_t *)word->base = value;
     vec_push(&graph->arena, &graph->conditions, (Condition){word, has_default, value});
     *address = word->base;
     return STATUS_OK;
@@ -35,15 +35,13 @@ Status choice_work(ChoiceKind kind, const void *condition, size_t body_count, Wo
 
 /* NULL if none is to run. */
 static const Graph *chosen_body(const Choice *choice) {
-    uint32_t value;
-    Copy read = copy_of_bytes(&value, choice->condition->base, sizeof value, DEVICE_TO_HOST);
-    device_get()->ops->copy(&read);
+    uint32_t value = *(const uint32_t *)choice->condition->base;
     size_t index = choice->kind == CHOICE_SWITCH ? value : !value;
     const NodeVec *bodies = &choice->bodies->nodes;
-    return index < bodies->count && !device_get()->failure ? bodies->items[index]->work.graph : NULL;
+    return index < bodies->count && !cpu_device.failure ? bodies->items[index]->work.graph : NULL;
 }
 
-void choice_perform(const Choice *choice) {
+void choice_perform(Device *device, const Choice *choice) {
     const Graph *body = chosen_body(choice);
     if (!body)
         return;
@@ -53,7 +51,8 @@ void choice_perform(const Choice *choice) {
     do {
         vec_each(node, &order)
             if (!(*node)->disabled)
-                work_perform(&(*node)->work, 0);
-    } while (choice->kind == CHOICE_WHILE && chosen_body(choice));
+                work_perform(device, &(*node)->work, 0);
+        work_finish(device);
+    } while (choice->kind == CHOICE_WHILE && !device->failure && chosen_body(choice));
     arena_free(&arena);
 }

@@ -1,17 +1,23 @@
-/* The device: a table of operations that each kind of hardware implements, and the state that belongs to it. */
+/* Devices: a table of operations that each kind of hardware implements, and the state that belongs to it. */
 #ifndef OCELOT_RT_CORE_DEVICE_H
 #define OCELOT_RT_CORE_DEVICE_H
 
 #include "core/shared_file.h"
 #include "core/work.h"
+#include "fatbin/select.h"
 
-typedef struct Device Device;
+typedef struct Instance Instance;
 
 typedef struct DeviceInfo {
-    char name[128];
+    char name[128], uuid[16];
     unsigned multiprocessors, clock_khz;
     size_t memory_bytes, cache_bytes;
+    /* Zeros on a device that has no compute capability of its own: see device_sm(). */
+    unsigned sm;
+    size_t max_shared_bytes;
 } DeviceInfo;
+
+enum { MAX_DEVICES = 33 };
 
 /* What programs may assume of any device. */
 enum {
@@ -40,54 +46,110 @@ typedef enum Limit {
     LIMIT_COUNT,
 } Limit;
 
-typedef struct DeviceOps {
-    /* Fills `info`. An error has been reported. */
-    Status (*open)(Device *device);
-    /* Picks an image, and sets each kernel's `code` and each variable's `address`; or says why not in `problem`. */
-    void (*load)(Module *module);
-    /* Aligned to DEVICE_ALIGNMENT, or NULL. Memory is `shareable` if only the device's work touches it. */
-    void *(*allocate)(size_t bytes, bool shareable);
-    void (*release)(void *memory, size_t bytes, bool shareable);
-    /* While no work runs, puts shareable memory in a file at the same address. The device closes the file. */
-    Status (*share)(void *memory, size_t bytes, SharedFile *file);
-    /* Writes out what kernels have printed. */
-    void (*flush)(void);
-    /* Frees what kernels have allocated. */
-    void (*reset)(void);
+typedef enum MemoryKind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_MANAGED } MemoryKind;
 
-    /* These return when the work is done. They run without the lock, on several threads at once. */
-    void (*copy)(const Copy *copy);
-    void (*fill)(const Fill *fill);
-    void (*run)(const Launch *launch);
+/* An operation that fails in a way that its status does not explain has reported why. */
+typedef struct DeviceOps {
+    /* Makes the device and fills its `info`, at little cost: it may never be used. */
+    Device *(*open)(const Processor *processor);
+    /* Sets the `code` of each kernel that has no refusal, and each variable's `address`. Returns NULL, or why not. */
+    const char *(*load)(Instance *instance, ImageChoice choice);
+    /* Also follows a load that has failed. */
+    void (*unload)(Instance *instance);
+    Status (*allocate)(Device *device, MemoryKind kind, size_t bytes, void **memory);
+    void (*release)(Device *device, MemoryKind kind, size_t bytes, void *memory);
+    /* Lets kernels reach the program's own memory at `alias`, and ends that. */
+    Status (*pin)(Device *device, void *memory, size_t bytes, void **alias);
+    void (*unpin)(Device *device, void *memory);
+    Status (*set_limit)(Device *device, Limit limit, size_t value);
+    /* Writes out what kernels have printed. */
+    void (*flush)(Device *device);
+    /* Frees what kernels have allocated, and recovers from a failure. No instance is loaded. */
+    void (*reset)(Device *device);
+
+    /* These run without the lock, on several threads at once. A failure becomes the sticky error. */
+    void (*copy)(Device *device, const Copy *copy);
+    void (*fill)(Device *device, const Fill *fill);
+    void (*run)(Device *device, const Launch *launch);
+
+    /* The rest are NULL for the CPU, which does its work at once and has only the limits that the core knows. */
+
+    /* Lets go of a device that will not be listed after all. */
+    void (*close)(Device *device);
+    /* Waits for the work that this thread has begun, which runs in order. It comes before any for another device. */
+    void (*finish)(Device *device);
+    /* By the numbers of cudaDeviceAttr. Leaves `value` alone if the device has nothing to say. */
+    void (*attribute)(const Device *device, int attribute, int *value);
+    Status (*count_free_bytes)(Device *device, size_t *bytes);
+    uint32_t (*resident_blocks)(const Kernel *kernel, uint32_t threads, size_t dynamic_shared_bytes);
+    /* Why the device cannot make this launch, or NULL. */
+    const char *(*refuse)(const Launch *launch);
 } DeviceOps;
+
+/* What memory, streams, events and loaded modules belong to. Contexts are never freed. */
+struct Context {
+    Device *device;
+    bool is_active;
+    unsigned flags, cache_config; /* Kept only to be read back. */
+};
 
 struct Device {
     const DeviceOps *ops;
+    const Processor *processor;
+    int number; /* -1 if it is not listed. */
     DeviceInfo info;
-    unsigned sm; /* The compute capability, such as 80. */
-    Status unavailable;
+    Context primary;
+    size_t used_bytes;
     _Atomic Status failure; /* The sticky error. Once it is set, kernels end and no more work is performed. */
     _Atomic size_t limits[LIMIT_COUNT];
 };
 
-extern const DeviceOps cpu_device_ops;
+extern const DeviceOps cpu_device_ops, nvidia_device_ops, amd_device_ops;
+extern Device cpu_device;
 
-/* Opens the device on first use. After that it needs no lock. */
-Device *device_get(void);
-
-/* Take the lock, and say whether the device can be asked about, or also given work. */
+/* The first of these to be called lists the devices that suit the modules which are then registered. They take the
+ * lock, and say whether the current device can be asked about, or also given work. */
 Status device_enter_query(void);
 Status device_enter(void);
 
+/* These need no lock. There are no devices until they are listed, and then at least one. */
+int device_count(void);
+/* NULL if there is none of that number. */
+Device *device_numbered(int number);
+
+/* Adds to the reason why nothing runs what else the machine has, or lacks. */
+const char *device_explain(Arena *arena, const char *why);
+/* Reports why, and makes every later call fail. */
+void device_disable_all(const char *why);
+
+/* The calling thread's, or NULL. These need no lock. */
+Context *context_bound(void);
+void context_bind(Context *context);
+/* The same, or else the first device's own. */
+Context *context_current(void);
+Device *device_current(void);
+
+/* Waits for the device, and frees what belongs to the context. For a primary one, that resets the device. */
+Status context_clear(Context *context);
+
 /* Makes `status` the sticky error, and returns false if there already was one. Needs no lock. */
-bool device_fail(Status status);
+bool device_fail(Device *device, Status status);
+void device_fail_all(Status status);
+void device_flush_all(void);
 
 /* Called when a program learns that work is done: flushes output, and returns the sticky error. */
-Status device_observe(void);
-Status device_synchronize(void);
-Status device_reset(void);
+Status device_observe(Device *device);
+Status device_synchronize(Device *device);
+void device_restore_limits(Device *device);
+Status device_set_limit(Device *device, Limit limit, size_t value);
 
+/* Reports that a GPU lacks a feature, and returns the error. The second does so if the current device is one. */
+Status device_refuse(const Device *device, const char *feature);
+Status device_require_cpu(const char *feature);
+
+/* The compute capability, such as 80. */
+unsigned device_sm(const Device *device);
 /* The most that a block can ask for, static and dynamic together. */
-size_t device_max_shared_bytes(void);
+size_t device_max_shared_bytes(const Device *device);
 
 #endif

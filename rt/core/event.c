@@ -6,9 +6,12 @@
 
 #include <stdlib.h>
 
+static LIST_HEAD(, Event) events;
+
 Event *event_create(bool timed) {
     Event *event = NEW(Event);
-    *event = (Event){.references = 1, .timed = timed};
+    *event = (Event){.context = context_current(), .references = 1, .timed = timed};
+    LIST_INSERT_HEAD(&events, event, link);
     handle_set(event, HANDLE_EVENT);
     return event;
 }
@@ -22,7 +25,16 @@ void event_release(Event *event) {
 
 void event_destroy(Event *event) {
     handle_set(event, HANDLE_NONE);
+    LIST_REMOVE(event, link);
     event_release(event);
+}
+
+void event_destroy_all(const Context *context) {
+    for (Event *event = LIST_FIRST(&events), *next; event; event = next) {
+        next = LIST_NEXT(event, link);
+        if (event->context == context)
+            event_destroy(event);
+    }
 }
 
 void event_stamp(Event *event, uint64_t serial) {
@@ -51,6 +63,8 @@ void event_push_wait(Event *event, Queue *queue) {
 }
 
 Status event_record(Event *event, Stream *stream, bool external) {
+    if (event->context->device != stream->context->device)
+        return ERROR_INVALID_HANDLE;
     if (stream->capture)
         return external ? capture_add(stream, work_of_event(WORK_RECORD, event)) : capture_record(stream, event);
     Status status = check(!external, ERROR_ILLEGAL_STATE) ?: stream_prepare(stream);
@@ -84,18 +98,20 @@ static bool is_reached(const Event *event) {
 }
 
 Status event_query(Event *event) {
-    return STEPS(check_not_captured(event), check(is_reached(event), STATUS_NOT_READY), device_observe());
+    return STEPS(check_not_captured(event), check(is_reached(event), STATUS_NOT_READY),
+                 device_observe(event->context->device));
 }
 
 Status event_synchronize(Event *event) {
     Status status = check_not_captured(event);
     if (status)
         return status;
+    Device *device = event->context->device; /* Another thread may destroy the event meanwhile. */
     if (event->shared.base)
         shared_event_synchronize(event);
     else
         fence_wait(event->fence);
-    return device_observe();
+    return device_observe(device);
 }
 
 static Status check_stamped(Event *event) {

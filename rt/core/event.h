@@ -6,6 +6,8 @@
 #include "core/stream.h"
 
 struct Event {
+    LIST_ENTRY(Event) link; /* Until it is destroyed. */
+    Context *context;
     unsigned references;
     bool timed, recorded;
     Fence fence;
@@ -18,6 +20,7 @@ struct Event {
 
 Event *event_create(bool timed);
 void event_destroy(Event *event);
+void event_destroy_all(const Context *context);
 void event_release(Event *event);
 
 /* In a capturing stream these make edges, unless `external` asks for a node that acts when the graph runs. */

@@ -2,6 +2,8 @@
 
 #include "core/memory.h"
 
+#include "core/device.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -151,7 +153,7 @@ UserObject *user_object_create(HostCall destructor, uint64_t references) {
 void user_object_release(UserObject *object, uint64_t references) {
     if ((object->references -= references))
         return;
-    Queue *queue = queue_create(false);
+    Queue *queue = queue_create(device_current(), false);
     queue_push_wait_for_others(queue, false);
     queue_push(queue, (Work){.kind = WORK_HOST_CALL, .call = object->destructor});
     queue_destroy(queue);

@@ -89,7 +89,7 @@ void graph_share_holdings(Graph *to, const Graph *from);
 Status graph_add_condition(Graph *graph, bool has_default, uint32_t value, void **address);
 /* The bodies are empty. */
 Status choice_work(ChoiceKind kind, const void *condition, size_t body_count, Work *work);
-void choice_perform(const Choice *choice);
+void choice_perform(Device *device, const Choice *choice);
 
 UserObject *user_object_create(HostCall destructor, uint64_t references);
 /* The destructor runs on another thread, after all the work that is now pending. */

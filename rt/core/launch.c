@@ -4,9 +4,17 @@
 
 #include <string.h>
 
-uint32_t kernel_max_threads(const Kernel *kernel) {
+static uint32_t declared_max_threads(const Kernel *kernel) {
     uint64_t bound = volume(kernel->info->required_block) ?: kernel->info->max_threads ?: OCELOT_MAX_BLOCK_THREADS;
     return (uint32_t)min_size(bound, OCELOT_MAX_BLOCK_THREADS);
+}
+
+uint32_t kernel_max_threads(const Kernel *kernel) {
+    return (uint32_t)min_size(declared_max_threads(kernel), kernel->max_threads ?: UINT32_MAX);
+}
+
+static size_t max_shared_bytes(const Kernel *kernel) {
+    return device_max_shared_bytes(kernel->instance->device);
 }
 
 uint32_t kernel_max_cluster_blocks(const Kernel *kernel) {
@@ -15,23 +23,27 @@ uint32_t kernel_max_cluster_blocks(const Kernel *kernel) {
 }
 
 size_t kernel_max_dynamic_shared_bytes(const Kernel *kernel) {
-    return device_max_shared_bytes() - min_size(kernel->info->shared_bytes, device_max_shared_bytes());
+    return max_shared_bytes(kernel) - min_size(kernel->info->shared_bytes, max_shared_bytes(kernel));
 }
 
-static size_t shared_bytes_of_multiprocessor(void) {
-    return device_max_shared_bytes() + DEVICE_RESERVED_SHARED_BYTES;
+static size_t shared_bytes_of_multiprocessor(const Kernel *kernel) {
+    return max_shared_bytes(kernel) + DEVICE_RESERVED_SHARED_BYTES;
 }
 
 uint32_t kernel_resident_blocks(const Kernel *kernel, uint32_t threads, size_t dynamic_shared_bytes) {
     if (threads > kernel_max_threads(kernel) || dynamic_shared_bytes > kernel->options.max_dynamic_shared_bytes)
         return 0;
+    const DeviceOps *ops = kernel->instance->device->ops;
+    if (ops->resident_blocks)
+        return kernel->code ? ops->resident_blocks(kernel, threads, dynamic_shared_bytes) : 0;
     size_t shared = kernel->info->shared_bytes + dynamic_shared_bytes + DEVICE_RESERVED_SHARED_BYTES;
     size_t by_threads = DEVICE_RESIDENT_THREADS / align_up(threads, OCELOT_WARP_SIZE);
-    return (uint32_t)min_size(min_size(by_threads, DEVICE_RESIDENT_BLOCKS), shared_bytes_of_multiprocessor() / shared);
+    return (uint32_t)min_size(min_size(by_threads, DEVICE_RESIDENT_BLOCKS),
+                              shared_bytes_of_multiprocessor(kernel) / shared);
 }
 
 size_t kernel_spare_shared_bytes(const Kernel *kernel, uint32_t resident_blocks) {
-    size_t each = shared_bytes_of_multiprocessor() / resident_blocks;
+    size_t each = shared_bytes_of_multiprocessor(kernel) / resident_blocks;
     size_t taken = kernel->info->shared_bytes + DEVICE_RESERVED_SHARED_BYTES;
     return each < taken ? 0 : min_size(each - taken, kernel->options.max_dynamic_shared_bytes);
 }
@@ -55,7 +67,7 @@ static Status check_shape(const Launch *launch) {
     if (!is_possible)
         return ERROR_INVALID_CONFIGURATION;
     const uint32_t *required = launch->kernel->info->required_block;
-    return valid(volume(launch->block) <= kernel_max_threads(launch->kernel) &&
+    return valid(volume(launch->block) <= declared_max_threads(launch->kernel) &&
                  (!required[0] || memcmp(required, launch->block, sizeof launch->block) == 0));
 }
 
@@ -63,12 +75,14 @@ static Status check_resources(const Launch *launch) {
     const Kernel *kernel = launch->kernel;
     if (launch->shared_bytes > kernel->options.max_dynamic_shared_bytes)
         return ERROR_INVALID_VALUE;
-    if (kernel->info->shared_bytes + launch->shared_bytes > device_max_shared_bytes())
+    if (kernel->info->shared_bytes + launch->shared_bytes > max_shared_bytes(kernel) ||
+        volume(launch->block) > kernel_max_threads(kernel))
         return ERROR_OUT_OF_RESOURCES;
     if (!launch->cooperative)
         return STATUS_OK;
     uint64_t each = kernel_resident_blocks(kernel, (uint32_t)volume(launch->block), launch->shared_bytes);
-    return check(volume(launch->grid) <= each * device_get()->info.multiprocessors, ERROR_COOPERATIVE_TOO_LARGE);
+    return check(volume(launch->grid) <= each * kernel->instance->device->info.multiprocessors,
+                 ERROR_COOPERATIVE_TOO_LARGE);
 }
 
 static bool is_given(const uint32_t shape[3]) {
@@ -104,10 +118,11 @@ Status launch_check_cluster(const Launch *launch) {
 Status launch_check(const Launch *given) {
     Launch launch = launch_resolve(given);
     Kernel *kernel = launch.kernel;
-    if (kernel->info->unsupported)
-        return refuse(kernel, kernel->info->unsupported);
-    return STEPS(module_check(kernel->module), check_shape(&launch), launch_check_cluster(&launch),
-                 check_resources(&launch));
+    const DeviceOps *ops = kernel->instance->device->ops;
+    const char *refusal = kernel->refusal ?: ops->refuse ? ops->refuse(&launch) : NULL;
+    if (refusal)
+        return refuse(kernel, refusal);
+    return STEPS(check_shape(&launch), launch_check_cluster(&launch), check_resources(&launch));
 }
 
 Status launch_work(Launch launch, void *const *arguments, Work *work) {

@@ -9,7 +9,6 @@
 
 static LIST_HEAD(, Allocation) allocations;
 static void *by_address; /* A tsearch() tree. */
-static size_t used_bytes;
 
 /* Ranges that overlap are equal. */
 static int compare_ranges(const void *left, const void *right) {
@@ -37,9 +36,10 @@ Allocation *memory_search(bool (*is_wanted)(const Allocation *allocation, const 
     return allocation;
 }
 
-Allocation *memory_borrow(MemoryKind kind, MemoryOwner owner, void *base, size_t bytes) {
+Allocation *memory_borrow(Context *context, MemoryKind kind, MemoryOwner owner, void *base, size_t bytes) {
     Allocation *allocation = NEW(Allocation);
-    *allocation = (Allocation){.base = base, .size = bytes, .kind = kind, .owner = owner, .live = true};
+    *allocation = (Allocation){
+        .context = context, .base = base, .alias = base, .size = bytes, .kind = kind, .owner = owner, .live = true};
     Allocation **entry = (Allocation **)tsearch(allocation, &by_address, compare_ranges);
     if (!entry || *entry != allocation) {
         free(allocation);
@@ -49,6 +49,33 @@ Allocation *memory_borrow(MemoryKind kind, MemoryOwner owner, void *base, size_t
     return allocation;
 }
 
+Status memory_register(void *base, size_t bytes, unsigned flags) {
+    Device *device = device_current();
+    void *alias;
+    Allocation key = {.base = base, .size = bytes};
+    Status status = check(!tfind(&key, &by_address, compare_ranges), ERROR_ALREADY_REGISTERED)
+                        ?: device->ops->pin(device, base, bytes, &alias);
+    if (status)
+        return status;
+    Allocation *allocation = memory_borrow(context_current(), MEMORY_HOST, OWNER_PROGRAM, base, bytes);
+    if (!allocation) {
+        device->ops->unpin(device, base);
+        return ERROR_OUT_OF_MEMORY;
+    }
+    allocation->alias = alias;
+    allocation->flags = flags;
+    return STATUS_OK;
+}
+
+Status memory_unregister(void *base) {
+    queue_wait_all(); /* The program may free the memory next. */
+    Allocation *allocation = memory_find(base);
+    if (!allocation || allocation->owner != OWNER_PROGRAM || allocation->base != base)
+        return ERROR_NOT_REGISTERED;
+    allocation_end(allocation);
+    return STATUS_OK;
+}
+
 static void charge(Pool *pool, size_t bytes) {
     pool->used += bytes;
     pool->peak_used = max_size(pool->peak_used, pool->used);
@@ -56,21 +83,24 @@ static void charge(Pool *pool, size_t bytes) {
 }
 
 Status memory_allocate(MemoryKind kind, size_t bytes, Pool *pool, Allocation **allocation) {
-    const Device *device = device_get();
-    if (bytes > device->info.memory_bytes - used_bytes || (pool && pool->limit && bytes > pool->limit - pool->used))
-        return ERROR_OUT_OF_MEMORY;
-    void *base = device->ops->allocate(bytes, kind == MEMORY_DEVICE);
-    if (!base)
-        return ERROR_OUT_OF_MEMORY;
+    Context *context = context_current();
+    if (pool && pool->device && pool->device != context->device)
+        context = &pool->device->primary;
+    Device *device = context->device;
+    void *base;
+    Status status = check(!pool || !pool->limit || bytes <= pool->limit - pool->used, ERROR_OUT_OF_MEMORY)
+                        ?: device->ops->allocate(device, kind, bytes, &base);
+    if (status)
+        return status;
     /* The program may have unmapped registered memory that lay here without saying so. */
     Allocation key = {.base = base, .size = bytes};
     for (Allocation **stale; (stale = (Allocation **)tfind(&key, &by_address, compare_ranges));)
         allocation_end(*stale);
-    if (!(*allocation = memory_borrow(kind, OWNER_RUNTIME, base, bytes))) {
-        device->ops->release(base, bytes, kind == MEMORY_DEVICE);
+    if (!(*allocation = memory_borrow(context, kind, OWNER_RUNTIME, base, bytes))) {
+        device->ops->release(device, kind, bytes, base);
         return ERROR_OUT_OF_MEMORY;
     }
-    used_bytes += bytes;
+    device->used_bytes += bytes;
     (*allocation)->pool = pool;
     if (pool)
         charge(pool, bytes);
@@ -97,15 +127,25 @@ static void collect_pool(Pool *pool) {
         free(pool);
 }
 
+static void give_back(Allocation *allocation) {
+    Device *device = allocation->context->device;
+    if (allocation->is_gone)
+        return;
+    allocation->is_gone = true;
+    tdelete(allocation, &by_address, compare_ranges);
+    LIST_REMOVE(allocation, link);
+    if (allocation->owner == OWNER_PROGRAM)
+        device->ops->unpin(device, allocation->base);
+    if (allocation->owner == OWNER_RUNTIME) {
+        device->ops->release(device, allocation->kind, allocation->size, allocation->base);
+        device->used_bytes -= allocation->size;
+    }
+}
+
 static void collect(Allocation *allocation) {
     if (allocation->live || allocation->references)
         return;
-    tdelete(allocation, &by_address, compare_ranges);
-    LIST_REMOVE(allocation, link);
-    if (allocation->owner == OWNER_RUNTIME) {
-        device_get()->ops->release(allocation->base, allocation->size, allocation->kind == MEMORY_DEVICE);
-        used_bytes -= allocation->size;
-    }
+    give_back(allocation);
     if (allocation->pool) {
         allocation->pool->used -= allocation->size;
         collect_pool(allocation->pool);
@@ -127,10 +167,11 @@ void allocation_release(Allocation *allocation) {
 Status allocation_end_after_work(Allocation *allocation) {
     allocation->live = false;
     allocation->references++;
+    Device *device = allocation->context->device;
     if (!allocation->pool)
         queue_wait_all();
     allocation_release(allocation);
-    return device_observe();
+    return device_observe(device);
 }
 
 Status memory_free(void *base, bool host) {
@@ -231,21 +272,28 @@ Status memory_free_async(Stream *stream, void *base) {
     return STATUS_OK;
 }
 
-size_t memory_used(void) {
-    return used_bytes;
+Status memory_count_free(Device *device, size_t *bytes) {
+    if (device->ops->count_free_bytes)
+        return device->ops->count_free_bytes(device, bytes);
+    *bytes = device->info.memory_bytes - device->used_bytes;
+    return STATUS_OK;
 }
 
-void memory_reset(void) {
+void memory_clear(const Context *context) {
+    bool is_gpu = context->device != &cpu_device;
     for (Allocation *allocation = LIST_FIRST(&allocations), *next; allocation; allocation = next) {
         next = LIST_NEXT(allocation, link);
-        if (allocation->owner != OWNER_MODULE && !allocation->pool)
-            allocation_end(allocation);
+        if (allocation->context != context || allocation->owner == OWNER_MODULE || (allocation->pool && !is_gpu))
+            continue;
+        if (is_gpu) /* Its reset takes the memory, whatever still refers to it. */
+            give_back(allocation);
+        allocation_end(allocation);
     }
 }
 
-Pool *pool_create(MemoryKind kind, size_t limit) {
+Pool *pool_create(Device *device, MemoryKind kind, size_t limit) {
     Pool *pool = NEW(Pool);
-    *pool = (Pool){.kind = kind, .limit = limit, .reuse_policies = {1, 1, 1}};
+    *pool = (Pool){.device = device, .kind = kind, .limit = limit, .reuse_policies = {1, 1, 1}};
     handle_set(pool, HANDLE_POOL);
     return pool;
 }

@@ -2,12 +2,10 @@
 #ifndef OCELOT_RT_CORE_MEMORY_H
 #define OCELOT_RT_CORE_MEMORY_H
 
-#include "core/shared_file.h"
+#include "core/device.h"
 #include "core/stream.h"
 
 #include <sys/queue.h>
-
-typedef enum MemoryKind { MEMORY_HOST, MEMORY_DEVICE, MEMORY_MANAGED } MemoryKind;
 
 typedef enum MemoryOwner {
     OWNER_RUNTIME,
@@ -18,6 +16,7 @@ typedef enum MemoryOwner {
 
 /* Accounts for stream-ordered allocations. The device's allocator does the caching. */
 typedef struct Pool {
+    Device *device; /* NULL: whichever is current. */
     MemoryKind kind;
     size_t used, peak_used, peak_reserved;
     size_t limit; /* 0: none. */
@@ -28,7 +27,7 @@ typedef struct Pool {
 
 /* Hints about managed memory. They are kept for the whole allocation, and only to be read back. */
 typedef struct Advice {
-    bool read_mostly, accessed_by_device, accessed_by_host;
+    bool read_mostly, accessed_by[MAX_DEVICES + 1]; /* The last is the host. */
     struct Place {
         int type, id;
     } preferred, prefetched;
@@ -44,14 +43,17 @@ typedef struct MemoryName {
  * its allocation node to that of its free. */
 struct Allocation {
     LIST_ENTRY(Allocation) link;
+    Context *context;
     char *base;
+    char *alias; /* Where the device's kernels find it. */
     size_t size;
     MemoryKind kind;
     MemoryOwner owner;
-    bool live, is_condition;
+    bool live, is_condition, is_gone;
     unsigned references;
     unsigned flags; /* As the API was given them. */
     Pool *pool;
+    struct Variable *variable;
     Advice advice;
 
     MemoryName name; /* Zeros until it is exported or imported. */
@@ -64,7 +66,10 @@ Status memory_allocate(MemoryKind kind, size_t bytes, Pool *pool, Allocation **a
 /* For an API: checks `base`, and gives NULL for no bytes. */
 Status memory_allocate_now(MemoryKind kind, size_t bytes, unsigned flags, void **base);
 /* Makes known memory that lies elsewhere. Returns NULL if some of it is known already. */
-Allocation *memory_borrow(MemoryKind kind, MemoryOwner owner, void *base, size_t bytes);
+Allocation *memory_borrow(Context *context, MemoryKind kind, MemoryOwner owner, void *base, size_t bytes);
+/* For the program's own memory. */
+Status memory_register(void *base, size_t bytes, unsigned flags);
+Status memory_unregister(void *base);
 
 /* Ends the allocation's life at once. */
 void allocation_end(Allocation *allocation);
@@ -87,11 +92,11 @@ Status memory_free_async(Stream *stream, void *base);
 Status memory_allocation_node(const Graph *graph, const EdgeVec *inputs, size_t bytes, Work *work);
 Status memory_free_node(const Graph *graph, void *base, Work *work);
 
-size_t memory_used(void);
-/* Frees all but variables and the memory of pools. */
-void memory_reset(void);
+Status memory_count_free(Device *device, size_t *bytes);
+/* Frees all but variables, and on the CPU the memory of pools. */
+void memory_clear(const Context *context);
 
-Pool *pool_create(MemoryKind kind, size_t limit);
+Pool *pool_create(Device *device, MemoryKind kind, size_t limit);
 void pool_destroy(Pool *pool);
 Pool *pool_of_graphs(void);
 

@@ -1,6 +1,5 @@
 #include "core/module.h"
 
-#include "core/device.h"
 #include "core/memory.h"
 
 #include <inttypes.h>
@@ -8,40 +7,129 @@
 #include <string.h>
 
 static LIST_HEAD(, Module) modules; /* Newest first. */
+static _Atomic unsigned highest_sm;
 
-static void restore_options(Kernel *kernel) {
-    size_t fixed = min_size(kernel->info->shared_bytes, DEVICE_PLAIN_SHARED_BYTES);
-    kernel->options = (KernelOptions){DEVICE_PLAIN_SHARED_BYTES - fixed, .shared_carveout = -1};
-    memcpy(kernel->options.cluster, kernel->info->required_cluster, sizeof kernel->options.cluster);
+static Instance *create_instance(Module *module, Device *device) {
+    const Catalog *catalog = &module->container.catalog;
+    Instance *instance = arena_new(&module->arena, Instance);
+    *instance = (Instance){module, device, .kernels = arena_array(&module->arena, Kernel, catalog->kernels.count),
+                           .variables = arena_array(&module->arena, Variable, catalog->variables.count)};
+    for (size_t i = 0; i < catalog->variables.count; i++)
+        instance->variables[i].info = &catalog->variables.items[i];
+    return instance;
+}
+
+static void start_kernels(Instance *instance, const ContainerImage *image) {
+    vec_each(info, &instance->module->container.catalog.kernels) {
+        Kernel *kernel = instance_kernel_of(instance, info);
+        size_t fixed = min_size(info->shared_bytes, DEVICE_PLAIN_SHARED_BYTES);
+        *kernel = (Kernel){instance, info, .options = {DEVICE_PLAIN_SHARED_BYTES - fixed, .shared_carveout = -1}};
+        memcpy(kernel->options.cluster, info->required_cluster, sizeof kernel->options.cluster);
+        kernel->refusal = image ? info->unsupported : NULL; /* NVIDIA's driver can compile any PTX. */
+    }
+    if (image)
+        vec_each(refusal, &image->refusals)
+            instance->kernels[refusal->kernel].refusal = refusal->why;
+}
+
+static void adopt_variables(Instance *instance) {
+    vec_each(info, &instance->module->container.catalog.variables) {
+        Variable *variable = instance_variable_of(instance, info);
+        MemoryKind kind = info->is_managed ? MEMORY_MANAGED : MEMORY_DEVICE;
+        if (variable->address && info->size)
+            variable->allocation =
+                memory_borrow(&instance->device->primary, kind, OWNER_MODULE, variable->address, info->size);
+        if (variable->allocation)
+            variable->allocation->variable = variable;
+    }
+}
+
+static void point_mirrors(const Instance *instance) {
+    if (instance->is_loaded && instance->module->home == instance->device)
+        vec_each(mirror, &instance->module->mirrors)
+            *mirror->pointer = instance_variable_of(instance, mirror->variable)->address ?: *mirror->pointer;
+}
+
+static Instance *load(Module *module, Device *device) {
+    Instance **place = &module->instances[device->number];
+    Instance *instance = *place ?: (*place = create_instance(module, device));
+    if (instance->is_loaded || (instance->problem = instance->problem ?: module->problem))
+        return instance;
+    ImageChoice choice = select_image(&instance->arena, &module->container, device->processor, settings()->target);
+    instance->image = choice.target ? arena_printf(&instance->arena, "image=%s (%s)", choice.target, choice.why) : NULL;
+    start_kernels(instance, choice.image);
+    instance->problem =
+        choice.target ? device->ops->load(instance, choice) : device_explain(&instance->arena, choice.why);
+    if ((instance->is_loaded = !instance->problem))
+        adopt_variables(instance);
+    else if (choice.target)
+        device->ops->unload(instance);
+    point_mirrors(instance);
+    return instance;
+}
+
+static void unload(Instance *instance) {
+    if (!instance)
+        return;
+    vec_each(info, &instance->module->container.catalog.variables) {
+        Variable *variable = instance_variable_of(instance, info);
+        if (variable->allocation)
+            allocation_end(variable->allocation);
+        variable->allocation = NULL;
+    }
+    if (instance->is_loaded)
+        instance->device->ops->unload(instance);
+    instance->is_loaded = false;
+    instance->problem = NULL;
+    arena_free(&instance->arena);
+}
+
+static void announce(Instance *instance) {
+    const Container *container = &instance->module->container;
+    if (instance->is_loaded && !instance->is_announced && settings()->log)
+        report("%s: %s", container->units.count ? container->units.items[0].name : "a module", instance->image);
+    instance->is_announced |= instance->is_loaded;
+}
+
+static void load_and_announce(Module *module, Device *device) {
+    Instance *instance = load(module, device);
+    announce(instance);
+    if (instance->problem && !module->problem && settings()->target)
+        device_disable_all(instance->problem);
+}
+
+Status module_use(Module *module, Device *device, Instance **instance) {
+    if (module->home && module->home != device) {
+        report("cannot use a module on device %d: its managed variables are on device %d", device->number,
+               module->home->number);
+        return ERROR_NOT_SUPPORTED;
+    }
+    *instance = load(module, device);
+    if ((*instance)->problem) {
+        report("cannot use a module: %s", (*instance)->problem);
+        return ERROR_NO_IMAGE;
+    }
+    announce(*instance);
+    if (module->has_managed && !module->home) {
+        module->home = device;
+        point_mirrors(*instance);
+    }
+    return STATUS_OK;
 }
 
 static void index_catalog(Module *module) {
     Arena *arena = &module->arena;
-    const Catalog *catalog = &module->container.catalog;
+    Catalog *catalog = &module->container.catalog;
     module->claimed_units = arena_array(arena, bool, module->container.units.count);
-    module->kernels = arena_array(arena, Kernel, catalog->kernels.count);
-    module->variables = arena_array(arena, Variable, catalog->variables.count);
-    for (size_t i = catalog->kernels.count; i-- > 0;) {
-        Kernel *kernel = &module->kernels[i];
-        kernel->module = module;
-        kernel->info = &catalog->kernels.items[i];
-        restore_options(kernel);
-        string_map_put(arena, &module->kernel_names, kernel->info->name, kernel);
-    }
+    module->kernel_handles = arena_array(arena, const void *, catalog->kernels.count);
+    for (size_t i = catalog->kernels.count; i-- > 0;)
+        string_map_put(arena, &module->kernel_names, catalog->kernels.items[i].name, &catalog->kernels.items[i]);
     for (size_t i = catalog->variables.count; i-- > 0;) {
-        module->variables[i].info = &catalog->variables.items[i];
-        string_map_put(arena, &module->variable_names, catalog->variables.items[i].name, &module->variables[i]);
+        VariableInfo *variable = &catalog->variables.items[i];
+        string_map_put(arena, &module->variable_names, variable->name, variable);
+        module->has_managed |= variable->is_managed;
     }
-}
-
-static void adopt_variable(Module *module, Variable *variable) {
-    const VariableInfo *info = variable->info;
-    if (!variable->address || !info->size)
-        return;
-    if (info->has_initializer)
-        variable->initial = arena_copy(&module->arena, variable->address, info->size);
-    MemoryKind kind = info->is_managed ? MEMORY_MANAGED : MEMORY_DEVICE;
-    variable->allocation = memory_borrow(kind, OWNER_MODULE, variable->address, info->size);
+    highest_sm = (unsigned)max_size(highest_sm, catalog->sm);
 }
 
 /* Returns NULL, or why not. */
@@ -53,31 +141,17 @@ static const char *read_record(Module *module) {
     return container_read(&module->arena, (Bytes){record->container, record->container_bytes}, &module->container);
 }
 
-static void load(Module *module) {
-    Device *device = device_get();
-    if ((module->problem = read_record(module))) {
-        module->container = (Container){0};
-        report("cannot load a module: %s", module->problem);
-        return;
-    }
-    index_catalog(module);
-    device->ops->load(module);
-    const Catalog *catalog = &module->container.catalog;
-    device->sm = (unsigned)max_size(device->sm, catalog->sm);
-    for (size_t i = 0; i < catalog->variables.count; i++)
-        adopt_variable(module, &module->variables[i]);
-    if (module->problem && settings()->target && !device->unavailable) {
-        report("%s", module->problem);
-        device->unavailable = ERROR_NO_DEVICE;
-    }
-}
-
+/* A driver is not opened here, before main(): the program may yet fork, or set the driver's environment. */
 EXPORT void ocelot_rt_register(const OcelotModuleRecord *record) {
     runtime_lock();
     Module *module = NEW(Module);
     module->record = record;
-    load(module);
+    if ((module->problem = read_record(module)))
+        report("cannot load a module: %s", module->problem);
+    index_catalog(module);
     LIST_INSERT_HEAD(&modules, module, link);
+    if (device_count() && settings()->target)
+        load_and_announce(module, device_numbered(0));
     runtime_unlock();
 }
 
@@ -90,9 +164,8 @@ EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
         if (module->before_unload)
             module->before_unload(module);
         LIST_REMOVE(module, link);
-        for (size_t i = 0; i < module->container.catalog.variables.count; i++)
-            if (module->variables[i].allocation)
-                allocation_end(module->variables[i].allocation);
+        for (size_t i = 0; i < MAX_DEVICES; i++)
+            unload(module->instances[i]);
         arena_free(&module->arena);
         free(module);
     }
@@ -119,53 +192,82 @@ Module *module_claim(uint64_t origin, uint32_t *unit) {
     return NULL;
 }
 
-Kernel *module_kernel(Module *module, uint32_t unit, const char *name) {
-    Kernel *first = string_map_get(&module->kernel_names, name);
-    if (!first || unit == ANY_UNIT)
-        return first;
-    for (Kernel *kernel = first; kernel < module->kernels + module->container.catalog.kernels.count; kernel++)
-        if (kernel->info->unit == unit && strcmp(kernel->info->name, name) == 0)
-            return kernel;
-    return first;
+#define find_in_unit(names, entries, wanted_unit, wanted_name)                                                         \
+    ({                                                                                                                 \
+        __typeof__(*(entries)->items) *first = string_map_get(names, wanted_name), *entry = first;                     \
+        __auto_type end = (entries)->items + (entries)->count;                                                         \
+        while (first && (wanted_unit) != ANY_UNIT && entry < end &&                                                    \
+               (entry->unit != (wanted_unit) || strcmp(entry->name, wanted_name) != 0))                                \
+            entry++;                                                                                                   \
+        entry == end ? first : entry;                                                                                  \
+    })
+
+const KernelInfo *module_kernel(const Module *module, uint32_t unit, const char *name) {
+    return find_in_unit(&module->kernel_names, &module->container.catalog.kernels, unit, name);
 }
 
-Variable *module_variable(Module *module, uint32_t unit, const char *name) {
-    Variable *first = string_map_get(&module->variable_names, name);
-    if (!first || unit == ANY_UNIT)
-        return first;
-    const Variable *end = module->variables + module->container.catalog.variables.count;
-    for (Variable *variable = first; variable < end; variable++)
-        if (variable->info->unit == unit && strcmp(variable->info->name, name) == 0)
-            return variable;
-    return first;
+const VariableInfo *module_variable(const Module *module, uint32_t unit, const char *name) {
+    return find_in_unit(&module->variable_names, &module->container.catalog.variables, unit, name);
 }
 
-Status module_check(const Module *module) {
-    if (!module->problem)
-        return STATUS_OK;
-    report("cannot use a module: %s", module->problem);
-    return ERROR_NO_IMAGE;
+void module_add_mirror(Module *module, const VariableInfo *variable, void **pointer) {
+    vec_push(&module->arena, &module->mirrors, (Mirror){variable, pointer});
+    if (module->home)
+        point_mirrors(module->instances[module->home->number]);
 }
 
-static void restore_variable(const Variable *variable) {
-    const DeviceOps *ops = device_get()->ops;
-    if (!variable->allocation)
-        return;
-    if (variable->initial) {
-        Copy copy = copy_of_bytes(variable->address, variable->initial, variable->info->size, HOST_TO_DEVICE);
-        ops->copy(&copy);
-    } else {
-        Fill fill = fill_of_bytes(variable->address, 0, variable->info->size);
-        ops->fill(&fill);
-    }
+void module_use_all_mirrored(void) {
+    Module *module;
+    Instance *instance;
+    LIST_FOREACH(module, &modules, link)
+        if (module->mirrors.count)
+            module_use(module, module->home ?: device_current(), &instance);
 }
 
-void module_reset_all(void) {
+void module_reload_mirrored(Device *device) {
+    Module *module;
+    LIST_FOREACH(module, &modules, link)
+        if (module->mirrors.count && module->home == device)
+            load(module, device);
+}
+
+ContainerVec module_containers(Arena *arena) {
+    ContainerVec containers = {0};
+    Module *module;
+    LIST_FOREACH(module, &modules, link)
+        vec_push(arena, &containers, &module->container);
+    return containers;
+}
+
+unsigned module_highest_sm(void) {
+    return highest_sm;
+}
+
+const char *module_load_all(Device *device) {
     Module *module;
     LIST_FOREACH(module, &modules, link) {
-        for (size_t i = 0; i < module->container.catalog.kernels.count; i++)
-            restore_options(&module->kernels[i]);
-        for (size_t i = 0; i < module->container.catalog.variables.count; i++)
-            restore_variable(&module->variables[i]);
+        const Instance *instance = load(module, device);
+        if (instance->problem && instance->image)
+            return instance->problem;
     }
+    return NULL;
+}
+
+void module_announce_all(Device *device) {
+    Module *module;
+    LIST_FOREACH(module, &modules, link)
+        load_and_announce(module, device);
+}
+
+void module_unload_all(const Device *device) {
+    Module *module;
+    LIST_FOREACH(module, &modules, link)
+        unload(module->instances[device->number]);
+}
+
+void module_forget_device(const Device *device) {
+    module_unload_all(device);
+    Module *module;
+    LIST_FOREACH(module, &modules, link)
+        module->instances[device->number] = NULL;
 }

@@ -1,9 +1,8 @@
-/* The modules that are linked into the process, and their kernels and variables. */
+/* The modules of the process, and their kernels and variables on each device. */
 #ifndef OCELOT_RT_CORE_MODULE_H
 #define OCELOT_RT_CORE_MODULE_H
 
-#include "core/work.h"
-#include "fatbin/container.h"
+#include "core/device.h"
 #include "support/map.h"
 
 #include <sys/queue.h>
@@ -16,12 +15,16 @@ typedef struct KernelOptions {
 } KernelOptions;
 
 struct Kernel {
-    Module *module;
+    Instance *instance;
     const KernelInfo *info;
-    const void *code;   /* The device's. */
-    const void *handle; /* What the program calls it. */
-    KernelOptions options;
+    const char *refusal; /* Why it cannot be launched, or NULL. */
     bool refusal_reported;
+    KernelOptions options;
+
+    /* The device's. Zeros if it has nothing to say. */
+    const void *code;
+    int registers;
+    uint32_t max_threads;
 
     /* The device's notes from earlier launches. */
     _Atomic uint64_t logged_variants;
@@ -31,9 +34,31 @@ struct Kernel {
 typedef struct Variable {
     const VariableInfo *info;
     char *address;
-    const char *initial; /* NULL: zeros. */
     Allocation *allocation;
+
+    /* The CPU's, from one load to the next. */
+    const char *initial; /* NULL: zeros. */
+    bool is_used;
 } Variable;
+
+/* A module on one device. It is loaded when it is first needed, and again after a reset. */
+struct Instance {
+    Module *module;
+    Device *device;
+    bool is_loaded, is_announced;
+    const char *problem; /* Why it cannot run there, or NULL. */
+    const char *image;   /* Which was chosen and why, or NULL if none fits. */
+    Arena arena;         /* For what lasts until it is unloaded. */
+    void *code, *extras; /* The device's. */
+    Kernel *kernels;     /* These follow the container's tables. */
+    Variable *variables;
+};
+
+/* A pointer of the program's that follows a managed variable. */
+typedef struct Mirror {
+    const VariableInfo *variable;
+    void **pointer;
+} Mirror;
 
 struct Module {
     LIST_ENTRY(Module) link;
@@ -41,12 +66,17 @@ struct Module {
     const OcelotModuleRecord *record;
     void *library; /* The loader's handle, if it came from jit_load(). */
     Container container;
-    const char *problem; /* Why it cannot run, or NULL. */
-    Kernel *kernels;     /* These follow the container's tables. */
-    Variable *variables;
+    const char *problem; /* Why it cannot be read, or NULL. */
     bool *claimed_units;
     void (*before_unload)(const Module *module); /* For the API that claimed them. */
     StringMap kernel_names, variable_names;      /* To the first of each name. */
+    const void **kernel_handles;                 /* What the program calls each kernel. */
+    Instance *instances[MAX_DEVICES];
+
+    /* Managed variables have one address, so a module that has any runs only on the first device to use it. */
+    bool has_managed;
+    Device *home;
+    Vec(Mirror) mirrors;
 };
 
 enum { ANY_UNIT = UINT32_MAX };
@@ -58,13 +88,57 @@ Module *module_of_record(const OcelotModuleRecord *record);
 Module *module_claim(uint64_t origin, uint32_t *unit);
 
 /* Look in `unit` first, then in the whole module. */
-Kernel *module_kernel(Module *module, uint32_t unit, const char *name);
-Variable *module_variable(Module *module, uint32_t unit, const char *name);
+const KernelInfo *module_kernel(const Module *module, uint32_t unit, const char *name);
+const VariableInfo *module_variable(const Module *module, uint32_t unit, const char *name);
 
-/* An error, with a line that says why, if the module cannot run. */
-Status module_check(const Module *module);
+void module_add_mirror(Module *module, const VariableInfo *variable, void **pointer);
+/* Gives each module that has mirrors a home, by default the current device. */
+void module_use_all_mirrored(void);
 
-/* Gives every variable and kernel option its first value. */
-void module_reset_all(void);
+/* Loads the module if need be. An error, with a line that says why, if it cannot run on the device. */
+Status module_use(Module *module, Device *device, Instance **instance);
+
+/* For the choice of devices: the containers of all modules, and the highest `.target` that one has had. */
+ContainerVec module_containers(Arena *arena);
+unsigned module_highest_sm(void);
+/* Loads all that have an image for the device. Returns NULL, or why the device would not take one. */
+const char *module_load_all(Device *device);
+/* For a device that is chosen: says what OCELOT_LOG asks for, and holds the modules to OCELOT_TARGET. */
+void module_announce_all(Device *device);
+void module_unload_all(const Device *device);
+/* The same, for a device that gives up its number. */
+void module_forget_device(const Device *device);
+/* After a reset, makes the program's pointers to managed variables good again. */
+void module_reload_mirrored(Device *device);
+
+/* Each is NULL for NULL. */
+static inline Kernel *instance_kernel_of(const Instance *instance, const KernelInfo *info) {
+    return info ? &instance->kernels[info - instance->module->container.catalog.kernels.items] : NULL;
+}
+
+static inline Variable *instance_variable_of(const Instance *instance, const VariableInfo *info) {
+    return info ? &instance->variables[info - instance->module->container.catalog.variables.items] : NULL;
+}
+
+static inline Kernel *instance_kernel(const Instance *instance, uint32_t unit, const char *name) {
+    return instance_kernel_of(instance, module_kernel(instance->module, unit, name));
+}
+
+static inline Variable *instance_variable(const Instance *instance, uint32_t unit, const char *name) {
+    return instance_variable_of(instance, module_variable(instance->module, unit, name));
+}
+
+/* A GPU's compiler may leave out a variable that no code uses. */
+static inline Status variable_check(const Variable *variable) {
+    return check(variable && (variable->address || !variable->info->size), ERROR_INVALID_SYMBOL);
+}
+
+static inline const void **module_kernel_handle(const Module *module, const KernelInfo *info) {
+    return &module->kernel_handles[info - module->container.catalog.kernels.items];
+}
+
+static inline const void *kernel_handle(const Kernel *kernel) {
+    return *module_kernel_handle(kernel->instance->module, kernel->info);
+}
 
 #endif

@@ -12,6 +12,7 @@
 enum {
     MAX_EXECUTORS = 64,
     MAX_QUEUE_LENGTH = 1 << 16,
+    MAX_BATCH = 256,
     TICK_NS = 200 * NS_PER_US,
     BUSY_TICK_NS = 2 * NS_PER_MS, /* While work is running, more threads would only compete for the cores. */
     EXIT_PATIENCE_NS = NS_PER_S,
@@ -27,6 +28,7 @@ typedef struct Task {
 struct Queue {
     TAILQ_ENTRY(Queue) link; /* In `busy` while it has tasks; in `spare` once it is also destroyed. */
     STAILQ_HEAD(, Task) tasks;
+    Device *device;
     size_t length;
     uint64_t awaited; /* The lowest serial that a sleeping thread waits for, or 0. */
     bool blocking, running, overdue, destroyed;
@@ -42,13 +44,13 @@ static struct Threads {
     bool watching, summoned;
 } threads;
 
-Queue *queue_create(bool blocking) {
+Queue *queue_create(Device *device, bool blocking) {
     Queue *queue = TAILQ_FIRST(&spare);
     if (queue)
         TAILQ_REMOVE(&spare, queue, link);
     else
         queue = NEW(Queue);
-    *queue = (Queue){.blocking = blocking};
+    *queue = (Queue){.device = device, .blocking = blocking};
     STAILQ_INIT(&queue->tasks);
     return queue;
 }
@@ -136,14 +138,33 @@ static void remove_head(Queue *queue) {
     free(task);
 }
 
-static void run_head(Queue *queue) {
+/* Waiting for a GPU costs more than a launch, so it is given all the work that follows, short of any that is later
+ * than what some thread waits for. Returns how many tasks are done. */
+static size_t perform_batch(Queue *queue, uint64_t wanted) {
+    Device *device = queue->device;
+    const Task *task = head(queue);
+    size_t count = 1;
+    work_perform(device, &task->work, task->serial);
+    if (!device->ops->finish || !work_is_for_device(&task->work))
+        return count;
+    for (; count < MAX_BATCH && (task = STAILQ_NEXT(task, link)); count++) {
+        if (!work_is_for_device(&task->work) || task->serial > min_size(wanted, queue->awaited ?: wanted))
+            break;
+        work_perform(device, &task->work, task->serial);
+    }
+    work_finish(device);
+    return count;
+}
+
+static void run_head(Queue *queue, uint64_t wanted) {
     queue->running = true;
     threads.running++;
     keep_watch();
-    work_perform(&head(queue)->work, head(queue)->serial);
+    size_t count = perform_batch(queue, wanted);
     threads.running--;
     queue->running = queue->overdue = false;
-    remove_head(queue);
+    while (count--)
+        remove_head(queue);
 }
 
 /* Returns a queue to run, or NULL when all is quiet. */
@@ -171,7 +192,7 @@ static void *execute(void *unused) {
         Queue *queue = watch();
         threads.watching = false;
         for (; queue; queue = can_start(queue) ? queue : find_startable(false))
-            run_head(queue);
+            run_head(queue, UINT64_MAX);
     }
     return unused;
 }
@@ -204,7 +225,7 @@ void fence_wait(Fence fence) {
         /* Programs expect their callbacks on another thread. */
         bool is_for_executor = head(queue)->work.kind == WORK_HOST_CALL && threads.executors;
         if (!queue->running && !is_for_executor) {
-            run_head(queue);
+            run_head(queue, fence.serial);
             continue;
         }
         fence_poll(fence);
@@ -215,18 +236,22 @@ void fence_wait(Fence fence) {
     keep_watch();
 }
 
-static Fence first_unpassed(uint64_t serial) {
+static Fence first_unpassed(const Device *device, uint64_t serial) {
     Queue *queue;
     TAILQ_FOREACH(queue, &busy, link)
-        if (head(queue)->serial <= serial)
+        if (head(queue)->serial <= serial && (!device || queue->device == device))
             return (Fence){queue, serial};
     return (Fence){0};
 }
 
-void queue_wait_all(void) {
+void queue_wait_device(const Device *device) {
     uint64_t serial = last_serial;
-    for (Fence fence; (fence = first_unpassed(serial)).queue;)
+    for (Fence fence; (fence = first_unpassed(device, serial)).queue;)
         fence_wait(fence);
+}
+
+void queue_wait_all(void) {
+    queue_wait_device(NULL);
 }
 
 void queue_wait_until_quiet(void) {
@@ -244,13 +269,13 @@ static void drain_at_exit(void) {
     runtime_lock();
     exiting = true;
     uint64_t serial = last_serial, deadline = monotonic_ns() + EXIT_PATIENCE_NS;
-    for (Fence fence; !work_in_host_call() && (fence = first_unpassed(serial)).queue;) {
+    for (Fence fence; !work_in_host_call() && (fence = first_unpassed(NULL, serial)).queue;) {
         fence_poll(fence);
         ask_for_news_of(fence);
         if (!runtime_wait_until(&threads.progress, deadline))
             break;
     }
-    device_get()->ops->flush();
+    device_flush_all();
     runtime_unlock();
 }
 
@@ -258,7 +283,7 @@ static void drain_at_exit(void) {
 static void recover_after_fork(void) {
     threads = (struct Threads){0};
     if (!TAILQ_EMPTY(&busy))
-        device_fail(ERROR_INITIALIZATION);
+        device_fail_all(ERROR_INITIALIZATION);
     for (Queue *queue; (queue = TAILQ_FIRST(&busy));) {
         queue->running = false;
         remove_head(queue);
@@ -297,7 +322,7 @@ void queue_push_wait(Queue *queue, Fence fence) {
 void queue_push_wait_for_others(Queue *queue, bool only_blocking) {
     Queue *other;
     TAILQ_FOREACH(other, &busy, link)
-        if (other->blocking || !only_blocking)
+        if (!only_blocking || (other->blocking && other->device == queue->device))
             queue_push_wait(queue, queue_end(other));
 }
 
@@ -305,10 +330,10 @@ void queue_perform(Queue *queue, Work work) {
     fence_wait(push(queue, work, (Fence){0}));
 }
 
-bool queue_any_blocking_busy(void) {
+bool queue_any_blocking_busy(const Device *device) {
     Queue *queue;
     TAILQ_FOREACH(queue, &busy, link)
-        if (queue->blocking)
+        if (queue->blocking && queue->device == device)
             return true;
     return false;
 }

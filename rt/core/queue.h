@@ -12,8 +12,9 @@ typedef struct Fence {
     uint64_t serial;
 } Fence;
 
-/* A `blocking` queue keeps order with the legacy stream. Queues are reused, never freed, so fences stay valid. */
-Queue *queue_create(bool blocking);
+/* A `blocking` queue keeps order with its device's legacy stream. Queues are reused, never freed, so fences stay valid.
+ */
+Queue *queue_create(Device *device, bool blocking);
 void queue_destroy(Queue *queue);
 
 /* Takes over the work. */
@@ -22,18 +23,20 @@ Fence queue_push(Queue *queue, Work work);
 void queue_perform(Queue *queue, Work work);
 /* Holds back later work until the fence is passed. */
 void queue_push_wait(Queue *queue, Fence fence);
-/* The same, for all that other queues now hold. */
+/* The same, for all that other queues now hold, or the blocking ones of the same device. */
 void queue_push_wait_for_others(Queue *queue, bool only_blocking);
 
 /* Waits if the queue is very long, which bounds the memory of a program that never synchronizes. */
 void queue_throttle(Queue *queue);
 
-bool queue_any_blocking_busy(void);
+bool queue_any_blocking_busy(const Device *device);
 Fence queue_end(Queue *queue);
 bool fence_passed(Fence fence);
 /* The same, for a caller that polls: the work is started at once. */
 bool fence_poll(Fence fence);
 void fence_wait(Fence fence);
+/* NULL stands for all devices. */
+void queue_wait_device(const Device *device);
 void queue_wait_all(void);
 /* The same, and for whatever is submitted meanwhile: no work runs until the caller lets go of the lock. */
 void queue_wait_until_quiet(void);

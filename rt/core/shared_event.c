@@ -41,7 +41,7 @@ static void announce(void *data) {
 }
 
 static void await(void *data) {
-    while (!is_reached(*(Recording *)data) && !device_get()->failure)
+    while (!is_reached(*(Recording *)data) && !device_current()->failure)
         nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
 }
 
@@ -72,7 +72,7 @@ bool shared_event_is_reached(const Event *event) {
 }
 
 void shared_event_synchronize(Event *event) {
-    Queue *queue = queue_create(false);
+    Queue *queue = queue_create(event->context->device, false);
     shared_event_push_wait(event, queue);
     fence_wait(queue_end(queue));
     queue_destroy(queue);

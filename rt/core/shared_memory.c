@@ -1,12 +1,12 @@
 #include "core/shared_memory.h"
 
-#include "core/device.h"
+#include "devices/cpu/cpu.h"
 
 #include <string.h>
 
 /* A forked child would hand out the very pages that its parent does. */
 static void fail_in_child(void) {
-    device_fail(ERROR_INITIALIZATION);
+    device_fail(&cpu_device, ERROR_INITIALIZATION);
 }
 
 /* The memory moves, so no work may run meanwhile. */
@@ -14,7 +14,7 @@ static Status share(Allocation *allocation) {
     static uint64_t last_serial;
     queue_wait_until_quiet();
     SharedFile file;
-    Status status = device_get()->ops->share(allocation->base, allocation->size, &file);
+    Status status = cpu_share(allocation->base, allocation->size, &file);
     if (status || allocation->name.serial)
         return status;
     if (!last_serial)
@@ -27,6 +27,8 @@ Status memory_export(const void *base, MemoryName *name) {
     Allocation *allocation = memory_find_base(base);
     if (!allocation || !allocation->live || allocation->kind != MEMORY_DEVICE || allocation->pool)
         return ERROR_INVALID_VALUE;
+    if (allocation->context->device != &cpu_device)
+        return device_refuse(allocation->context->device, "memory that processes share");
     allocation->references++;
     Status status = allocation->name.serial ? STATUS_OK : share(allocation);
     *name = allocation->name;
@@ -40,11 +42,13 @@ static bool is_import_of(const Allocation *allocation, const void *name) {
 
 static Status map_import(MemoryName name, Allocation **allocation) {
     SharedFile file;
-    Status status = shared_file_open(name.file, &file);
+    Status status = device_require_cpu("memory that processes share") ?: shared_file_open(name.file, &file);
     if (status)
         return status;
     bool fits = name.bytes && name.offset < file.bytes && name.bytes <= file.bytes - name.offset;
-    *allocation = fits ? memory_borrow(MEMORY_DEVICE, OWNER_OTHER_PROCESS, file.base + name.offset, name.bytes) : NULL;
+    *allocation =
+        fits ? memory_borrow(context_current(), MEMORY_DEVICE, OWNER_OTHER_PROCESS, file.base + name.offset, name.bytes)
+             : NULL;
     if (!*allocation) {
         shared_file_close(&file);
         return ERROR_INVALID_HANDLE;

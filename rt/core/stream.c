@@ -1,17 +1,21 @@
 #include "core/stream.h"
 
 #include "core/capture.h"
-#include "core/device.h"
+#include "core/module.h"
 
 #include <stdlib.h>
 
-static Stream *legacy;
-static pthread_key_t per_thread;
+static LIST_HEAD(, Stream) streams;
+static Stream *legacy_streams[MAX_DEVICES];
+static pthread_key_t per_thread; /* A thread's own stream for each device. */
 
 Stream *stream_create(bool blocking) {
     static uint64_t last_id;
+    Context *context = context_current();
     Stream *stream = NEW(Stream);
-    *stream = (Stream){.queue = queue_create(blocking), .id = ++last_id, .blocking = blocking};
+    *stream = (Stream){
+        .context = context, .queue = queue_create(context->device, blocking), .id = ++last_id, .blocking = blocking};
+    LIST_INSERT_HEAD(&streams, stream, link);
     handle_set(stream, HANDLE_STREAM);
     return stream;
 }
@@ -20,36 +24,67 @@ void stream_destroy(Stream *stream) {
     if (stream->capture)
         capture_forget_stream(stream);
     handle_set(stream, HANDLE_NONE);
+    LIST_REMOVE(stream, link);
     queue_destroy(stream->queue);
     free(stream->attributes);
     free(stream);
 }
 
-Stream *stream_legacy(void) {
-    if (!legacy)
-        legacy = stream_create(true);
-    return legacy;
+void stream_destroy_all(const Context *context) {
+    for (Stream *stream = LIST_FIRST(&streams), *next; stream; stream = next) {
+        next = LIST_NEXT(stream, link);
+        if (stream->context == context && !stream->is_default)
+            stream_destroy(stream);
+    }
 }
 
-static void destroy_at_thread_exit(void *stream) {
+/* All of a device's contexts share its default streams. */
+static Stream *default_stream(Stream *of_device[MAX_DEVICES]) {
+    Device *device = device_current();
+    Stream **stream = &of_device[device->number];
+    if (!*stream) {
+        *stream = stream_create(true);
+        (*stream)->context = &device->primary;
+        (*stream)->is_default = true;
+    }
+    return *stream;
+}
+
+Stream *stream_legacy(void) {
+    return default_stream(legacy_streams);
+}
+
+static void destroy_at_thread_exit(void *data) {
+    Stream **of_device = (Stream **)data;
     runtime_lock();
-    stream_destroy(stream);
+    for (size_t i = 0; i < MAX_DEVICES; i++)
+        if (of_device[i])
+            stream_destroy(of_device[i]);
     runtime_unlock();
+    free(data);
 }
 
 Stream *stream_of_this_thread(void) {
     static bool has_key;
     if (!has_key)
         has_key = pthread_key_create(&per_thread, destroy_at_thread_exit) == 0;
-    Stream *stream = pthread_getspecific(per_thread);
-    if (!stream) {
-        stream = stream_create(true);
-        pthread_setspecific(per_thread, stream);
-    }
-    return stream;
+    void *of_device = pthread_getspecific(per_thread);
+    if (!of_device)
+        pthread_setspecific(per_thread, of_device = must_allocate(MAX_DEVICES, sizeof(Stream *)));
+    return default_stream((Stream **)of_device);
+}
+
+/* NULL if it has never been used. */
+static Stream *legacy_beside(const Stream *stream) {
+    return legacy_streams[stream->context->device->number];
+}
+
+bool stream_is_legacy(const Stream *stream) {
+    return stream == legacy_beside(stream);
 }
 
 static Status keep_legacy_order(Stream *stream) {
+    const Stream *legacy = legacy_beside(stream);
     if (stream == legacy) {
         Status status = capture_refuse_legacy();
         if (status)
@@ -69,9 +104,10 @@ Status stream_prepare(Stream *stream) {
 }
 
 Status stream_submit(Stream *stream, Work work) {
-    if (stream->capture)
+    bool is_foreign = work.kind == WORK_LAUNCH && work.launch.kernel->instance->device != stream->context->device;
+    if (stream->capture && !is_foreign)
         return capture_add(stream, work);
-    Status status = stream_prepare(stream);
+    Status status = check(!is_foreign, ERROR_INVALID_HANDLE) ?: stream_prepare(stream);
     if (status)
         work_release(&work);
     else
@@ -85,15 +121,17 @@ Status stream_perform(Stream *stream, Work work) {
         work_release(&work);
         return status;
     }
+    Device *device = stream->context->device; /* Another thread may destroy the stream meanwhile. */
     queue_perform(stream->queue, work);
-    return device_observe();
+    return device_observe(device);
 }
 
 bool stream_is_idle(Stream *stream) {
     if (stream->capture || !fence_passed(queue_end(stream->queue)))
         return false;
+    const Stream *legacy = legacy_beside(stream);
     if (stream == legacy)
-        return !queue_any_blocking_busy();
+        return !queue_any_blocking_busy(stream->context->device);
     return !stream->blocking || !legacy || fence_passed(queue_end(legacy->queue));
 }
 
@@ -101,7 +139,7 @@ bool stream_is_idle(Stream *stream) {
 static Status prepare_to_observe(Stream *stream) {
     if (stream->capture)
         return capture_refuse(stream->capture, ERROR_CAPTURE_UNSUPPORTED);
-    return stream == legacy ? keep_legacy_order(stream) : STATUS_OK;
+    return stream_is_legacy(stream) ? keep_legacy_order(stream) : STATUS_OK;
 }
 
 Status stream_query(Stream *stream) {
@@ -109,13 +147,14 @@ Status stream_query(Stream *stream) {
     if (is_pending && !stream->capture)
         return STATUS_NOT_READY;
     return STEPS(prepare_to_observe(stream), check(fence_poll(queue_end(stream->queue)), STATUS_NOT_READY),
-                 device_observe());
+                 device_observe(stream->context->device));
 }
 
 Status stream_synchronize(Stream *stream) {
     Status status = prepare_to_observe(stream);
     if (status)
         return status;
+    Device *device = stream->context->device;
     fence_wait(queue_end(stream->queue));
-    return device_observe();
+    return device_observe(device);
 }

@@ -4,12 +4,16 @@
 
 #include "core/graph.h"
 
+#include <sys/queue.h>
+
 typedef struct Capture Capture;
 
 typedef struct Stream {
+    LIST_ENTRY(Stream) link;
+    Context *context;
     Queue *queue;
     uint64_t id;
-    bool blocking;
+    bool blocking, is_default;
     int priority;
     void *attributes; /* For an API's own use. Given to free() with the stream. */
 
@@ -17,12 +21,17 @@ typedef struct Stream {
     EdgeVec frontier; /* While capturing: what the next node depends on. */
 } Stream;
 
+/* In the current context. */
 Stream *stream_create(bool blocking);
 /* Work that was submitted still runs. */
 void stream_destroy(Stream *stream);
+/* All but the default streams. */
+void stream_destroy_all(const Context *context);
 
+/* Those of the current device. */
 Stream *stream_legacy(void);
 Stream *stream_of_this_thread(void);
+bool stream_is_legacy(const Stream *stream);
 
 /* Makes the queue of a stream that is not capturing ready for more work. */
 Status stream_prepare(Stream *stream);

@@ -34,12 +34,15 @@ Status texture_over_memory(Texture *texture, TexelFormat format, Region region, 
 Status texture_create(const Texture *model, uint64_t *handle) {
     while (first_free < MAX_TEXTURES && textures[first_free])
         first_free++;
-    if (first_free == MAX_TEXTURES) {
+    Status status =
+        device_require_cpu("textures and surfaces") ?: check(first_free < MAX_TEXTURES, ERROR_OUT_OF_MEMORY);
+    if (status) {
         free(model->description);
-        return ERROR_OUT_OF_MEMORY;
+        return status;
     }
     Texture *texture = NEW(Texture);
     *texture = *model;
+    texture->context = context_current();
     textures[first_free] = texture;
     *handle = first_free;
     end = max_size(end, first_free + 1);
@@ -64,7 +67,8 @@ Status texture_destroy(uint64_t handle, OcelotHandleKind kind) {
     return STATUS_OK;
 }
 
-void texture_destroy_all(void) {
-    while (end > 1)
-        forget(--end);
+void texture_destroy_all(const Context *context) {
+    for (size_t handle = 1; handle < end; handle++)
+        if (textures[handle] && textures[handle]->context == context)
+            forget(handle);
 }

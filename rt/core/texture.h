@@ -19,6 +19,7 @@ typedef struct Sampler {
 } Sampler;
 
 typedef struct Texture {
+    const Context *context;
     OcelotHandleKind kind;
     TexelFormat format;  /* As it is read. */
     unsigned dimensions; /* Of one layer. */
@@ -47,6 +48,6 @@ Status texture_over_memory(Texture *texture, TexelFormat format, Region region, 
 Status texture_create(const Texture *model, uint64_t *handle);
 /* Waits for the device first. */
 Status texture_destroy(uint64_t handle, OcelotHandleKind kind);
-void texture_destroy_all(void);
+void texture_destroy_all(const Context *context);
 
 #endif

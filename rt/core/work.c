@@ -2,7 +2,6 @@
 
 #include "core/device.h"
 #include "core/event.h"
-#include "core/family.h"
 #include "core/graph.h"
 #include "core/memory.h"
 #include "core/module.h"
@@ -65,31 +64,96 @@ void work_release(Work *work) {
     *work = (Work){0};
 }
 
-static void call_host(const Device *device, const HostCall *call) {
-    device->ops->flush();
+static void call_host(Device *device, const HostCall *call) {
+    Context *outer = context_bound();
+    device->ops->flush(device);
+    context_bind(&device->primary);
     in_host_call = true;
+    runtime_unlock();
     call->function(call->data);
+    runtime_lock();
     in_host_call = false;
+    context_bind(outer);
 }
 
-void work_perform(const Work *work, uint64_t serial) {
-    const Device *device = device_get();
-    if (work->kind == WORK_RECORD)
-        event_stamp(work->event, serial);
-    if (work->kind == WORK_CHOICE)
-        choice_perform(&work->choice);
-    if (work->kind == WORK_NOTHING || work->kind >= WORK_CHOICE)
-        return;
-    if (device->failure && !(work->kind == WORK_HOST_CALL && work->call.despite_failure))
+static void finish(Device *device) {
+    if (device->ops->finish)
+        device->ops->finish(device);
+}
+
+void work_finish(Device *device) {
+    if (!device->ops->finish)
         return;
     runtime_unlock();
+    finish(device);
+    runtime_lock();
+}
+
+/* The GPU whose own memory this is. Any device can copy the rest. */
+static Device *holder(Region region) {
+    const Allocation *allocation = device_count() > 1 ? memory_find(region.base) : NULL;
+    Device *device = allocation && allocation->kind == MEMORY_DEVICE ? allocation->context->device : NULL;
+    return device == &cpu_device ? NULL : device;
+}
+
+static void copy_now(Device *device, Copy copy) {
+    device->ops->copy(device, &copy);
+    finish(device);
+}
+
+/* Two GPUs may have different drivers, so the bytes go through the host, a piece at a time. */
+static void copy_between(Device *target, Device *source, const Copy *copy) {
+    enum { PIECE_BYTES = 16 << 20 };
+    Extent extent = copy->extent;
+    char *piece = must_allocate(min_size(extent.width, PIECE_BYTES), 1);
+    for (size_t row = 0; row < extent.height * extent.depth; row++)
+        for (size_t x = 0; x < extent.width && !source->failure && !target->failure; x += PIECE_BYTES) {
+            size_t y = row % extent.height, z = row / extent.height, bytes = min_size(extent.width - x, PIECE_BYTES);
+            copy_now(source, copy_of_bytes(piece, region_row(copy->from, y, z) + x, bytes, DEVICE_TO_HOST));
+            copy_now(target, copy_of_bytes(region_row(copy->to, y, z) + x, piece, bytes, HOST_TO_DEVICE));
+        }
+    free(piece);
+}
+
+static void begin(Device *device, const Work *work) {
     switch (work->kind) {
-    case WORK_LAUNCH: family_run(&work->launch); break;
-    case WORK_COPY: device->ops->copy(&work->copy); break;
-    case WORK_FILL: device->ops->fill(&work->fill); break;
-    default: call_host(device, &work->call); break;
+    case WORK_LAUNCH: device->ops->run(device, &work->launch); break;
+    case WORK_COPY: device->ops->copy(device, &work->copy); break;
+    default: device->ops->fill(device, &work->fill); break;
+    }
+}
+
+/* A copy or a graph can reach beyond the device of its queue, which then shares the other's failure. */
+static void perform_on_devices(Device *own, const Work *work) {
+    Device *target = work->kind == WORK_LAUNCH ? work->launch.kernel->instance->device
+                                               : holder(work->kind == WORK_COPY ? work->copy.to : work->fill.to);
+    Device *source = work->kind == WORK_COPY ? holder(work->copy.from) : NULL;
+    target = target ?: source ?: own;
+    source = source ?: target;
+    runtime_unlock();
+    if (target == own && source == own) {
+        begin(own, work);
+    } else {
+        finish(own);
+        if (source != target)
+            copy_between(target, source, &work->copy);
+        else if (!own->failure && !target->failure)
+            begin(target, work);
+        finish(target);
+        device_fail(own, source->failure ?: target->failure);
     }
     runtime_lock();
+}
+
+void work_perform(Device *device, const Work *work, uint64_t serial) {
+    if (work->kind == WORK_RECORD)
+        event_stamp(work->event, serial);
+    else if (work->kind == WORK_CHOICE)
+        choice_perform(device, &work->choice);
+    else if (work->kind == WORK_HOST_CALL && (!device->failure || work->call.despite_failure))
+        call_host(device, &work->call);
+    else if (work_is_for_device(work) && !device->failure)
+        perform_on_devices(device, work);
 }
 
 bool work_in_host_call(void) {

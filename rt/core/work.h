@@ -5,6 +5,8 @@
 #include "core/runtime.h"
 
 typedef struct Allocation Allocation;
+typedef struct Context Context;
+typedef struct Device Device;
 typedef struct Event Event;
 typedef struct Family Family;
 typedef struct Graph Graph;
@@ -103,8 +105,14 @@ char *work_reserve_params(Work *work);
 Work work_clone(const Work *work);
 void work_release(Work *work);
 
-/* `serial` is the work's place among all that was ever queued. */
-void work_perform(const Work *work, uint64_t serial);
+/* Does the work of one of the device's queues. `serial` is its place among all that was ever queued. A GPU may
+ * only begin what is for it, and must then be told to finish before anything else is done. */
+void work_perform(Device *device, const Work *work, uint64_t serial);
+void work_finish(Device *device);
+
+static inline bool work_is_for_device(const Work *work) {
+    return work->kind >= WORK_LAUNCH && work->kind <= WORK_FILL;
+}
 
 /* Whether this thread is inside a program's callback, where waiting for the device would never end. */
 bool work_in_host_call(void);

@@ -37,7 +37,9 @@ typedef void (*cudaStreamCallback_t)(cudaStream_t stream, cudaError_t status, vo
 
 enum cudaDeviceAttr {
 #define ATTRIBUTE(name, number, value) name = (number),
+#define PROPERTY ATTRIBUTE
 #include "api/cudart/attributes.def"
+#undef PROPERTY
 #undef ATTRIBUTE
     cudaDevAttrMax = 148,
 };

@@ -36,7 +36,7 @@ cudaError_t leave(Status status);
 Status unsupported(const char *what, bool *reported);
 
 static inline Status check_device(int device) {
-    return check(device == 0, ERROR_INVALID_DEVICE);
+    return check(device_numbered(device), ERROR_INVALID_DEVICE);
 }
 
 Status check_location(struct cudaMemLocation location);
@@ -48,6 +48,7 @@ extern _Thread_local bool cudart_per_thread_call;
 Status find_stream(cudaStream_t handle, Stream **stream);
 Status find_event(cudaEvent_t handle, Event **event);
 Status find_kernel(const void *handle, Kernel **kernel);
+Status find_kernel_on(Device *device, const void *handle, Kernel **kernel);
 Status find_variable(const void *symbol, Variable **variable);
 Status find_graph(cudaGraph_t handle, Graph **graph);
 Status find_node(cudaGraphNode_t handle, Node **node);
@@ -57,6 +58,10 @@ Status find_executable_node(cudaGraphExec_t in, cudaGraphNode_t handle, Node **n
 
 static inline Status enter_stream(cudaStream_t handle, Stream **stream) {
     return enter() ?: find_stream(handle, stream);
+}
+
+static inline Status enter_device(int number, Device **device) {
+    return enter_query() ?: check((*device = device_numbered(number)), ERROR_INVALID_DEVICE);
 }
 
 /* The values that were set on a stream or a kernel node, by cudaLaunchAttributeID. */
@@ -70,8 +75,7 @@ enum { MAX_ARGUMENT_BYTES = 32764 };
 
 /* For the calls that kernels make. */
 const char *error_name(cudaError_t error);
-int attribute_value(enum cudaDeviceAttr attribute);
-enum cudaFuncCache device_cache_config(void);
+int attribute_value(const Device *device, enum cudaDeviceAttr attribute);
 struct cudaFuncAttributes kernel_attributes(const Kernel *kernel);
 
 Status configure_launch(const cudaLaunchConfig_t *config, const void *function, Launch *launch, Stream **stream);

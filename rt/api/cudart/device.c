@@ -1,18 +1,12 @@
-/* Choosing the device, and asking about it. There is one, number 0. */
+/* Choosing a device, and asking about it. */
 #include "api/cudart/cudart.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
-
-static const char pci_bus_id[] = "0000:00:00.0";
-
-/* Kept only to be read back. */
-static unsigned device_flags;
-static enum cudaFuncCache cache_config;
 
 /* Where the hardware sets no limit, the figure is that of a GPU of the same capability. */
 static const struct cudaDeviceProp fixed_properties = {
-    .uuid = {"Ocelot-CPU-0000"},
     .sharedMemPerBlock = DEVICE_PLAIN_SHARED_BYTES,
     .reservedSharedMemPerBlock = DEVICE_RESERVED_SHARED_BYTES,
     .totalConstMem = 65536,
@@ -74,97 +68,154 @@ static const struct cudaDeviceProp fixed_properties = {
     .unifiedAddressing = 1,
 };
 
-static struct cudaDeviceProp properties(void) {
-    const Device *device = device_get();
+static struct cudaDeviceProp nominal_properties(const Device *device) {
     struct cudaDeviceProp p = fixed_properties;
     memcpy(p.name, device->info.name, sizeof device->info.name);
-    p.major = (int)device->sm / 10;
-    p.minor = (int)device->sm % 10;
+    memcpy(p.uuid.bytes, device->info.uuid, sizeof device->info.uuid);
+    p.major = (int)device_sm(device) / 10;
+    p.minor = (int)device_sm(device) % 10;
     p.clusterLaunch = p.major >= 9;
     p.multiProcessorCount = (int)device->info.multiprocessors;
     p.totalGlobalMem = device->info.memory_bytes;
     p.l2CacheSize = p.persistingL2CacheMaxSize = (int)device->info.cache_bytes;
-    p.sharedMemPerBlockOptin = device_max_shared_bytes();
+    p.sharedMemPerBlockOptin = device_max_shared_bytes(device);
     p.sharedMemPerMultiprocessor = p.sharedMemPerBlockOptin + p.reservedSharedMemPerBlock;
     return p;
 }
 
-int attribute_value(enum cudaDeviceAttr attribute) {
-    const DeviceInfo *info = &device_get()->info;
-    struct cudaDeviceProp p = properties();
-    const int values[cudaDevAttrMax] = {
-#define ATTRIBUTE(name, number, value) [name] = (int)(value),
+static int ask(const Device *device, enum cudaDeviceAttr attribute, int value) {
+    if (device->ops->attribute)
+        device->ops->attribute(device, (int)attribute, &value);
+    return value;
+}
+
+static struct cudaDeviceProp properties(const Device *device) {
+    struct cudaDeviceProp p = nominal_properties(device);
+#define ATTRIBUTE(name, number, value)
+#define PROPERTY(name, number, field) p.field = (__typeof__(p.field))ask(device, name, (int)p.field);
 #include "api/cudart/attributes.def"
+#undef PROPERTY
 #undef ATTRIBUTE
-    };
-    return values[attribute];
+    return p;
 }
 
-static Status enter_device(int device) {
-    return enter_query() ?: check_device(device);
+int attribute_value(const Device *device, enum cudaDeviceAttr attribute) {
+    struct cudaDeviceProp p = nominal_properties(device);
+    switch (attribute) {
+#define ATTRIBUTE(name, number, value)                                                                                 \
+    case name: return ask(device, name, (int)(value));
+#define PROPERTY(name, number, field) ATTRIBUTE(name, number, p.field)
+#include "api/cudart/attributes.def" /* NOLINT(readability-duplicate-include) */
+#undef PROPERTY
+#undef ATTRIBUTE
+    default: return 0;
+    }
 }
 
-EXPORT cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *result, int device) {
-    return leave(enter_device(device) ?: STORE(result, properties()));
+EXPORT cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *result, int number) {
+    Device *device;
+    return leave(enter_device(number, &device) ?: STORE(result, properties(device)));
 }
 
-EXPORT cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+EXPORT cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int number) {
+    Device *device;
     bool is_known = attribute > 0 && attribute < cudaDevAttrMax;
-    return leave(STEPS(enter_device(device), valid(is_known), STORE(value, attribute_value(attribute))));
+    return leave(
+        STEPS(enter_device(number, &device), valid(is_known), STORE(value, attribute_value(device, attribute))));
 }
 
 EXPORT cudaError_t cudaGetDeviceCount(int *count) {
     Status status = enter_query();
-    return leave(STORE(count, !status) ?: status);
+    return leave(STORE(count, status ? 0 : device_count()) ?: status);
 }
 
-EXPORT cudaError_t cudaGetDevice(int *device) {
-    return leave(enter_query() ?: STORE(device, 0));
+EXPORT cudaError_t cudaGetDevice(int *number) {
+    return leave(enter_query() ?: STORE(number, device_current()->number));
 }
 
-EXPORT cudaError_t cudaSetDevice(int device) {
-    return leave(enter_device(device));
+static Status make_current(Device *device) {
+    context_bind(&device->primary);
+    device->primary.is_active = true;
+    return STATUS_OK;
 }
 
-EXPORT cudaError_t cudaChooseDevice(int *device, const struct cudaDeviceProp *wanted) {
-    return leave(STEPS(enter_query(), valid(wanted), STORE(device, 0)));
+EXPORT cudaError_t cudaSetDevice(int number) {
+    Device *device;
+    return leave(enter_device(number, &device) ?: make_current(device));
 }
 
-EXPORT cudaError_t cudaSetValidDevices(int *devices, int count) {
-    Status status = enter_query() ?: valid(count == 0 || (count > 0 && devices));
+static int first_capable(const struct cudaDeviceProp *wanted) {
+    for (int i = 0; i < device_count(); i++)
+        if ((int)device_sm(device_numbered(i)) >= wanted->major * 10 + wanted->minor)
+            return i;
+    return 0;
+}
+
+EXPORT cudaError_t cudaChooseDevice(int *number, const struct cudaDeviceProp *wanted) {
+    return leave(STEPS(enter_query(), valid(wanted), STORE(number, first_capable(wanted))));
+}
+
+EXPORT cudaError_t cudaSetValidDevices(int *numbers, int count) {
+    Status status = enter_query() ?: valid(count == 0 || (count > 0 && numbers));
     for (int i = 0; i < count && !status; i++)
-        status = check_device(devices[i]);
-    return leave(status);
+        status = check_device(numbers[i]);
+    return leave(status ?: count && !context_bound() ? make_current(device_numbered(numbers[0])) : STATUS_OK);
 }
 
-static Status set_flags(unsigned flags) {
-    return valid(flags <= cudaDeviceMask) ?: STORE(&device_flags, flags);
+static Status set_flags(Device *device, unsigned flags) {
+    return valid(flags <= cudaDeviceMask) ?: STORE(&device->primary.flags, flags);
 }
 
 EXPORT cudaError_t cudaSetDeviceFlags(unsigned flags) {
-    return leave(enter_query() ?: set_flags(flags));
+    return leave(enter_query() ?: set_flags(device_current(), flags));
 }
 
 EXPORT cudaError_t cudaGetDeviceFlags(unsigned *flags) {
-    return leave(enter_query() ?: STORE(flags, device_flags | cudaDeviceMapHost));
+    return leave(enter_query() ?: STORE(flags, context_current()->flags | cudaDeviceMapHost));
 }
 
-EXPORT cudaError_t cudaInitDevice(int device, unsigned new_flags, unsigned flags) {
-    return leave(enter_device(device) ?: flags & cudaInitDeviceFlagsAreValid ? set_flags(new_flags) : STATUS_OK);
+EXPORT cudaError_t cudaInitDevice(int number, unsigned new_flags, unsigned flags) {
+    Device *device;
+    return leave(enter_device(number, &device)
+                     ?: flags & cudaInitDeviceFlagsAreValid ? set_flags(device, new_flags)
+                                                            : STATUS_OK);
 }
 
-EXPORT cudaError_t cudaDeviceGetPCIBusId(char *text, int length, int device) {
-    return leave(enter_device(device) ?: valid(text && length > 0 && snprintf(text, (size_t)length, "%s", pci_bus_id)));
+/* The domain, the bus and the slot, a byte apart. The CPU's is 0. */
+static unsigned long pci_address(const Device *device) {
+    return (unsigned long)attribute_value(device, cudaDevAttrPciDomainId) << 16 |
+           (unsigned long)attribute_value(device, cudaDevAttrPciBusId) << 8 |
+           (unsigned long)attribute_value(device, cudaDevAttrPciDeviceId);
 }
 
-EXPORT cudaError_t cudaDeviceGetByPCIBusId(int *device, const char *text) {
-    /* The domain and the function may be left out, and every part of this address is zero. */
-    bool is_ours = text && strchr(text, ':') && !text[strspn(text, "0:.")];
-    return leave(STEPS(enter_query(), valid(text), check(is_ours, ERROR_INVALID_DEVICE), STORE(device, 0)));
+EXPORT cudaError_t cudaDeviceGetPCIBusId(char *text, int length, int number) {
+    Device *device;
+    Status status = enter_device(number, &device) ?: valid(text && length > 0);
+    if (!status) {
+        unsigned long address = pci_address(device);
+        snprintf(text, (size_t)length, "%04lx:%02lx:%02lx.0", address >> 16, address >> 8 & 0xFF, address & 0xFF);
+    }
+    return leave(status);
+}
+
+/* The domain and the function may be left out. */
+static Status find_by_pci_address(const char *text, int *number) {
+    char *end;
+    unsigned long address = strtoul(text, &end, 16);
+    while (*end == ':')
+        address = address << 8 | strtoul(end + 1, &end, 16);
+    for (int i = 0; i < device_count() && strchr(text, ':') && (!*end || strcmp(end, ".0") == 0); i++)
+        if (pci_address(device_numbered(i)) == address)
+            return STORE(number, i);
+    return ERROR_INVALID_DEVICE;
+}
+
+EXPORT cudaError_t cudaDeviceGetByPCIBusId(int *number, const char *text) {
+    return leave(STEPS(enter_query(), valid(text), find_by_pci_address(text, number)));
 }
 
 EXPORT cudaError_t cudaDeviceSynchronize(void) {
-    return leave(enter() ?: device_synchronize());
+    return leave(enter() ?: device_synchronize(device_current()));
 }
 
 /* The names that CUDA 13 dropped, for older programs. */
@@ -183,27 +234,20 @@ static Status enter_limit(enum cudaLimit limit) {
 }
 
 EXPORT cudaError_t cudaDeviceGetLimit(size_t *value, enum cudaLimit limit) {
-    return leave(enter_limit(limit) ?: STORE(value, device_get()->limits[limit]));
+    return leave(enter_limit(limit) ?: STORE(value, device_current()->limits[limit]));
 }
 
 EXPORT cudaError_t cudaDeviceSetLimit(enum cudaLimit limit, size_t value) {
-    enum { MAX_STACK_BYTES = 512 * 1024 };
-    return leave(
-        STEPS(enter_limit(limit), valid(limit != cudaLimitStackSize || value <= MAX_STACK_BYTES),
-              check(limit != cudaLimitMallocHeapSize || value <= device_get()->info.memory_bytes, ERROR_OUT_OF_MEMORY),
-              STORE(&device_get()->limits[limit], value)));
-}
-
-enum cudaFuncCache device_cache_config(void) {
-    return cache_config;
+    return leave(enter_limit(limit) ?: device_set_limit(device_current(), (Limit)limit, value));
 }
 
 EXPORT cudaError_t cudaDeviceGetCacheConfig(enum cudaFuncCache *config) {
-    return leave(enter() ?: STORE(config, cache_config));
+    return leave(enter() ?: STORE(config, context_current()->cache_config));
 }
 
 EXPORT cudaError_t cudaDeviceSetCacheConfig(enum cudaFuncCache config) {
-    return leave(STEPS(enter(), valid(config <= cudaFuncCachePreferEqual), STORE(&cache_config, config)));
+    return leave(
+        STEPS(enter(), valid(config <= cudaFuncCachePreferEqual), STORE(&context_current()->cache_config, config)));
 }
 
 EXPORT cudaError_t cudaDeviceGetSharedMemConfig(enum cudaSharedMemConfig *config) {
@@ -214,14 +258,17 @@ EXPORT cudaError_t cudaDeviceSetSharedMemConfig(enum cudaSharedMemConfig config)
     return leave(enter() ?: valid(config <= cudaSharedMemBankSizeEightByte));
 }
 
-/* A device is not its own peer. */
+/* No device reaches another's memory, although copies go between any two. */
 EXPORT cudaError_t cudaDeviceCanAccessPeer(int *can_access, int device, int peer) {
-    return leave(STEPS(enter_device(device), check_device(peer), STORE(can_access, 0)));
+    return leave(STEPS(enter_query(), check_device(device), check_device(peer), STORE(can_access, 0)));
+}
+
+static Status check_peers(int first, int second) {
+    return STEPS(check_device(first), check_device(second), check(first != second, ERROR_INVALID_DEVICE));
 }
 
 EXPORT cudaError_t cudaDeviceEnablePeerAccess(int peer, unsigned flags) {
-    (void)peer;
-    return leave(STEPS(enter(), valid(!flags), ERROR_INVALID_DEVICE));
+    return leave(STEPS(enter(), valid(!flags), check_peers(device_current()->number, peer), ERROR_PEER_UNSUPPORTED));
 }
 
 EXPORT cudaError_t cudaDeviceDisablePeerAccess(int peer) {
@@ -229,8 +276,8 @@ EXPORT cudaError_t cudaDeviceDisablePeerAccess(int peer) {
 }
 
 EXPORT cudaError_t cudaDeviceGetP2PAttribute(int *value, enum cudaDeviceP2PAttr attribute, int from, int to) {
-    (void)attribute, (void)from, (void)to;
-    return leave(STEPS(enter_query(), valid(value), ERROR_INVALID_DEVICE));
+    (void)attribute;
+    return leave(STEPS(enter_query(), valid(value), check_peers(from, to), STORE(value, 0)));
 }
 
 EXPORT cudaError_t cudaRuntimeGetVersion(int *version) {

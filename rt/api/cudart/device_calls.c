@@ -1,6 +1,6 @@
 /* The calls that kernels make. A fault here ends the kernel, so its memory is never touched under the lock. */
 #include "api/cudart/cudart.h"
-#include "core/family.h"
+#include "devices/cpu/family.h"
 #include "devices/cpu/worker.h"
 
 #include <stdatomic.h>
@@ -72,7 +72,7 @@ static uint64_t call_GetErrorString(const Argument *a) {
 /* Launches */
 
 static Kernel *kernel_named(const OcelotKernelName *name) {
-    return name ? module_kernel(this_block()->kernel->module, name->unit, name->name) : NULL;
+    return name ? instance_kernel(this_block()->kernel->instance, name->unit, name->name) : NULL;
 }
 
 static uint64_t add_buffer(Buffer model) {
@@ -254,11 +254,11 @@ static uint64_t answer(Argument result, int value) {
 }
 
 static uint64_t call_GetDevice(const Argument *a) {
-    return answer(a[0], 0);
+    return answer(a[0], cpu_device.number);
 }
 
 static uint64_t call_GetDeviceCount(const Argument *a) {
-    return answer(a[0], 1);
+    return answer(a[0], device_count());
 }
 
 static uint64_t call_RuntimeGetVersion(const Argument *a) {
@@ -267,11 +267,11 @@ static uint64_t call_RuntimeGetVersion(const Argument *a) {
 
 static uint64_t call_DeviceGetAttribute(const Argument *a) {
     return finish(check_device(a[2].number) ?: valid(a[1].number > 0 && a[1].number < cudaDevAttrMax))
-               ?: answer(a[0], attribute_value(a[1].word));
+               ?: answer(a[0], attribute_value(device_numbered(a[2].number), a[1].word));
 }
 
 static uint64_t call_DeviceGetCacheConfig(const Argument *a) {
-    return answer(a[0], (int)device_cache_config());
+    return answer(a[0], (int)cpu_device.primary.cache_config);
 }
 
 static uint64_t call_DeviceGetSharedMemConfig(const Argument *a) {
@@ -280,7 +280,7 @@ static uint64_t call_DeviceGetSharedMemConfig(const Argument *a) {
 
 static uint64_t call_DeviceGetLimit(const Argument *a) {
     return finish(check(a[1].word < LIMIT_COUNT, ERROR_UNSUPPORTED_LIMIT)
-                      ?: STORE((size_t *)a[0].pointer, device_get()->limits[a[1].word]));
+                      ?: STORE((size_t *)a[0].pointer, cpu_device.limits[a[1].word]));
 }
 
 static uint64_t call_FuncGetAttributes(const Argument *a) {

@@ -15,7 +15,7 @@ cudaError_t leave(Status status) {
 }
 
 static Status peek(void) {
-    Status status = STEPS(enter_query(), device_get()->failure, last_error);
+    Status status = STEPS(enter_query(), device_current()->failure, last_error);
     runtime_unlock();
     return status;
 }
@@ -32,7 +32,7 @@ EXPORT cudaError_t cudaGetLastError(void) {
 
 EXPORT cudaError_t cudaDeviceReset(void) {
     last_error = STATUS_OK;
-    return leave(enter_query() ?: device_reset());
+    return leave(enter_query() ?: context_clear(&device_current()->primary));
 }
 
 const char *error_name(cudaError_t error) {

@@ -10,7 +10,7 @@ static Status enter_kernel(const void *function, Kernel **kernel) {
 
 static size_t constant_bytes(const Kernel *kernel) {
     size_t bytes = 0;
-    vec_each(variable, &kernel->module->container.catalog.variables)
+    vec_each(variable, &kernel->instance->module->container.catalog.variables)
         bytes += variable->is_constant ? variable->size : 0;
     return bytes;
 }
@@ -22,9 +22,9 @@ struct cudaFuncAttributes kernel_attributes(const Kernel *kernel) {
         .constSizeBytes = constant_bytes(kernel),
         .localSizeBytes = info->local_bytes,
         .maxThreadsPerBlock = (int)kernel_max_threads(kernel),
-        .numRegs = NOMINAL_REGISTERS,
-        .ptxVersion = (int)kernel->module->container.catalog.sm,
-        .binaryVersion = (int)device_get()->sm,
+        .numRegs = kernel->registers ?: NOMINAL_REGISTERS,
+        .ptxVersion = (int)kernel->instance->module->container.catalog.sm,
+        .binaryVersion = (int)device_sm(kernel->instance->device),
         .maxDynamicSharedSizeBytes = (int)kernel->options.max_dynamic_shared_bytes,
         .preferredShmemCarveout = kernel->options.shared_carveout,
         .clusterDimMustBeSet = info->needs_cluster,
@@ -68,7 +68,9 @@ EXPORT cudaError_t cudaFuncSetAttribute(const void *function, enum cudaFuncAttri
 EXPORT cudaError_t cudaKernelSetAttributeForDevice(cudaKernel_t handle, enum cudaFuncAttribute attribute, int value,
                                                    int device) {
     Kernel *kernel;
-    return leave(STEPS(enter_kernel(handle, &kernel), check_device(device), set_attribute(kernel, attribute, value)));
+    Device *target;
+    return leave(STEPS(enter_device(device, &target), find_kernel_on(target, handle, &kernel),
+                       set_attribute(kernel, attribute, value)));
 }
 
 EXPORT cudaError_t cudaFuncSetCacheConfig(const void *function, enum cudaFuncCache config) {
@@ -140,7 +142,7 @@ EXPORT cudaError_t cudaOccupancyMaxPotentialClusterSize(int *blocks, const void 
 
 /* A worker holds a whole cluster, however large. */
 static int active_clusters(const Launch *launch) {
-    size_t blocks = (size_t)resident_blocks(launch) * device_get()->info.multiprocessors;
+    size_t blocks = (size_t)resident_blocks(launch) * launch->kernel->instance->device->info.multiprocessors;
     return (int)max_size(blocks / volume(launch->cluster), blocks != 0);
 }
 

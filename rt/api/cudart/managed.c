@@ -1,4 +1,4 @@
-/* Hints about managed memory. Host and device share one copy, so nothing ever moves. */
+/* Hints about managed memory. They are only kept: on the CPU nothing moves, and a GPU's driver moves it on demand. */
 #include "api/cudart/cudart.h"
 
 Status check_location(struct cudaMemLocation location) {
@@ -72,8 +72,7 @@ EXPORT cudaError_t cudaStreamAttachMemAsync(cudaStream_t handle, void *pointer, 
 }
 
 static Status advise(Advice *advice, enum cudaMemoryAdvise hint, struct cudaMemLocation location) {
-    bool *accessed =
-        location.type == cudaMemLocationTypeDevice ? &advice->accessed_by_device : &advice->accessed_by_host;
+    int accessor = location.type == cudaMemLocationTypeDevice ? location.id : MAX_DEVICES;
     switch (hint) {
     case cudaMemAdviseSetReadMostly:
     case cudaMemAdviseUnsetReadMostly: return STORE(&advice->read_mostly, hint == cudaMemAdviseSetReadMostly);
@@ -82,7 +81,7 @@ static Status advise(Advice *advice, enum cudaMemoryAdvise hint, struct cudaMemL
     case cudaMemAdviseUnsetPreferredLocation: return STORE(&advice->preferred, (struct Place){0});
     case cudaMemAdviseSetAccessedBy:
     case cudaMemAdviseUnsetAccessedBy:
-        return check_location(location) ?: STORE(accessed, hint == cudaMemAdviseSetAccessedBy);
+        return check_location(location) ?: STORE(&advice->accessed_by[accessor], hint == cudaMemAdviseSetAccessedBy);
     default: return ERROR_INVALID_VALUE;
     }
 }
@@ -101,10 +100,9 @@ static int device_at(struct Place place) {
 
 static void list_accessors(const Advice *advice, int *devices, size_t room) {
     size_t count = 0;
-    if (advice->accessed_by_device)
-        devices[count++] = 0;
-    if (advice->accessed_by_host && count < room)
-        devices[count++] = cudaCpuDeviceId;
+    for (int i = 0; i <= MAX_DEVICES && count < room; i++)
+        if (advice->accessed_by[i])
+            devices[count++] = i < MAX_DEVICES ? i : cudaCpuDeviceId;
     while (count < room)
         devices[count++] = cudaInvalidDeviceId;
 }

@@ -52,39 +52,23 @@ EXPORT cudaError_t cudaFreeHost(void *pointer) {
 }
 
 EXPORT cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
-    Status status = enter();
-    size_t total = device_get()->info.memory_bytes;
-    if (!status && free_bytes)
-        *free_bytes = total - memory_used();
+    Status status = enter() ?: free_bytes ? memory_count_free(device_current(), free_bytes) : STATUS_OK;
     if (!status && total_bytes)
-        *total_bytes = total;
+        *total_bytes = device_current()->info.memory_bytes;
     return leave(status);
-}
-
-static Status register_host(void *pointer, size_t bytes, unsigned flags) {
-    Allocation *allocation = memory_borrow(MEMORY_HOST, OWNER_PROGRAM, pointer, bytes);
-    if (!allocation)
-        return ERROR_ALREADY_REGISTERED;
-    allocation->flags = flags;
-    return STATUS_OK;
 }
 
 EXPORT cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned flags) {
     bool is_sane = pointer && bytes && bytes <= PTRDIFF_MAX && flags < 2 * cudaHostRegisterReadOnly;
-    return leave(STEPS(enter(), valid(is_sane), capture_refuse_unsafe(), register_host(pointer, bytes, flags)));
-}
-
-static Status unregister_host(void *pointer) {
-    queue_wait_all(); /* The program may free the memory next. */
-    Allocation *allocation = memory_find(pointer);
-    if (!allocation || allocation->owner != OWNER_PROGRAM || allocation->base != pointer)
-        return ERROR_NOT_REGISTERED;
-    allocation_end(allocation);
-    return STATUS_OK;
+    return leave(STEPS(enter(), valid(is_sane), capture_refuse_unsafe(), memory_register(pointer, bytes, flags)));
 }
 
 EXPORT cudaError_t cudaHostUnregister(void *pointer) {
-    return leave(STEPS(enter(), valid(pointer), capture_refuse_unsafe(), unregister_host(pointer)));
+    return leave(STEPS(enter(), valid(pointer), capture_refuse_unsafe(), memory_unregister(pointer)));
+}
+
+static void *alias_of(const Allocation *allocation, const char *pointer) {
+    return allocation->alias + (pointer - allocation->base);
 }
 
 static Status find_pinned(const void *pointer, Allocation **allocation) {
@@ -94,7 +78,8 @@ static Status find_pinned(const void *pointer, Allocation **allocation) {
 
 EXPORT cudaError_t cudaHostGetDevicePointer(void **device_pointer, void *pointer, unsigned flags) {
     Allocation *allocation;
-    return leave(STEPS(enter(), valid(!flags), find_pinned(pointer, &allocation), STORE(device_pointer, pointer)));
+    return leave(STEPS(enter(), valid(!flags), find_pinned(pointer, &allocation),
+                       STORE(device_pointer, alias_of(allocation, pointer))));
 }
 
 EXPORT cudaError_t cudaHostGetFlags(unsigned *flags, void *pointer) {
@@ -110,7 +95,8 @@ static struct cudaPointerAttributes attributes_of(void *pointer) {
     if (!allocation)
         return (struct cudaPointerAttributes){.device = cudaInvalidDeviceId, .hostPointer = pointer};
     return (struct cudaPointerAttributes){.type = types[allocation->kind],
-                                          .devicePointer = pointer,
+                                          .device = allocation->context->device->number,
+                                          .devicePointer = alias_of(allocation, pointer),
                                           .hostPointer = allocation->kind == MEMORY_DEVICE ? NULL : pointer};
 }
 

@@ -18,8 +18,9 @@ static struct cudaKernelNodeParams kernel_params(Node *node) {
     node->arguments.count = 0;
     vec_each(param, &info->params)
         vec_push(&node->graph->arena, &node->arguments, (char *)launch->params + param->offset);
-    return (struct cudaKernelNodeParams){(void *)launch->kernel->handle, dim3_of(launch->grid), dim3_of(launch->block),
-                                         (unsigned)launch->shared_bytes, node->arguments.items, NULL};
+    return (struct cudaKernelNodeParams){
+        (void *)kernel_handle(launch->kernel), dim3_of(launch->grid), dim3_of(launch->block),
+        (unsigned)launch->shared_bytes,        node->arguments.items, NULL};
 }
 
 EXPORT cudaError_t cudaGraphKernelNodeGetParams(cudaGraphNode_t handle, struct cudaKernelNodeParams *params) {
@@ -82,7 +83,8 @@ EXPORT cudaError_t cudaGraphEventWaitNodeGetEvent(cudaGraphNode_t handle, cudaEv
 
 static struct cudaMemAllocNodeParams allocation_params(const Allocation *allocation) {
     return (struct cudaMemAllocNodeParams){
-        .poolProps = {.allocType = cudaMemAllocationTypePinned, .location = {cudaMemLocationTypeDevice, 0}},
+        .poolProps = {.allocType = cudaMemAllocationTypePinned,
+                      .location = {cudaMemLocationTypeDevice, allocation->context->device->number}},
         .bytesize = allocation->size,
         .dptr = allocation->base,
     };

@@ -1,15 +1,27 @@
 /* Stream-ordered allocation. A pool keeps nothing back, so what it has reserved is what is in use. */
 #include "api/cudart/cudart.h"
 
-/* By MemoryKind. A missing current pool is the default one. */
-static Pool *default_pools[MEMORY_MANAGED + 1], *current_pools[MEMORY_MANAGED + 1];
+/* Those of one device and kind of memory. A missing current pool is the default one. */
+typedef struct Pools {
+    Device *device;
+    MemoryKind kind;
+    Pool *initial, *current;
+} Pools;
 
-static Pool *default_pool(MemoryKind kind) {
-    return default_pools[kind] ?: (default_pools[kind] = pool_create(kind, 0));
+static Pools *pools_of(Device *device, MemoryKind kind) {
+    static Pools all[MAX_DEVICES][MEMORY_MANAGED + 1];
+    Pools *pools = &all[device->number][kind];
+    pools->device = device;
+    pools->kind = kind;
+    return pools;
 }
 
-static Pool *current_pool(MemoryKind kind) {
-    return current_pools[kind] ?: default_pool(kind);
+static Pool *default_pool(Pools *pools) {
+    return pools->initial ?: (pools->initial = pool_create(pools->device, pools->kind, 0));
+}
+
+static Pool *current_pool(Pools *pools) {
+    return pools->current ?: default_pool(pools);
 }
 
 static Status enter_pool(cudaMemPool_t handle, Pool **pool) {
@@ -17,19 +29,22 @@ static Status enter_pool(cudaMemPool_t handle, Pool **pool) {
     return enter() ?: valid(handle_is(handle, HANDLE_POOL));
 }
 
-static Status find_kind(const struct cudaMemLocation *location, enum cudaMemAllocationType type, MemoryKind *kind) {
+static Status find_pools(const struct cudaMemLocation *location, enum cudaMemAllocationType type, Pools **pools) {
     if (!location)
         return ERROR_INVALID_VALUE;
-    *kind = location->type == cudaMemLocationTypeDevice ? MEMORY_DEVICE : MEMORY_HOST;
+    bool is_device = location->type == cudaMemLocationTypeDevice;
+    Device *device = device_numbered(is_device ? location->id : 0);
     if (type == cudaMemAllocationTypeManaged)
-        return STORE(kind, MEMORY_MANAGED);
-    return valid(type == cudaMemAllocationTypePinned) ?: check_location(*location);
+        return check(device, ERROR_INVALID_DEVICE) ?: STORE(pools, pools_of(device, MEMORY_MANAGED));
+    return STEPS(valid(type == cudaMemAllocationTypePinned), check_location(*location),
+                 STORE(pools, pools_of(device, is_device ? MEMORY_DEVICE : MEMORY_HOST)));
 }
 
 EXPORT cudaError_t cudaMallocAsync(void **pointer, size_t bytes, cudaStream_t handle) {
     Stream *stream;
-    return leave(STEPS(enter_stream(handle, &stream), valid(pointer),
-                       memory_allocate_async(stream, current_pool(MEMORY_DEVICE), bytes, pointer)));
+    return leave(STEPS(
+        enter_stream(handle, &stream), valid(pointer),
+        memory_allocate_async(stream, current_pool(pools_of(stream->context->device, MEMORY_DEVICE)), bytes, pointer)));
 }
 
 EXPORT cudaError_t cudaMallocFromPoolAsync(void **pointer, size_t bytes, cudaMemPool_t from, cudaStream_t handle) {
@@ -46,19 +61,20 @@ EXPORT cudaError_t cudaFreeAsync(void *pointer, cudaStream_t handle) {
 
 EXPORT cudaError_t cudaMemPoolCreate(cudaMemPool_t *pool, const struct cudaMemPoolProps *props) {
     static bool reported;
-    MemoryKind kind;
-    Status status = STEPS(enter(), valid(props), find_kind(&props->location, props->allocType, &kind));
+    Pools *pools;
+    Status status = STEPS(enter(), valid(props), find_pools(&props->location, props->allocType, &pools));
     if (!status && props->handleTypes)
         status = unsupported("sharing a memory pool between processes", &reported);
-    return leave(status ?: STORE(pool, (cudaMemPool_t)pool_create(kind, props->maxSize)));
+    return leave(status ?: STORE(pool, (cudaMemPool_t)pool_create(pools->device, pools->kind, props->maxSize)));
 }
 
 EXPORT cudaError_t cudaMemPoolDestroy(cudaMemPool_t handle) {
     Pool *pool;
-    Status status = enter_pool(handle, &pool) ?: valid(pool != default_pools[pool->kind]);
+    Status status = enter_pool(handle, &pool) ?: valid(pool != pools_of(pool->device, pool->kind)->initial);
     if (!status) {
-        if (current_pools[pool->kind] == pool)
-            current_pools[pool->kind] = NULL;
+        Pools *pools = pools_of(pool->device, pool->kind);
+        if (pools->current == pool)
+            pools->current = NULL;
         pool_destroy(pool);
     }
     return leave(status);
@@ -66,22 +82,22 @@ EXPORT cudaError_t cudaMemPoolDestroy(cudaMemPool_t handle) {
 
 EXPORT cudaError_t cudaMemGetDefaultMemPool(cudaMemPool_t *pool, struct cudaMemLocation *location,
                                             enum cudaMemAllocationType type) {
-    MemoryKind kind;
-    return leave(STEPS(enter(), find_kind(location, type, &kind), STORE(pool, (cudaMemPool_t)default_pool(kind))));
+    Pools *pools;
+    return leave(STEPS(enter(), find_pools(location, type, &pools), STORE(pool, (cudaMemPool_t)default_pool(pools))));
 }
 
 EXPORT cudaError_t cudaMemGetMemPool(cudaMemPool_t *pool, struct cudaMemLocation *location,
                                      enum cudaMemAllocationType type) {
-    MemoryKind kind;
-    return leave(STEPS(enter(), find_kind(location, type, &kind), STORE(pool, (cudaMemPool_t)current_pool(kind))));
+    Pools *pools;
+    return leave(STEPS(enter(), find_pools(location, type, &pools), STORE(pool, (cudaMemPool_t)current_pool(pools))));
 }
 
 EXPORT cudaError_t cudaMemSetMemPool(struct cudaMemLocation *location, enum cudaMemAllocationType type,
                                      cudaMemPool_t handle) {
     Pool *pool;
-    MemoryKind kind;
-    return leave(STEPS(enter_pool(handle, &pool), find_kind(location, type, &kind), valid(pool->kind == kind),
-                       STORE(&current_pools[kind], pool)));
+    Pools *pools;
+    return leave(STEPS(enter_pool(handle, &pool), find_pools(location, type, &pools),
+                       valid(pools_of(pool->device, pool->kind) == pools), STORE(&pools->current, pool)));
 }
 
 #define ON_DEVICE(device) (&(struct cudaMemLocation){cudaMemLocationTypeDevice, device})
@@ -149,12 +165,18 @@ EXPORT cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t handle, enum cudaMemPoo
     return leave(enter_pool(handle, &pool) ?: set_attribute(pool, attribute, value));
 }
 
-/* Everything can reach all memory, and that cannot be taken away. */
+/* The CPU's memory is the host's, and a GPU's is for itself alone. That cannot be changed. */
+static enum cudaMemAccessFlags access_of(const Pool *pool, struct cudaMemLocation location) {
+    const Device *from = location.type == cudaMemLocationTypeDevice ? device_numbered(location.id) : &cpu_device;
+    bool reaches = from == pool->device || (from == &cpu_device && pool->kind != MEMORY_DEVICE);
+    return reaches ? cudaMemAccessFlagsProtReadWrite : cudaMemAccessFlagsProtNone;
+}
+
 EXPORT cudaError_t cudaMemPoolSetAccess(cudaMemPool_t handle, const struct cudaMemAccessDesc *list, size_t count) {
     Pool *pool;
     Status status = enter_pool(handle, &pool) ?: valid(list || !count);
     for (size_t i = 0; i < count && !status; i++)
-        status = check_location(list[i].location) ?: valid(list[i].flags == cudaMemAccessFlagsProtReadWrite);
+        status = check_location(list[i].location) ?: valid(list[i].flags == access_of(pool, list[i].location));
     return leave(status);
 }
 
@@ -162,7 +184,7 @@ EXPORT cudaError_t cudaMemPoolGetAccess(enum cudaMemAccessFlags *flags, cudaMemP
                                         struct cudaMemLocation *location) {
     Pool *pool;
     return leave(STEPS(enter_pool(handle, &pool), valid(location), check_location(*location),
-                       STORE(flags, cudaMemAccessFlagsProtReadWrite)));
+                       STORE(flags, access_of(pool, *location))));
 }
 
 static Status enter_graph_attribute(int device, enum cudaGraphMemAttributeType type, enum cudaMemPoolAttr *attribute) {

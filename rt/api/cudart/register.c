@@ -20,7 +20,7 @@ typedef struct Symbol {
     const void *address;
     const Binary *binary;
     bool is_kernel, reported;
-    void *target; /* A Kernel or a Variable; NULL if the module lacks it. */
+    const void *target; /* A KernelInfo or a VariableInfo; NULL if the module lacks it. */
     char name[];
 } Symbol;
 
@@ -28,7 +28,7 @@ static LIST_HEAD(, Binary) binaries;
 static Arena arena;
 static Map symbols;
 
-static void add_symbol(Binary *binary, const void *address, const char *name, bool is_kernel, void *target) {
+static void add_symbol(Binary *binary, const void *address, const char *name, bool is_kernel, const void *target) {
     size_t length = strlen(name);
     Symbol *symbol = must_allocate(1, sizeof *symbol + length + 1);
     *symbol = (Symbol){binary->symbols, .address = address, .binary = binary, .is_kernel = is_kernel, .target = target};
@@ -65,14 +65,15 @@ static void remove_binaries_of(const Module *module) {
     }
 }
 
-static Status find_symbol(const void *address, bool is_kernel, void **target) {
+static Status find_symbol(const void *address, bool is_kernel, Device *device, Instance **instance,
+                          const void **target) {
     Status unknown = is_kernel ? ERROR_INVALID_KERNEL : ERROR_INVALID_SYMBOL;
     Symbol *symbol = address ? map_get(&symbols, address) : NULL;
     if (!symbol || symbol->is_kernel != is_kernel)
         return unknown;
     Module *module = symbol->binary->module;
     if ((*target = symbol->target))
-        return module_check(module);
+        return module_use(module, device, instance);
     if (!symbol->reported)
         report("cannot use %s: %s", symbol->name,
                module ? "the PTX of its file does not define it"
@@ -81,12 +82,25 @@ static Status find_symbol(const void *address, bool is_kernel, void **target) {
     return module ? unknown : ERROR_NO_IMAGE;
 }
 
-Status find_kernel(const void *handle, Kernel **kernel) {
-    return find_symbol(handle, true, (void **)kernel);
+Status find_kernel_on(Device *device, const void *handle, Kernel **kernel) {
+    Instance *instance;
+    const void *info;
+    return find_symbol(handle, true, device, &instance, &info) ?: STORE(kernel, instance_kernel_of(instance, info));
 }
 
+Status find_kernel(const void *handle, Kernel **kernel) {
+    return find_kernel_on(device_current(), handle, kernel);
+}
+
+/* A managed variable has no stand-in: the program gives its very address. */
 Status find_variable(const void *symbol, Variable **variable) {
-    return find_symbol(symbol, false, (void **)variable);
+    const Allocation *allocation = memory_find(symbol);
+    if (allocation && allocation->kind == MEMORY_MANAGED && allocation->variable && allocation->base == symbol)
+        return STORE(variable, allocation->variable);
+    Instance *instance;
+    const void *info;
+    return STEPS(find_symbol(symbol, false, device_current(), &instance, &info),
+                 STORE(variable, instance_variable_of(instance, info)), variable_check(*variable));
 }
 
 EXPORT void **__cudaRegisterFatBinary(void *fatbin) {
@@ -130,14 +144,14 @@ EXPORT void __cudaRegisterFunction(void **handle, const char *host_function, cha
     (void)device_function, (void)thread_limit, (void)tid, (void)bid, (void)block, (void)grid, (void)warp_size;
     Binary *binary = (Binary *)handle;
     runtime_lock();
-    Kernel *kernel = binary->module ? module_kernel(binary->module, binary->unit, name) : NULL;
+    const KernelInfo *kernel = binary->module ? module_kernel(binary->module, binary->unit, name) : NULL;
     if (kernel)
-        kernel->handle = host_function;
+        *module_kernel_handle(binary->module, kernel) = host_function;
     add_symbol(binary, host_function, name, true, kernel);
     runtime_unlock();
 }
 
-static Variable *variable_named(const Binary *binary, const char *name) {
+static const VariableInfo *variable_named(const Binary *binary, const char *name) {
     return binary->module ? module_variable(binary->module, binary->unit, name) : NULL;
 }
 
@@ -153,15 +167,22 @@ EXPORT void __cudaRegisterManagedVar(void **handle, void **host_pointer, char *d
                                      int is_extern, size_t size, int is_constant, int is_global) {
     (void)device_address, (void)is_extern, (void)is_constant, (void)is_global;
     runtime_lock();
-    Variable *variable = variable_named((Binary *)handle, name);
+    Binary *binary = (Binary *)handle;
+    const VariableInfo *variable = variable_named(binary, name);
     /* The host uses the variable without asking, so it needs memory even if no kernel can run. */
-    *host_pointer = variable && variable->address ? variable->address : must_allocate(1, size);
-    add_symbol((Binary *)handle, *host_pointer, name, false, variable);
+    *host_pointer = must_allocate(1, size);
+    add_symbol(binary, *host_pointer, name, false, variable);
+    if (variable)
+        module_add_mirror(binary->module, variable, host_pointer);
     runtime_unlock();
 }
 
+/* Called before the host first uses a managed variable, which may be another file's. */
 EXPORT char __cudaInitModule(void **handle) {
     (void)handle;
+    if (enter_query() == STATUS_OK)
+        module_use_all_mirrored();
+    runtime_unlock();
     return 1;
 }
 

@@ -71,7 +71,7 @@ EXPORT cudaError_t cudaStreamGetId(cudaStream_t handle, unsigned long long *id) 
 
 EXPORT cudaError_t cudaStreamGetDevice(cudaStream_t handle, int *device) {
     Stream *stream;
-    return leave(enter_stream(handle, &stream) ?: STORE(device, 0));
+    return leave(enter_stream(handle, &stream) ?: STORE(device, stream->context->device->number));
 }
 
 static cudaLaunchAttributeValue *attributes_of(Stream *stream) {
@@ -131,7 +131,7 @@ typedef struct Callback {
 
 static void call_back(void *data) {
     const Callback *callback = data;
-    callback->function(callback->stream, (cudaError_t)device_get()->failure, callback->data);
+    callback->function(callback->stream, (cudaError_t)device_current()->failure, callback->data);
 }
 
 EXPORT cudaError_t cudaStreamAddCallback(cudaStream_t handle, cudaStreamCallback_t function, void *data,
@@ -200,7 +200,7 @@ EXPORT cudaError_t cudaThreadExchangeStreamCaptureMode(enum cudaStreamCaptureMod
 }
 
 static Status capture_status(Stream *stream, enum cudaStreamCaptureStatus *status) {
-    if (stream == stream_legacy() && capture_blocks_legacy())
+    if (stream_is_legacy(stream) && capture_blocks_legacy())
         return ERROR_CAPTURE_IMPLICIT;
     if (!stream->capture)
         return STORE(status, cudaStreamCaptureStatusNone);

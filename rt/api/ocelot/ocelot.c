@@ -11,14 +11,14 @@ static OcelotStatus leave(Status status) {
     return (OcelotStatus)status;
 }
 
-static Status find_module(const OcelotModule *handle, Module **module) {
-    *module = module_of_record((const OcelotModuleRecord *)handle);
-    return *module ? module_check(*module) : ERROR_INVALID_VALUE;
+static Status find_module(const OcelotModule *handle, Instance **instance) {
+    Module *module = module_of_record((const OcelotModuleRecord *)handle);
+    return valid(module) ?: module_use(module, device_current(), instance);
 }
 
-static Status submit(Module *module, const char *name, OcelotLaunch shape, void *const *arguments) {
+static Status submit(Instance *instance, const char *name, OcelotLaunch shape, void *const *arguments) {
     Launch launch = {
-        .kernel = module_kernel(module, ANY_UNIT, name),
+        .kernel = instance_kernel(instance, ANY_UNIT, name),
         .grid = {shape.grid.x, shape.grid.y ?: 1, shape.grid.z ?: 1},
         .block = {shape.block.x, shape.block.y ?: 1, shape.block.z ?: 1},
         .shared_bytes = shape.shared_bytes,
@@ -33,13 +33,13 @@ static Status submit(Module *module, const char *name, OcelotLaunch shape, void 
 
 OcelotStatus ocelot_launch(const OcelotModule *module, const char *kernel, OcelotLaunch launch,
                            void *const *arguments) {
-    Module *found;
+    Instance *found;
     return leave(
         STEPS(device_enter(), valid(kernel), find_module(module, &found), submit(found, kernel, launch, arguments)));
 }
 
 OcelotStatus ocelot_synchronize(void) {
-    return leave(device_enter() ?: device_synchronize());
+    return leave(device_enter() ?: device_synchronize(device_current()));
 }
 
 OcelotStatus ocelot_allocate(void **memory, size_t bytes) {
@@ -59,9 +59,9 @@ OcelotStatus ocelot_fill(void *memory, unsigned char byte, size_t bytes) {
     return leave(device_enter() ?: stream_fill(stream_legacy(), fill_of_bytes(memory, byte, bytes), false));
 }
 
-static Status locate(Module *module, const char *name, void **address, size_t *bytes) {
-    const Variable *variable = module_variable(module, ANY_UNIT, name);
-    if (!variable)
+static Status locate(Instance *instance, const char *name, void **address, size_t *bytes) {
+    const Variable *variable = instance_variable(instance, ANY_UNIT, name);
+    if (variable_check(variable))
         return ERROR_INVALID_SYMBOL;
     *address = variable->address;
     if (bytes)
@@ -70,13 +70,13 @@ static Status locate(Module *module, const char *name, void **address, size_t *b
 }
 
 OcelotStatus ocelot_variable(const OcelotModule *module, const char *name, void **address, size_t *bytes) {
-    Module *found;
+    Instance *found;
     return leave(STEPS(device_enter(), valid(name && address), find_module(module, &found),
                        locate(found, name, address, bytes)));
 }
 
 OcelotStatus ocelot_reset(void) {
-    return leave(device_enter_query() ?: device_reset());
+    return leave(device_enter_query() ?: context_clear(&device_current()->primary));
 }
 
 const char *ocelot_status_message(OcelotStatus status) {

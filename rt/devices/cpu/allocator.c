@@ -167,7 +167,7 @@ void cpu_release(void *memory, size_t bytes, bool shareable) {
         unmap_shared(file);
         return;
     }
-    size_t budget = device_get()->info.memory_bytes / KEPT_SHARE_OF_MEMORY;
+    size_t budget = cpu_device.info.memory_bytes / KEPT_SHARE_OF_MEMORY;
     if (span.bytes > budget) {
         unmap_large(span);
         return;

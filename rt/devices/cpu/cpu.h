@@ -9,8 +9,10 @@ enum { PAGE_BYTES = 4096, CACHE_LINE_BYTES = 64 };
 /* Readable, writable and zero, but costing nothing until it is touched. NULL on failure. */
 char *map_pages(size_t bytes);
 
+/* Aligned to DEVICE_ALIGNMENT, or NULL. Memory is `shareable` if only the device's work touches it. */
 void *cpu_allocate(size_t bytes, bool shareable);
 void cpu_release(void *memory, size_t bytes, bool shareable);
+/* While no work runs, puts shareable memory in a file at the same address. The device closes the file. */
 Status cpu_share(void *memory, size_t bytes, SharedFile *file);
 
 void cpu_copy(const Copy *copy);
@@ -19,5 +21,8 @@ void cpu_run(const Launch *launch);
 
 void cpu_flush_output(void);
 void cpu_reset_heap(void);
+
+/* Set once a kernel has used what the limit governs. */
+extern _Atomic bool cpu_limit_is_fixed[LIMIT_COUNT];
 
 #endif

@@ -1,13 +1,15 @@
 /* The CPU as a device. Its memory is the host's, and each worker thread is a multiprocessor. */
 #include "core/module.h"
 #include "devices/cpu/cpu.h"
-#include "fatbin/select.h"
+#include "devices/cpu/family.h"
 
-#include <cpuid.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
+
+Device cpu_device = {.number = -1};
+_Atomic bool cpu_limit_is_fixed[LIMIT_COUNT];
 
 static unsigned count_workers(void) {
     cpu_set_t allowed;
@@ -16,66 +18,112 @@ static unsigned count_workers(void) {
     return (unsigned)min_size(count, settings()->max_threads ?: count);
 }
 
-static void name_device(DeviceInfo *info) {
-    enum { BRAND_LEAF = 0x80000002U, BRAND_LEAVES = 3 };
-    unsigned words[BRAND_LEAVES + 1][4] = {0};
-    for (unsigned i = 0; i < BRAND_LEAVES; i++)
-        __get_cpuid(BRAND_LEAF + i, &words[i][0], &words[i][1], &words[i][2], &words[i][3]);
-    const char *brand = (const char *)words + strspn((const char *)words, " ");
-    int length = (int)strlen(brand);
-    while (length && brand[length - 1] == ' ')
-        length--;
-    snprintf(info->name, sizeof info->name, length ? "Ocelot on %.*s" : "Ocelot", length, brand);
-}
-
-static Status check_forced_target(const char *target) {
-    X86Level level = x86_level_named(target), host = x86_host_level();
-    if (level == X86_NONE)
-        report("OCELOT_TARGET=%s, but there is no such image for a CPU (try x86-64, x86-64-v2, -v3, -v4 or native)",
-               target);
-    else if (level > host)
-        report("OCELOT_TARGET=%s, but this CPU supports only %s", target, x86_level_name(host));
-    return check(level != X86_NONE && level <= host, ERROR_NO_DEVICE);
-}
-
-static Status cpu_open(Device *device) {
+static Device *open_cpu(const Processor *processor) {
     long cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
-    device->info = (DeviceInfo){
+    DeviceInfo *info = &cpu_device.info;
+    *info = (DeviceInfo){
+        .uuid = "Ocelot-CPU-0000",
         .multiprocessors = count_workers(),
         .clock_khz = NS_PER_MS, /* A cycle is a nanosecond. */
         .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES,
         .cache_bytes = cache_bytes > 0 ? (size_t)cache_bytes : 1 << 20,
     };
-    name_device(&device->info);
-    return settings()->target ? check_forced_target(settings()->target) : STATUS_OK;
+    snprintf(info->name, sizeof info->name, "Ocelot on %s", processor->name);
+    return &cpu_device;
 }
 
-static void cpu_load(Module *module) {
-    const Container *container = &module->container;
-    ImageChoice choice = select_image(&module->arena, container, settings()->target);
-    if (!choice.image) {
-        module->problem = choice.why;
-        return;
-    }
-    if (settings()->log)
-        report("%s: image=%s (%s)", container->units.count ? container->units.items[0].name : "a module",
-               choice.image->target, choice.why);
+/* The variables lie in the program, so a copy of their first values is kept for when the module is loaded again. */
+static void start_variable(Arena *arena, Variable *variable) {
+    const VariableInfo *info = variable->info;
+    if (variable->is_used && variable->initial)
+        memcpy(variable->address, variable->initial, info->size);
+    else if (variable->is_used)
+        memset(variable->address, 0, info->size);
+    else if (info->has_initializer)
+        variable->initial = arena_copy(arena, variable->address, info->size);
+    variable->is_used = true;
+}
+
+static const char *load(Instance *instance, ImageChoice choice) {
+    Module *module = instance->module;
+    const Catalog *catalog = &module->container.catalog;
     const OcelotCpuImage *image = module->record->cpu_images[choice.index];
-    for (size_t i = 0; i < container->catalog.kernels.count; i++)
-        module->kernels[i].code = image->kernels[i];
-    for (size_t i = 0; i < container->catalog.variables.count; i++)
-        module->variables[i].address = image->variables[i];
+    for (size_t i = 0; i < catalog->kernels.count; i++)
+        instance->kernels[i].code = image->kernels[i];
+    for (size_t i = 0; i < catalog->variables.count; i++)
+        if ((instance->variables[i].address = image->variables[i]))
+            start_variable(&module->arena, &instance->variables[i]);
+    return NULL;
+}
+
+static void unload(Instance *instance) {
+    (void)instance;
+}
+
+static Status allocate(Device *device, MemoryKind kind, size_t bytes, void **memory) {
+    bool fits = bytes <= device->info.memory_bytes - device->used_bytes;
+    return check(fits && (*memory = cpu_allocate(bytes, kind == MEMORY_DEVICE)), ERROR_OUT_OF_MEMORY);
+}
+
+static void release(Device *device, MemoryKind kind, size_t bytes, void *memory) {
+    (void)device;
+    cpu_release(memory, bytes, kind == MEMORY_DEVICE);
+}
+
+static Status pin(Device *device, void *memory, size_t bytes, void **alias) {
+    (void)device, (void)bytes;
+    *alias = memory;
+    return STATUS_OK;
+}
+
+static void unpin(Device *device, void *memory) {
+    (void)device, (void)memory;
+}
+
+static Status set_limit(Device *device, Limit limit, size_t value) {
+    (void)device, (void)value;
+    return valid(!cpu_limit_is_fixed[limit]);
+}
+
+static void flush(Device *device) {
+    (void)device;
+    cpu_flush_output();
+}
+
+static void reset(Device *device) {
+    (void)device;
+    cpu_reset_heap();
+    for (Limit limit = 0; limit < LIMIT_COUNT; limit++)
+        cpu_limit_is_fixed[limit] = false;
+}
+
+static void copy(Device *device, const Copy *work) {
+    (void)device;
+    cpu_copy(work);
+}
+
+static void fill(Device *device, const Fill *work) {
+    (void)device;
+    cpu_fill(work);
+}
+
+static void run(Device *device, const Launch *launch) {
+    (void)device;
+    family_run(launch);
 }
 
 const DeviceOps cpu_device_ops = {
-    .open = cpu_open,
-    .load = cpu_load,
-    .allocate = cpu_allocate,
-    .release = cpu_release,
-    .share = cpu_share,
-    .flush = cpu_flush_output,
-    .reset = cpu_reset_heap,
-    .copy = cpu_copy,
-    .fill = cpu_fill,
-    .run = cpu_run,
+    .open = open_cpu,
+    .load = load,
+    .unload = unload,
+    .allocate = allocate,
+    .release = release,
+    .pin = pin,
+    .unpin = unpin,
+    .set_limit = set_limit,
+    .flush = flush,
+    .reset = reset,
+    .copy = copy,
+    .fill = fill,
+    .run = run,
 };

@@ -144,7 +144,7 @@ static bool goes_on(Fibers *fibers) {
     }
     if (!ready && fibers->live_warps && !excuse_exited_warps(fibers))
         report_deadlock(fibers);
-    return fibers->live_warps && !device_get()->failure;
+    return fibers->live_warps && !cpu_device.failure;
 }
 
 /* NULL when the block has ended or must give way. */
@@ -293,7 +293,7 @@ EXPORT uint32_t ocelot_rt_converge(uint32_t site) {
 }
 
 EXPORT void ocelot_rt_yield(void) {
-    if (device_get()->failure)
+    if (cpu_device.failure)
         kernel_leave();
     Fiber *fiber = this_fiber();
     if (!uses_fibers(block_of(fiber)->variant))

@@ -174,7 +174,7 @@ static void admit_blocks(const Share *share, Residents *residents) {
            (residents->count || !should_stop(share))) {
         if (admit_cluster(share, residents))
             continue;
-        if (share->grid->launch->cooperative && device_fail(ERROR_OUT_OF_RESOURCES))
+        if (share->grid->launch->cooperative && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
             report("no memory for the stacks of a cooperative launch");
         residents->wanted = residents->count;
     }
@@ -226,7 +226,7 @@ static void run_on_fibers(const Share *share) {
 
 /* A worker that gets no memory claims no block, and leaves the grid to the others. */
 static void take_part(void *data, unsigned member, unsigned members) {
-    Share share = {.grid = data, .device = device_get(), .member = member, .members = members};
+    Share share = {.grid = data, .device = &cpu_device, .member = member, .members = members};
     if (is_exhausted(share.grid) || !(share.worker = worker_get()))
         return;
     unsigned host_mxcsr = _mm_getcsr();
@@ -260,7 +260,7 @@ static void describe_blocks(Grid *grid, const Plan *plan) {
     *model = (OcelotBlock){
         .cluster_nctaid = {launch->cluster[0] ?: 1, launch->cluster[1] ?: 1, launch->cluster[2] ?: 1},
         .explicit_cluster = launch->cluster[0] != 0,
-        .nsmid = device_get()->info.multiprocessors,
+        .nsmid = cpu_device.info.multiprocessors,
         .gridid = ++last_gridid,
         .dynamic_shared_bytes = (uint32_t)launch->shared_bytes,
         .total_shared_bytes = (uint32_t)(info->shared_bytes + launch->shared_bytes),
@@ -292,7 +292,7 @@ static void run_alone(Grid *grid, uint64_t at_least_ns) {
 }
 
 static void run_grid(Grid *grid) {
-    const Device *device = device_get();
+    const Device *device = &cpu_device;
     unsigned workers = device->info.multiprocessors;
     if (workers == 1 || grid->block_count == 1) {
         take_part(grid, 0, 1);
@@ -318,6 +318,6 @@ void cpu_run(const Launch *launch) {
         describe_blocks(&grid, &leader->plan);
         run_grid(&grid);
     }
-    if (!is_exhausted(&grid) && device_fail(ERROR_OUT_OF_RESOURCES))
+    if (!is_exhausted(&grid) && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
         report("no memory for the stacks of kernel %s", launch->kernel->info->name);
 }

@@ -15,7 +15,7 @@ EXPORT void ocelot_rt_assert_fail(const char *condition, const char *file, uint3
         fputs(message, stderr);
         free(message);
     }
-    device_fail(ERROR_ASSERT);
+    device_fail(&cpu_device, ERROR_ASSERT);
     kernel_leave();
 }
 
@@ -47,7 +47,8 @@ static int compare_addresses(const void *a, const void *b) {
 }
 
 static HeapBlock *add_heap_block(size_t bytes) {
-    size_t limit = device_get()->limits[LIMIT_HEAP];
+    size_t limit = cpu_device.limits[LIMIT_HEAP];
+    cpu_limit_is_fixed[LIMIT_HEAP] = true;
     if (bytes > limit || heap_bytes > limit - bytes)
         return NULL;
     HeapBlock *block = malloc(sizeof *block + bytes);

@@ -42,7 +42,7 @@ static void transfer_share(void *data, unsigned member, unsigned members) {
 }
 
 static void perform(Transfer *transfer, bool may_share) {
-    unsigned workers = device_get()->info.multiprocessors;
+    unsigned workers = cpu_device.info.multiprocessors;
     Extent extent = transfer->extent;
     bool is_worth_sharing = may_share && workers > 1 && extent.width * extent.height * extent.depth >= MIN_SHARED_BYTES;
     if (!extent_is_empty(extent) && !(is_worth_sharing && team_try(workers, transfer_share, transfer)))

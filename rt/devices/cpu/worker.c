@@ -116,7 +116,7 @@ Block *worker_prepare_block(Worker *worker, size_t index, const Kernel *kernel, 
     OcelotTier tier = uses_fibers(variant) ? variant->tier : OCELOT_TIER_VECTOR;
     Stacks *stacks = &block->stacks_of_tier[tier];
     size_t stack_bytes =
-        ordinary_stack_bytes[tier] + variant->stack_bytes + FRAME_GROWTH * device_get()->limits[LIMIT_STACK];
+        ordinary_stack_bytes[tier] + variant->stack_bytes + FRAME_GROWTH * cpu_device.limits[LIMIT_STACK];
     if (!stacks_reserve(stacks, uses_fibers(variant) ? model->gang_count : 1, stack_bytes,
                         (size_t)variant->frame_bytes * model->gang_count))
         return NULL;
@@ -147,7 +147,7 @@ void kernel_fail(Status status, const char *format, ...) {
     vsnprintf(what, sizeof what, format, args);
     va_end(args);
     const uint32_t *at = block->abi.ctaid;
-    if (device_fail(status))
+    if (device_fail(&cpu_device, status))
         report("kernel %s failed in block (%u,%u,%u): %s", block->kernel->info->name, at[0], at[1], at[2], what);
     kernel_leave();
 }

@@ -2,6 +2,7 @@
 #ifndef OCELOT_RT_CPU_WORKER_H
 #define OCELOT_RT_CPU_WORKER_H
 
+#include "core/format.h"
 #include "core/module.h"
 #include "devices/cpu/cluster.h"
 #include "devices/cpu/cpu.h"
@@ -22,11 +23,6 @@ typedef struct Block {
     Fibers fibers;
     _Alignas(CACHE_LINE_BYTES) OcelotWarpSlots slots[MAX_WARPS];
 } Block;
-
-typedef struct Text {
-    char *data;
-    size_t size, capacity;
-} Text;
 
 typedef struct Worker {
     void *home;         /* The host thread's own context, while kernel code runs. */

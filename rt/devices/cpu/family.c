@@ -1,7 +1,7 @@
-#include "core/family.h"
+#include "devices/cpu/family.h"
 
-#include "core/device.h"
 #include "core/launch.h"
+#include "devices/cpu/cpu.h"
 
 #include <stdlib.h>
 
@@ -30,19 +30,18 @@ static Child *run_grid(const Launch *given, Child *pending) {
     Family family = {0};
     Launch launch = launch_resolve(given);
     launch.family = &family;
-    device_get()->ops->run(&launch);
+    cpu_run(&launch);
     arena_free(&family.arena);
     return prepend(family.ordinary, prepend(family.tail, pending));
 }
 
 static Child *perform(const Work *work, Child *pending) {
-    const Device *device = device_get();
-    if (device->failure)
+    if (cpu_device.failure)
         return pending;
     if (work->kind == WORK_COPY)
-        device->ops->copy(&work->copy);
+        cpu_copy(&work->copy);
     else if (work->kind == WORK_FILL)
-        device->ops->fill(&work->fill);
+        cpu_fill(&work->fill);
     return work->kind == WORK_LAUNCH ? run_grid(&work->launch, pending) : pending;
 }
 

@@ -1,7 +1,7 @@
 /* The work that kernels submit. It is done one piece at a time once the grid has ended: first in the order of
  * submission, which suits every stream and event, and then the tail launches. Each piece brings its own family. */
-#ifndef OCELOT_RT_CORE_FAMILY_H
-#define OCELOT_RT_CORE_FAMILY_H
+#ifndef OCELOT_RT_CPU_FAMILY_H
+#define OCELOT_RT_CPU_FAMILY_H
 
 #include "core/work.h"
 #include "support/map.h"

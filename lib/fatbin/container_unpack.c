@@ -1,0 +1,12 @@
+#include "fatbin/container.h"
+
+#include <zstd.h>
+
+bool container_unpack_ptx(Arena *arena, Bytes packed, Bytes *ptx) {
+    unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
+    if (size > INT32_MAX)
+        return false;
+    char *text = arena_alloc(arena, size + 1, 1);
+    *ptx = (Bytes){text, size};
+    return ZSTD_decompress(text, size, packed.data, packed.size) == size;
+}

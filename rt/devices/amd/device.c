@@ -1,0 +1,183 @@
+/* An AMD GPU, through HIP. To programs it looks like an NVIDIA GPU with warps of 32. */
+#include "api/cudart/abi.h"
+#include "devices/amd/mailbox.h"
+
+#include <stdio.h>
+
+typedef struct Amd {
+    Gpu gpu;
+    Mailbox mailbox;
+} Amd;
+
+/* What goes with a loaded code object. */
+typedef struct Extras {
+    bool uses_mailbox;
+    void *mailbox_pointer;
+    Vec(void *) managed;
+} Extras;
+
+static const Driver *const hip = &amd_driver;
+
+static int activate(Gpu *gpu) {
+    return hip->hipSetDevice(gpu->handle);
+}
+
+static int copy(void *to, const void *from, size_t bytes, void *stream) {
+    return hip->hipMemcpyAsync(to, from, bytes, hipMemcpyDefault, stream);
+}
+
+static int copy_rows(Region to, Region from, Extent extent, void *stream) {
+    return hip->hipMemcpy2DAsync(to.base, to.pitch, from.base, from.pitch, extent.width, extent.height,
+                                 hipMemcpyDefault, stream);
+}
+
+static int fill_rows(Region to, uint8_t value, Extent extent, void *stream) {
+    return hip->hipMemset2DAsync(to.base, to.pitch, value, extent.width, extent.height, stream);
+}
+
+static Device *open_gpu(const Processor *processor) {
+    static const GpuOps ops = {activate, copy, copy_rows, fill_rows};
+    Gpu *gpu = gpu_create(sizeof(Amd), processor, hip, &ops);
+    ((Amd *)gpu)->mailbox = (Mailbox){gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    DeviceInfo *info = &gpu->device.info;
+    snprintf(info->uuid, sizeof info->uuid, "Ocelot-AMD-%04u", (unsigned)gpu->handle % MAX_DEVICES);
+    info->multiprocessors = (unsigned)gpu_attribute(gpu, hipDeviceAttributeMultiprocessorCount);
+    info->clock_khz = (unsigned)gpu_attribute(gpu, hipDeviceAttributeClockRate);
+    info->cache_bytes = (size_t)gpu_attribute(gpu, hipDeviceAttributeL2CacheSize);
+    info->max_shared_bytes = (size_t)gpu_attribute(gpu, hipDeviceAttributeMaxSharedMemoryPerBlock);
+    return &gpu->device;
+}
+
+static void attribute(const Device *device, int number, int *value) {
+    enum { ZERO = -1 };
+    static const int counterparts[cudaDevAttrMax] = {
+        [cudaDevAttrConcurrentManagedAccess] = hipDeviceAttributeConcurrentManagedAccess,
+        [cudaDevAttrGlobalMemoryBusWidth] = hipDeviceAttributeMemoryBusWidth,
+        [cudaDevAttrIntegrated] = hipDeviceAttributeIntegrated,
+        [cudaDevAttrMaxSharedMemoryPerMultiprocessor] = hipDeviceAttributeMaxSharedMemoryPerBlock,
+        [cudaDevAttrMaxThreadsPerMultiProcessor] = hipDeviceAttributeMaxThreadsPerMultiProcessor,
+        [cudaDevAttrMemoryClockRate] = hipDeviceAttributeMemoryClockRate,
+        [cudaDevAttrPageableMemoryAccess] = hipDeviceAttributePageableMemoryAccess,
+        [cudaDevAttrPciBusId] = hipDeviceAttributePciBusId,
+        [cudaDevAttrPciDeviceId] = hipDeviceAttributePciDeviceId,
+        [cudaDevAttrPciDomainId] = hipDeviceAttributePciDomainID,
+        [cudaDevAttrCanUseHostPointerForRegisteredMem] = ZERO,
+        [cudaDevAttrClusterLaunch] = ZERO,
+        [cudaDevAttrCooperativeLaunch] = ZERO,
+        [cudaDevAttrDirectManagedMemAccessFromHost] = ZERO,
+        [cudaDevAttrHostNativeAtomicSupported] = ZERO,
+        [cudaDevAttrPageableMemoryAccessUsesHostPageTables] = ZERO,
+        [cudaDevAttrReservedSharedMemoryPerBlock] = ZERO,
+    };
+    if (counterparts[number])
+        *value = counterparts[number] == ZERO ? 0 : gpu_attribute(gpu_of(device), counterparts[number]);
+}
+
+/* NULL if the code object has none. */
+static void *find_pointer(const Instance *instance, const char *name) {
+    void *address;
+    size_t bytes;
+    return hip->module_variable(&address, &bytes, instance->code, name) || bytes != sizeof address ? NULL : address;
+}
+
+/* Moves a variable to memory that the host can reach. */
+static const char *manage(Instance *instance, size_t index) {
+    Gpu *gpu = gpu_of(instance->device);
+    Arena *arena = &instance->arena;
+    Variable *variable = &instance->variables[index];
+    const char *symbol = container_variable_symbol(arena, &instance->module->container.catalog, index);
+    void *memory, *pointer = find_pointer(instance, arena_printf(arena, "%s" OCELOT_MANAGED_SUFFIX, symbol));
+    if (!pointer || !variable->address || gpu_allocate(&gpu->device, MEMORY_MANAGED, variable->info->size, &memory))
+        return arena_printf(arena, "there is no managed memory for %s", symbol);
+    vec_push(arena, &((Extras *)instance->extras)->managed, memory);
+    bool is_moved = gpu_copy_now(gpu, memory, variable->address, variable->info->size) &&
+                    gpu_copy_now(gpu, pointer, (void *)&memory, sizeof memory);
+    variable->address = memory;
+    return is_moved ? NULL : arena_printf(arena, "%s cannot be moved to managed memory", symbol);
+}
+
+static const char *load(Instance *instance, ImageChoice choice) {
+    Extras *extras = instance->extras = arena_new(&instance->arena, Extras);
+    int error = gpu_load_image(instance, choice.image->code) ?: gpu_find_symbols(instance);
+    const char *problem = gpu_problem(gpu_of(instance->device), &instance->arena, error, "loading the code object");
+    if (!problem)
+        extras->uses_mailbox = (extras->mailbox_pointer = find_pointer(instance, OCELOT_MAILBOX_SYMBOL));
+    for (size_t i = 0; i < instance->module->container.catalog.variables.count && !problem; i++)
+        if (instance->variables[i].info->is_managed)
+            problem = manage(instance, i);
+    return problem;
+}
+
+static void unload(Instance *instance) {
+    vec_each(memory, &((Extras *)instance->extras)->managed)
+        gpu_release(instance->device, MEMORY_MANAGED, 0, *memory);
+    gpu_unload(instance);
+}
+
+static Status set_limit(Device *device, Limit limit, size_t value) {
+    Amd *amd = (Amd *)device;
+    if (limit == LIMIT_PRINTF_BUFFER)
+        return valid(!amd->mailbox.address);
+    if (limit != LIMIT_STACK)
+        return STATUS_OK;
+    if (hip->hipDeviceSetLimit) /* HIP numbers this limit as CUDA does. */
+        return gpu_status(&amd->gpu, GPU_CALL(&amd->gpu, hipDeviceSetLimit, (int)limit, value), "setting a limit");
+    report("this version of HIP cannot set the size of stacks");
+    return ERROR_UNSUPPORTED_LIMIT;
+}
+
+static void close_gpu(Device *device) {
+    Amd *amd = (Amd *)device;
+    if (activate(&amd->gpu))
+        return;
+    gpu_destroy_streams(&amd->gpu);
+    if (amd->mailbox.address)
+        hip->release(amd->mailbox.address);
+    amd->mailbox.address = NULL;
+}
+
+static void reset(Device *device) {
+    close_gpu(device);
+    gpu_status(gpu_of(device), hip->hipDeviceReset(), "a reset");
+}
+
+static void begin_launch(Gpu *gpu, const Launch *launch) {
+    const uint32_t *grid = launch->grid, *block = launch->block;
+    size_t bytes = launch->kernel->info->param_bytes;
+    void *extra[] = {(void *)HIP_LAUNCH_PARAM_BUFFER_POINTER, (void *)launch->params,
+                     (void *)HIP_LAUNCH_PARAM_BUFFER_SIZE, &bytes, (void *)HIP_LAUNCH_PARAM_END};
+    void *stream = gpu_begin_kernel(gpu, launch->kernel);
+    if (stream)
+        gpu_fail(gpu,
+                 hip->hipModuleLaunchKernel((void *)launch->kernel->code, grid[0], grid[1], grid[2], block[0], block[1],
+                                            block[2], (unsigned)launch->shared_bytes, stream, NULL, extra),
+                 launch->kernel->info->name);
+}
+
+/* HIP does not know when a kernel has failed by the mailbox, so nothing is begun after one until it is read. */
+static void run(Device *device, const Launch *launch) {
+    Amd *amd = (Amd *)device;
+    Extras *extras = launch->kernel->code ? launch->kernel->instance->extras : NULL;
+    bool uses_mailbox = extras && extras->uses_mailbox;
+    if (uses_mailbox)
+        mailbox_enter(&amd->mailbox, &extras->mailbox_pointer);
+    begin_launch(&amd->gpu, launch);
+    if (uses_mailbox)
+        mailbox_leave(&amd->mailbox, launch->kernel);
+}
+
+static const char *refuse(const Launch *launch) {
+    if (launch->cooperative)
+        return "cooperative launches are not supported on AMD GPUs";
+    if (volume(launch->cluster) > 1 || launch->kernel->info->grid_counts_clusters)
+        return "clusters are not supported on AMD GPUs";
+    for (size_t axis = 0; axis < 3; axis++)
+        if ((uint64_t)launch->grid[axis] * launch->block[axis] > UINT32_MAX)
+            return "on an AMD GPU a grid must have fewer than 2^32 threads in each dimension";
+    return NULL;
+}
+
+const DeviceOps amd_device_ops = {
+    GPU_SHARED_OPS,         .open = open_gpu, .close = close_gpu, .load = load,           .unload = unload,
+    .set_limit = set_limit, .reset = reset,   .run = run,         .attribute = attribute, .refuse = refuse,
+};

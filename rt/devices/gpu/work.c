@@ -1,0 +1,128 @@
+/* Giving work to a GPU, and waiting for it. */
+#include "devices/gpu/gpu.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+_Static_assert((int)CU_STREAM_NON_BLOCKING == (int)hipStreamNonBlocking, "one flag serves both drivers");
+
+/* What this thread has begun and not finished. */
+static _Thread_local struct Begun {
+    void *stream;
+    const Kernel *last_kernel;
+} begun;
+
+static void *take_idle_stream(Gpu *gpu) {
+    pthread_mutex_lock(&gpu->lock);
+    void *stream = gpu->idle_streams.count ? vec_pop(&gpu->idle_streams) : NULL;
+    pthread_mutex_unlock(&gpu->lock);
+    return stream;
+}
+
+void *gpu_begin(Gpu *gpu) {
+    if (!begun.stream && !gpu->device.failure) {
+        int error = gpu->ops->activate(gpu);
+        if (!error && !(begun.stream = take_idle_stream(gpu)))
+            error = gpu->driver->stream_create(&begun.stream, CU_STREAM_NON_BLOCKING);
+        gpu_fail(gpu, error, "creating a stream");
+    }
+    return gpu->device.failure ? NULL : begun.stream;
+}
+
+void *gpu_begin_kernel(Gpu *gpu, Kernel *kernel) {
+    if (!kernel->code && device_fail(&gpu->device, ERROR_INVALID_HANDLE))
+        report("cannot launch %s: its graph is from before the device was reset", kernel->info->name);
+    if (settings()->log && !atomic_exchange(&kernel->logged_variants, 1))
+        report("kernel %s: tier=gpu device=%d", kernel->info->name, gpu->device.number);
+    void *stream = gpu_begin(gpu);
+    begun.last_kernel = stream ? kernel : begun.last_kernel;
+    return stream;
+}
+
+void gpu_finish(Device *device) {
+    Gpu *gpu = gpu_of(device);
+    if (!begun.stream)
+        return;
+    int error = gpu->driver->stream_wait(begun.stream);
+    char action[256] = "a copy or a fill";
+    if (error && begun.last_kernel)
+        snprintf(action, sizeof action, "kernel %.200s, or work beside it,", begun.last_kernel->info->name);
+    gpu_fail(gpu, error, action);
+    pthread_mutex_lock(&gpu->lock);
+    vec_push(&gpu->arena, &gpu->idle_streams, begun.stream);
+    pthread_mutex_unlock(&gpu->lock);
+    begun = (struct Begun){0};
+}
+
+void gpu_destroy_streams(Gpu *gpu) {
+    for (void *stream; (stream = take_idle_stream(gpu));)
+        gpu->driver->stream_destroy(stream);
+}
+
+/* Output is written when its kernel has finished. */
+void gpu_flush(Device *device) {
+    (void)device;
+}
+
+static bool rows_touch(Region region, Extent extent) {
+    return extent.height == 1 || region.pitch == extent.width;
+}
+
+static Region slice_of(Region region, size_t z) {
+    return (Region){region_row(region, 0, z), region.pitch, 0};
+}
+
+static int copy_slice(const GpuOps *ops, Region to, Region from, Extent extent, void *stream) {
+    if (rows_touch(to, extent) && rows_touch(from, extent))
+        return ops->copy(to.base, from.base, extent.width * extent.height, stream);
+    int error = ops->copy_rows(to, from, extent, stream);
+    if (error != ERROR_INVALID_VALUE)
+        return error;
+    /* A driver may refuse pitches that it did not choose itself. */
+    error = 0;
+    for (size_t y = 0; y < extent.height && !error; y++)
+        error = ops->copy(region_row(to, y, 0), region_row(from, y, 0), extent.width, stream);
+    return error;
+}
+
+void gpu_copy(Device *device, const Copy *copy) {
+    Gpu *gpu = gpu_of(device);
+    void *stream;
+    for (size_t z = 0; z < copy->extent.depth && !extent_is_empty(copy->extent) && (stream = gpu_begin(gpu)); z++)
+        gpu_fail(gpu, copy_slice(gpu->ops, slice_of(copy->to, z), slice_of(copy->from, z), copy->extent, stream),
+                 "a copy");
+}
+
+bool gpu_copy_now(Gpu *gpu, void *to, const void *from, size_t bytes) {
+    Copy copy = copy_of_bytes(to, from, bytes, ANY_DIRECTION);
+    gpu_copy(&gpu->device, &copy);
+    gpu_finish(&gpu->device);
+    return !gpu->device.failure;
+}
+
+static int fill_bytes(const Driver *driver, char *to, size_t bytes, const Fill *fill, void *stream) {
+    switch (fill->element_bytes) {
+    case 1: return driver->fill_8(to, (uint8_t)fill->value, bytes, stream);
+    case 2: return driver->fill_16(to, (uint16_t)fill->value, bytes / 2, stream);
+    default: return driver->fill_32(to, fill->value, bytes / 4, stream);
+    }
+}
+
+static int fill_slice(const Gpu *gpu, Region to, const Fill *fill, void *stream) {
+    Extent extent = fill->extent;
+    if (rows_touch(to, extent))
+        return fill_bytes(gpu->driver, to.base, extent.width * extent.height, fill, stream);
+    if (fill->element_bytes == 1)
+        return gpu->ops->fill_rows(to, (uint8_t)fill->value, extent, stream);
+    int error = 0;
+    for (size_t y = 0; y < extent.height && !error; y++)
+        error = fill_bytes(gpu->driver, region_row(to, y, 0), extent.width, fill, stream);
+    return error;
+}
+
+void gpu_fill(Device *device, const Fill *fill) {
+    Gpu *gpu = gpu_of(device);
+    void *stream;
+    for (size_t z = 0; z < fill->extent.depth && !extent_is_empty(fill->extent) && (stream = gpu_begin(gpu)); z++)
+        gpu_fail(gpu, fill_slice(gpu, slice_of(fill->to, z), fill, stream), "a fill");
+}
