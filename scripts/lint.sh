@@ -13,8 +13,10 @@ check_format() {
 
 # The programs under test/lit, test/random and examples include headers that exist only while they are built.
 check_tidy() {
-    sources -name '*.c' -not -path './test/lit/*' -not -path './test/random/*' -not -path './examples/*' |
-        xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet
+    local device=./lib/targets/amdgpu/device
+    sources -name '*.c' -not -path './test/lit/*' -not -path './test/random/*' -not -path './examples/*' \
+        -not -path "$device/*" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet &&
+        clang-tidy-22 --quiet "$device"/*.c -- "@$device/flags.txt" -ffreestanding -Iinclude -Ilib
 }
 
 check_python() {

@@ -8,7 +8,7 @@ static const char usage[] =
     "Stands where cc or nvcc stands on a link line. Compiles the PTX in objects and archives from nvcc and clang,\n"
     "adds Ocelot's runtime and the C++ and maths libraries, and links with lld.\n"
     "\n"
-    "  --targets=LIST  from x86-64, x86-64-v2, x86-64-v3, x86-64-v4 and native\n"
+    "  --targets=LIST  from x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native, sm_NN and gfxNNN\n"
     "                  (default: " DEFAULT_TARGETS ")\n"
     "  --remarks       say for each kernel its tier, its width and why\n"
     "  --strict        fail on an unsupported instruction, instead of disabling the kernels that use it\n"

@@ -14,11 +14,12 @@ static const char usage[] =
     "\n"
     "  -o FILE         where the output goes\n"
     "  --header FILE   also write a C header with a launch function for each kernel\n"
-    "  --targets=LIST  from x86-64, x86-64-v2, x86-64-v3, x86-64-v4 and native\n"
+    "  --targets=LIST  from x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native, sm_NN and gfxNNN\n"
     "                  (default: " DEFAULT_TARGETS ")\n"
     "  -O0 ... -O3     how much to optimize (default: -O3)\n"
     "  -g              add debug information\n"
-    "  --emit=KIND     obj (default), or for one target llvm or asm (default target: x86-64-v3)\n"
+    "  --emit=KIND     obj (default), or for one target llvm or asm (default target: x86-64-v3),\n"
+    "                  or image, a GPU's bare cubin or code object\n"
     "  --remarks       say for each kernel its tier, its width and why\n"
     "  -fsyntax-only   only check the PTX\n"
     "  --help, --version\n";
@@ -41,14 +42,12 @@ typedef struct Options {
 } Options;
 
 static void read_emit(Diag *diag, const char *kind, Emit *emit) {
-    static const char *const kinds[] = {[EMIT_OBJECT] = "obj", [EMIT_LLVM] = "llvm", [EMIT_ASSEMBLY] = "asm"};
+    static const char *const kinds[] = {
+        [EMIT_OBJECT] = "obj", [EMIT_LLVM] = "llvm", [EMIT_ASSEMBLY] = "asm", [EMIT_IMAGE] = "image"};
     for (*emit = 0; *emit < COUNT_OF(kinds); ++*emit)
         if (strcmp(kind, kinds[*emit]) == 0)
             return;
-    if (strcmp(kind, "image") == 0)
-        diag_error(diag, NO_LOC, "--emit=image needs a GPU target, and those are not supported yet");
-    else
-        diag_error(diag, NO_LOC, "unknown output kind '%s'; the kinds are obj, llvm and asm", kind);
+    diag_error(diag, NO_LOC, "unknown output kind '%s'; the kinds are obj, llvm, asm and image", kind);
 }
 
 /* `word` is the argument that getopt has just passed. */
@@ -81,6 +80,10 @@ static bool are_same(const char *path, const char *other) {
     return path && other && file_is_same(path, other);
 }
 
+static bool is_one_gpu(const StringVec *targets) {
+    return targets->count == 1 && !target_named(targets->items[0])->is_cpu;
+}
+
 static void check_options(Diag *diag, const Options *options) {
     if (options->syntax_only && options->header)
         diag_error(diag, NO_LOC, "-fsyntax-only writes nothing, so it cannot be used with --header");
@@ -90,6 +93,8 @@ static void check_options(Diag *diag, const Options *options) {
         diag_error(diag, NO_LOC, "'%s' is both the input and an output", options->input);
     else if (are_same(options->output, options->header))
         diag_error(diag, NO_LOC, "'%s' is both the output and the header", options->output);
+    else if (options->compile.emit == EMIT_IMAGE && !is_one_gpu(&options->compile.targets))
+        diag_error(diag, NO_LOC, "--emit=image needs one GPU target");
     else if (options->compile.emit != EMIT_OBJECT && options->compile.targets.count > 1)
         diag_error(diag, NO_LOC, "--emit=llvm and --emit=asm take one target");
 }

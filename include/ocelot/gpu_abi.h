@@ -35,4 +35,12 @@ typedef struct OcelotLetter {
     uint32_t is_error; /* It goes to standard error. */
 } OcelotLetter;
 
+/* A 64-bit variable that an image defines if its code calls malloc or free. The runtime points it at a zeroed
+ * OcelotHeap in device memory. While it is null, malloc fails. */
+#define OCELOT_HEAP_SYMBOL "__ocelot_heap"
+
+typedef struct OcelotHeap {
+    uint64_t capacity; /* In bytes, counted from this field. Set by the runtime. The rest is the image's own. */
+} OcelotHeap;
+
 #endif

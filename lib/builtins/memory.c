@@ -60,10 +60,9 @@ INLINED uint64_t builtin_mbarrier_state(uint32_t count) {
     return (uint64_t)(count & COUNT_MASK) << MBARRIER_COUNT_BITS | (count & COUNT_MASK);
 }
 
-/* Adds to the three counts, ends the phase if nothing is outstanding, and returns the old state. A block's threads
- * take turns, so this needs no atomic operation. */
-CALLED uint64_t builtin_mbarrier_update(uint64_t *barrier, uint32_t pending, uint32_t expected, uint32_t transactions) {
-    uint64_t old = *barrier, phase = old >> MBARRIER_PHASE_BIT;
+/* Adds to the three counts, and ends the phase if nothing is outstanding. */
+INLINED static uint64_t next_state(uint64_t old, uint32_t pending, uint32_t expected, uint32_t transactions) {
+    uint64_t phase = old >> MBARRIER_PHASE_BIT;
     pending = (pending + (uint32_t)old) & COUNT_MASK;
     expected = (expected + (uint32_t)(old >> MBARRIER_COUNT_BITS)) & COUNT_MASK;
     transactions = (transactions + (uint32_t)(old >> 2 * MBARRIER_COUNT_BITS)) & TRANSACTION_MASK;
@@ -71,8 +70,23 @@ CALLED uint64_t builtin_mbarrier_update(uint64_t *barrier, uint32_t pending, uin
         phase ^= 1;
         pending = expected;
     }
-    *barrier = phase << MBARRIER_PHASE_BIT | (uint64_t)transactions << 2 * MBARRIER_COUNT_BITS |
-               (uint64_t)expected << MBARRIER_COUNT_BITS | pending;
+    return phase << MBARRIER_PHASE_BIT | (uint64_t)transactions << 2 * MBARRIER_COUNT_BITS |
+           (uint64_t)expected << MBARRIER_COUNT_BITS | pending;
+}
+
+/* Returns the old state. On the CPU a block's threads take turns, so this needs no atomic operation. */
+CALLED uint64_t builtin_mbarrier_update(uint64_t *barrier, uint32_t pending, uint32_t expected, uint32_t transactions) {
+    uint64_t old = *barrier;
+    *barrier = next_state(old, pending, expected, transactions);
+    return old;
+}
+
+INLINED uint64_t builtin_mbarrier_update_at_once(uint64_t *barrier, uint32_t pending, uint32_t expected,
+                                                 uint32_t transactions) {
+    uint64_t old = __atomic_load_n(barrier, __ATOMIC_RELAXED);
+    while (!__atomic_compare_exchange_n(barrier, &old, next_state(old, pending, expected, transactions), false,
+                                        __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+        continue;
     return old;
 }
 

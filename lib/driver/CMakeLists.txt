@@ -1,3 +1,3 @@
 add_library(ocelot_driver STATIC driver.c header.c images.c library.c objects.c options.c plain.c record.c)
-target_compile_definitions(ocelot_driver PRIVATE OCELOT_LLVM_BINDIR="${LLVM_BINDIR}")
-target_link_libraries(ocelot_driver PUBLIC ocelot_fatbin ocelot_frontend ocelot_ir ocelot_jit PRIVATE ocelot_translate ocelot_x86)
+target_link_libraries(ocelot_driver PUBLIC ocelot_fatbin ocelot_frontend ocelot_ir ocelot_jit
+                      PRIVATE ocelot_amdgpu ocelot_nvptx ocelot_translate ocelot_x86)

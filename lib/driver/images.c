@@ -82,6 +82,7 @@ static bool translate_module(Arena *arena, Diag *diag, Translation *translation,
         units[i] = module->units.items[i]->ptx;
     *program =
         (Program){.ir = translation->target->create_module(translation->target, module->units.items[0]->source.name),
+                  .dialect = translation->target->dialect,
                   .module_size = size_of_module(module)};
     bool done =
         translate(arena, diag, units, module->units.count,
@@ -91,14 +92,27 @@ static bool translate_module(Arena *arena, Diag *diag, Translation *translation,
     return done;
 }
 
+/* Other images may have the kernels that a GPU's lacks, so those do not stay marked in the catalog. */
+static void move_refusals(Arena *arena, Catalog *catalog, Image *image) {
+    image->refusals = arena_array(arena, const char *, catalog->kernels.count);
+    for (size_t i = 0; i < catalog->kernels.count; i++) {
+        image->refusals[i] = catalog->kernels.items[i].unsupported;
+        image->remarks[i] = image->refusals[i] ?: image->remarks[i];
+        catalog->kernels.items[i].unsupported = NULL;
+    }
+}
+
 static bool make_whole(Arena *arena, Diag *diag, Translation *translation) {
     const Target *target = translation->target;
     ImageOptions options = {.opt_level = translation->build->options->opt_level,
                             .emit = translation->build->options->emit,
+                            .lenient = translation->build->options->lenient,
                             .symbol = image_symbol(arena, translation->module, target->name)};
     Program program;
     bool done = translate_module(arena, diag, translation, &program) &&
                 target->compile(target, arena, diag, &program, &options, translation->image);
+    if (done && !target->is_cpu)
+        move_refusals(arena, &translation->catalog, translation->image);
     ir_dispose(&program.ir);
     return done;
 }
@@ -257,7 +271,8 @@ static bool compile_parts(Arena *arena, Diag *diag, const Translation *translati
     for (const Translation *translation = translations; translation < translations + count; translation++) {
         const CompileOptions *options = translation->build->options;
         Module *module = translation->module;
-        module->catalog = translation->catalog;
+        if (translation->target->is_cpu || !module->catalog.sm)
+            module->catalog = translation->catalog;
         for (size_t i = 0; !translation->image && i < options->targets.count; i++) {
             const Target *target = target_named(options->targets.items[i]);
             if (takes_parts(options, target))

@@ -3,10 +3,6 @@
 #include "support/process.h"
 #include "support/text.h"
 
-const char *llvm_tool(Arena *arena, const char *name) {
-    return arena_printf(arena, "%s/%s", OCELOT_LLVM_BINDIR, name);
-}
-
 bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *objects, StringVec *command) {
     vec_each(object, objects) {
         const char *path = scratch_write(arena, diag, scratch, "device.o", *object);

@@ -5,9 +5,6 @@
 #include "driver/driver.h"
 #include "support/file.h"
 
-/* A program of the LLVM that Ocelot was built with. Those in PATH may be older. */
-const char *llvm_tool(Arena *arena, const char *name);
-
 /* Writes each object to a file, and appends its path to `command`. */
 bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *objects, StringVec *command);
 

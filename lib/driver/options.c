@@ -2,12 +2,35 @@
 
 #include "fatbin/select.h"
 #include "support/text.h"
+#include "targets/amdgpu/amdgpu.h"
+#include "targets/nvptx/nvptx.h"
 #include "targets/x86/x86.h"
 
-#define KNOWN_TARGETS "x86-64, x86-64-v2, x86-64-v3, x86-64-v4 and native"
+#include <string.h>
+
+#define KNOWN_TARGETS "x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native, sm_NN and gfxNNN"
+
+static const Target *gpu_family_of(const char *name) {
+    return text_after(name, "sm_") ? nvptx_targets : text_after(name, "gfx") ? amdgpu_targets : NULL;
+}
 
 const Target *target_named(const char *name) {
+    for (const Target *gpu = gpu_family_of(name); gpu && gpu->name; gpu++)
+        if (strcmp(gpu->name, name) == 0)
+            return gpu;
     return x86_target(name);
+}
+
+static void report_unknown(Arena *arena, Diag *diag, const char *name) {
+    const Target *family = gpu_family_of(name);
+    StringVec relatives = {0};
+    for (const Target *gpu = family; gpu && gpu->name; gpu++)
+        vec_push(arena, &relatives, gpu->name);
+    if (family)
+        diag_error(diag, NO_LOC, "unknown target '%s'; the targets for %s are %s", name, family->dialect.gpus,
+                   text_join(arena, &relatives, ", "));
+    else
+        diag_error(diag, NO_LOC, "unknown target '%s'; the targets are " KNOWN_TARGETS, name);
 }
 
 bool parse_targets(Arena *arena, Diag *diag, const char *list, StringVec *targets) {
@@ -18,12 +41,11 @@ bool parse_targets(Arena *arena, Diag *diag, const char *list, StringVec *target
     *targets = (StringVec){0};
     vec_each(name, &names) {
         X86Level level = x86_level_named(*name);
-        if (text_matches(*name, "sm_[1-9][0-9]* gfx[1-9]*"))
-            diag_error(diag, NO_LOC, "GPU target '%s' is not supported yet; the targets are " KNOWN_TARGETS, *name);
-        else if (level == X86_NONE)
-            diag_error(diag, NO_LOC, "unknown target '%s'; the targets are " KNOWN_TARGETS, *name);
-        else if (!strings_contain(targets, x86_level_name(level)))
-            vec_push(arena, targets, x86_level_name(level));
+        const Target *target = target_named(level == X86_NONE ? *name : x86_level_name(level));
+        if (!target)
+            report_unknown(arena, diag, *name);
+        else if (!strings_contain(targets, target->name))
+            vec_push(arena, targets, target->name);
     }
     return diag->errors == errors;
 }

@@ -13,6 +13,14 @@ const char *image_symbol(Arena *arena, const Module *module, const char *target)
     return arena_printf(arena, "%s.%s", module->symbol, target);
 }
 
+static ContainerImage describe_image(Arena *arena, const Module *module, const char *target, const Image *image) {
+    ContainerImage described = {.target = target, .code = image->bytes};
+    for (uint32_t i = 0; image->refusals && i < module->catalog.kernels.count; i++)
+        if (image->refusals[i])
+            vec_push(arena, &described.refusals, (Refusal){i, image->refusals[i]});
+    return described;
+}
+
 static Bytes write_container(Arena *arena, const Module *module, const StringVec *targets) {
     Container container = {.catalog = module->catalog};
     vec_each(item, &module->units) {
@@ -20,14 +28,18 @@ static Bytes write_container(Arena *arena, const Module *module, const StringVec
         vec_push(arena, &container.units,
                  (ContainerUnit){unit->source.name, unit->origin, container_pack_ptx(arena, unit->source.text)});
     }
-    vec_each(target, targets)
-        vec_push(arena, &container.images, (ContainerImage){.target = *target});
+    for (size_t i = 0; i < targets->count; i++)
+        vec_push(arena, &container.images, describe_image(arena, module, targets->items[i], &module->images[i]));
     return container_write(arena, &container);
 }
 
 static LLVMValueRef add_image_list(Arena *arena, Ir *ir, const Module *module, const StringVec *targets) {
     LLVMValueRef *images = arena_array(arena, LLVMValueRef, targets->count);
     for (size_t i = 0; i < targets->count; i++) {
+        if (!target_named(targets->items[i])->is_cpu) {
+            images[i] = LLVMConstNull(ir->ptr);
+            continue;
+        }
         images[i] = LLVMAddGlobal(ir->module, ir->ptr, image_symbol(arena, module, targets->items[i]));
         LLVMSetVisibility(images[i], LLVMHiddenVisibility);
     }

@@ -221,8 +221,10 @@ PtxOperand *cast_expression(Parser *p, Loc loc, const char *type, PtxOperand *a)
 /* generic(x) changes nothing, since the variables that an initializer can name have generic addresses already. */
 PtxOperand *apply_expression(Parser *p, PtxOperand *function, PtxOperand *argument) {
     argument = without_parentheses(argument);
-    if (function->kind == PTX_OPERAND_NAME && strcmp(function->name, "generic") == 0 && is_plain_name(argument))
+    if (function->kind == PTX_OPERAND_NAME && strcmp(function->name, "generic") == 0 && is_plain_name(argument)) {
+        argument->is_generic = true;
         return argument;
+    }
     for (unsigned byte = 0; function->kind == PTX_OPERAND_INTEGER && byte < 8; byte++) {
         if (function->value != 0xFFULL << 8 * byte)
             continue;

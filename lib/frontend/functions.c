@@ -41,10 +41,12 @@ static void read_extents(Parser *p, uint32_t extents[3], const PtxOperand *value
 void add_function_directive(Parser *p, Loc loc, const char *word, PtxOperand *values) {
     PtxFunction *function = p->signature;
     uint32_t *const extents[] = {function->max_block, function->required_block, function->required_cluster};
+    uint32_t *const limits[] = {&function->max_cluster_blocks, &function->max_registers,
+                                &function->min_resident_blocks};
+    int limit = ptx_word_index("maxclusterrank|maxnreg|minnctapersm", word);
     int shape = ptx_word_index("maxntid|reqntid|reqnctapercluster", word);
     bool is_flag = ptx_word_index("noreturn|explicitcluster|blocksareclusters", word) >= 0;
-    bool is_hint =
-        ptx_word_index("maxnreg|minnctapersm|maxnctapersm|maxclusterrank|abi_preserve|abi_preserve_control", word) >= 0;
+    bool is_hint = limit >= 0 || ptx_word_index("maxnctapersm|abi_preserve|abi_preserve_control", word) >= 0;
     size_t count = values ? values->items.count : 0;
     if (shape < 0 && !is_flag && !is_hint)
         parse_error(p, loc, "unknown directive '.%s'", word);
@@ -54,8 +56,8 @@ void add_function_directive(Parser *p, Loc loc, const char *word, PtxOperand *va
         parse_error(p, loc, "'.%s' is only for kernels", word);
     else if (shape >= 0 && values)
         read_extents(p, extents[shape], values);
-    else if (strcmp(word, "maxclusterrank") == 0 && values)
-        function->max_cluster_blocks = bounded_integer(p, values->items.items[0], 1, MAX_EXTENT, "a number of blocks");
+    else if (limit >= 0 && values)
+        *limits[limit] = bounded_integer(p, values->items.items[0], limit == 0, MAX_EXTENT, "a limit");
     function->needs_cluster |= strcmp(word, "explicitcluster") == 0;
     function->grid_counts_clusters |= strcmp(word, "blocksareclusters") == 0;
 }
@@ -156,6 +158,14 @@ static PtxSymbol *declare_label(Parser *p, PtxSymbolKind kind, Loc loc, const ch
 void add_label(Parser *p, Loc loc, const char *name) {
     PtxStatement statement = {.label = declare_label(p, PTX_SYMBOL_LABEL, loc, name), .loc = loc};
     vec_push(p->arena, &p->function->body, statement);
+}
+
+void add_pragma(Parser *p, const char *text) {
+    if (!p->function || !p->function->body.count || strcmp(text, "nounroll") != 0)
+        return;
+    PtxSymbol *label = p->function->body.items[p->function->body.count - 1].label;
+    if (label)
+        label->forbids_unrolling = true;
 }
 
 void add_prototype(Parser *p, Loc loc, const char *name) {

@@ -95,7 +95,7 @@ item:
   | error END_BODY { abandon_function(p); yyerrok; };
 body_end: END_BODY | error END_BODY { yyerrok; };
 
-pragma: PRAGMA STRING | pragma ',' STRING;
+pragma: PRAGMA STRING { add_pragma(p, $2); } | pragma ',' STRING { add_pragma(p, $3); };
 
 /* Debugging information */
 

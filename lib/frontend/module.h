@@ -71,6 +71,7 @@ struct PtxOperand {
     PtxOperandKind kind;
     bool is_unsigned;
     bool is_negated, is_inverted; /* -name, !name */
+    bool is_generic;              /* generic(name), in an initializer */
     uint8_t address_byte;         /* 1 to 8 in an initializer that takes one byte of an address, else 0. */
     Loc loc;
     const PtxType *type; /* As the instruction reads or writes it. A register may be wider. */
@@ -118,8 +119,9 @@ struct PtxSymbol {
     PtxFunction *function; /* Of a function or prototype. */
     PtxSymbol *aliasee;
     bool is_address_taken;
-    PtxOperandVec targets; /* Of a `.branchtargets` list. */
-    PtxSymbolVec uses;     /* The functions and the non-private variables that its body or initializer names. */
+    bool forbids_unrolling; /* Of a label that `.pragma "nounroll"` follows. */
+    PtxOperandVec targets;  /* Of a `.branchtargets` list. */
+    PtxSymbolVec uses;      /* The functions and the non-private variables that its body or initializer names. */
 };
 
 typedef enum PtxFormKind {
@@ -165,7 +167,7 @@ typedef struct PtxPosition {
 /* An instruction, or a label if it has no mnemonic. A call's operands are results, callee, arguments. */
 typedef struct PtxStatement {
     const PtxMnemonic *mnemonic;
-    const PtxSymbol *label;
+    PtxSymbol *label;
     const PtxOperand *guard;
     PtxOperandVec operands;       /* One for each of the form's. */
     const PtxFunction *signature; /* Of a call. */
@@ -179,7 +181,7 @@ struct PtxFunction {
     PtxSymbolVec results, params; /* Vector registers are listed by element. */
     Vec(PtxStatement) body;
     uint32_t max_block[3], required_block[3], required_cluster[3]; /* Zeros if not given. */
-    uint32_t max_cluster_blocks;
+    uint32_t max_cluster_blocks, max_registers, min_resident_blocks;
     bool needs_cluster, grid_counts_clusters;
 };
 

@@ -105,6 +105,7 @@ void abandon_function(Parser *p);
 void abandon_signature(Parser *p);
 void add_alias(Parser *p, PtxOperand *alias, PtxOperand *aliasee);
 void add_label(Parser *p, Loc loc, const char *name);
+void add_pragma(Parser *p, const char *text);
 void add_prototype(Parser *p, Loc loc, const char *name);
 void add_branch_targets(Parser *p, Loc loc, const char *name, PtxOperand *labels);
 void add_call_targets(Parser *p, Loc loc, const char *name, PtxOperand *functions);

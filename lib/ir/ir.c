@@ -144,9 +144,17 @@ LLVMAttributeRef ir_attribute(LLVMContextRef context, const char *name, uint64_t
     return LLVMCreateEnumAttribute(context, attribute_kind(name), value);
 }
 
+LLVMAttributeRef ir_type_attribute(const char *name, LLVMTypeRef type) {
+    return LLVMCreateTypeAttribute(LLVMGetTypeContext(type), attribute_kind(name), type);
+}
+
 void ir_add_attribute(LLVMValueRef function, const char *name, uint64_t value) {
     LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
                             ir_attribute(LLVMGetValueContext(function), name, value));
+}
+
+void ir_add_call_attribute(LLVMValueRef call, const char *name, uint64_t value) {
+    LLVMAddCallSiteAttribute(call, LLVMAttributeFunctionIndex, ir_attribute(LLVMGetValueContext(call), name, value));
 }
 
 void ir_add_string_attribute(LLVMValueRef function, const char *name, const char *value) {

@@ -69,7 +69,9 @@ LLVMValueRef ir_intrinsic_function(Ir *ir, const char *name, LLVMTypeRef *overlo
 /* Values of the `memory` attribute. */
 enum { IR_MEMORY_NONE = 0, IR_MEMORY_INACCESSIBLE = 3 << 2 };
 LLVMAttributeRef ir_attribute(LLVMContextRef context, const char *name, uint64_t value);
+LLVMAttributeRef ir_type_attribute(const char *name, LLVMTypeRef type);
 void ir_add_attribute(LLVMValueRef function, const char *name, uint64_t value);
+void ir_add_call_attribute(LLVMValueRef call, const char *name, uint64_t value);
 void ir_add_string_attribute(LLVMValueRef function, const char *name, const char *value);
 void ir_remove_attribute(LLVMValueRef function, const char *name);
 bool ir_has_attribute(LLVMValueRef function, const char *name);

@@ -11,15 +11,8 @@
 #define OCELOT_IR_MARKERS_H
 
 #include "ir/ir.h"
+#include "ir/marker_numbers.h"
 #include "ir/reduction.h"
-
-typedef enum Marker {
-    MARKER_NONE,
-#define MARKER(name, symbol, signature, class, service) MARKER_##name,
-#include "ir/markers.def"
-#undef MARKER
-    MARKER_END,
-} Marker;
 
 typedef enum MarkerClass {
     MARKER_CLASS_NONE,
@@ -30,22 +23,6 @@ typedef enum MarkerClass {
     MARKER_CLASS_SERVICE,
     MARKER_CLASS_FATAL, /* Ends the kernel. */
 } MarkerClass;
-
-typedef enum Special {
-    SPECIAL_TID,                            /* Three each: x, y, z. */
-    SPECIAL_THREAD_INDEX = SPECIAL_TID + 3, /* Within the block; lane and warp numbers derive from it. */
-    SPECIAL_NTID,
-    SPECIAL_CTAID = SPECIAL_NTID + 3,
-    SPECIAL_NCTAID = SPECIAL_CTAID + 3,
-    SPECIAL_CLUSTER_NCTAID = SPECIAL_NCTAID + 3,
-    SPECIAL_EXPLICIT_CLUSTER = SPECIAL_CLUSTER_NCTAID + 3,
-    SPECIAL_SMID,
-    SPECIAL_NSMID,
-    SPECIAL_GRIDID,
-    SPECIAL_DYNAMIC_SHARED_BYTES,
-    SPECIAL_TOTAL_SHARED_BYTES,
-    SPECIAL_ENVREG, /* 32 of them. */
-} Special;
 
 typedef struct MarkerInfo {
     const char *symbol, *signature;

@@ -2,16 +2,21 @@
 #ifndef OCELOT_IR_PROGRAM_H
 #define OCELOT_IR_PROGRAM_H
 
+#include "ir/dialect.h"
 #include "ir/ir.h"
 #include "support/catalog.h"
+#include "support/diag.h"
 
 enum { SMALL_MODULE = 4096 };
 
 /* The kernels and variables have external linkage, so that passes keep them; everything else is internal. No name
  * taken from PTX starts with "llvm." or "ocelot.", or is that of a C library function that LLVM knows. */
 typedef struct Program {
-    Ir ir; /* Made by the target, with its triple and data layout. */
+    Ir ir;                /* Made by the target, with its triple and data layout. */
+    Dialect dialect;      /* Likewise the target's. */
+    unsigned ptx_version; /* The highest, such as 78. */
     Catalog catalog;
+    Loc *kernel_locs;
     LLVMValueRef *kernels;   /* One for each of the catalog's; NULL for an unsupported one, or one in another part. */
     LLVMValueRef *variables; /* Likewise, never NULL. */
     /* The PTX instructions of the module that this is or was cut from: 0 if it is small, or else a power of two, so

@@ -5,11 +5,13 @@
 #include "ir/program.h"
 #include "support/diag.h"
 
-typedef enum Emit { EMIT_OBJECT, EMIT_LLVM, EMIT_ASSEMBLY } Emit;
+/* To a GPU's target an object and an image are the same. */
+typedef enum Emit { EMIT_OBJECT, EMIT_LLVM, EMIT_ASSEMBLY, EMIT_IMAGE } Emit;
 
 typedef struct ImageOptions {
     unsigned opt_level; /* 0 to 3. */
     Emit emit;
+    bool lenient; /* A kernel that a GPU cannot run is a warning, and is marked in the program's catalog. */
     /* For a CPU. The symbols are hidden. */
     const char *symbol; /* Of the OcelotCpuImage. NULL for a kernel's part, which has none. */
     /* NULL, or for each kernel NULL or the symbol of its OcelotCpuKernel, which the part with its code defines. */
@@ -18,7 +20,8 @@ typedef struct ImageOptions {
 
 typedef struct Image {
     Bytes bytes;
-    const char **remarks; /* For each kernel of the catalog: its tier, width and why. NULL if it is unsupported. */
+    const char **remarks;  /* For each kernel of the catalog: its tier, width and why. NULL if it is unsupported. */
+    const char **refusals; /* Likewise why a GPU's image lacks it, or NULL. The driver fills it in. */
 } Image;
 
 /* Different programs may be compiled on different threads at once. */
@@ -30,6 +33,7 @@ typedef struct Target {
                     const ImageOptions *options, Image *image);
     const void *details;
     bool is_cpu; /* Its images are objects, and it can compile parts. All such targets make the same modules. */
+    Dialect dialect;
 } Target;
 
 #endif

@@ -131,3 +131,7 @@ const char *process_prefix(Arena *arena, unsigned depth) {
         path = dirname(path);
     return arena_strdup(arena, path);
 }
+
+const char *llvm_tool(Arena *arena, const char *name) {
+    return arena_printf(arena, "%s/%s", OCELOT_LLVM_BINDIR, name);
+}

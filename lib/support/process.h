@@ -23,6 +23,9 @@ StringVec process_arguments(Arena *arena, int argc, char **argv);
 /* The first program of that name in PATH that is not the running one, or NULL. */
 const char *process_find(Arena *arena, const char *name);
 
+/* A program of the LLVM that Ocelot was built with. Those in PATH may be older. */
+const char *llvm_tool(Arena *arena, const char *name);
+
 /* The install prefix of the running program, which lies `depth` folders below it. */
 const char *process_prefix(Arena *arena, unsigned depth);
 

@@ -19,6 +19,11 @@ static inline unsigned gang_width(GangForm form) {
     return form.piece_lanes * form.pieces;
 }
 
+/* Like a wave of 64 lanes on an AMD GPU. Such a form is only searched for hazards between its warps. */
+static inline bool spans_warps(GangForm form) {
+    return form.is_warp && gang_width(form) > OCELOT_WARP_SIZE;
+}
+
 typedef enum ShapeKind {
     SHAPE_UNSEEN,
     SHAPE_AFFINE, /* Lane i of a piece holds the piece's base plus i * stride, in the value's own arithmetic. */

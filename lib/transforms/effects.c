@@ -58,7 +58,7 @@ unsigned effects_of_inst(const Effects *effects, LLVMValueRef inst) {
            (is_lockstep_access(effects->ir, inst) ? EFFECT_LOCKSTEP : 0);
 }
 
-static bool is_address_taken(LLVMValueRef function) {
+bool is_address_taken(LLVMValueRef function) {
     ir_each_use(use, function) {
         if (!is_direct_callee(use))
             return true;

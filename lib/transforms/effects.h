@@ -32,5 +32,6 @@ bool is_observation(LLVMValueRef inst);
 /* A call of a function of the module, direct or not, as against a marker or an intrinsic. */
 bool is_device_call(LLVMValueRef inst);
 bool is_direct_callee(LLVMUseRef use);
+bool is_address_taken(LLVMValueRef function);
 
 #endif

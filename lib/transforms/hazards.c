@@ -38,7 +38,7 @@ static bool has_lane_type(LLVMValueRef inst) {
            is_scalar_type(LLVMStructGetTypeAtIndex(type, 0)) && is_scalar_type(LLVMStructGetTypeAtIndex(type, 1));
 }
 
-static bool is_fixed_local(LLVMValueRef variable) {
+bool is_fixed_local(LLVMValueRef variable) {
     int64_t count;
     LLVMBasicBlockRef block = LLVMGetInstructionParent(variable);
     return block == LLVMGetEntryBasicBlock(LLVMGetBasicBlockParent(block)) &&
@@ -91,7 +91,7 @@ typedef struct Search {
 static Summary summarize(const Analysis *analysis, const Node *node) {
     Summary summary = {0};
     ir_each_inst(inst, node->block) {
-        if (is_barrier(inst) || has_members(inst))
+        if (is_barrier(inst) || (has_members(inst) && !spans_warps(analysis->form)))
             vec_push(analysis->arena, &summary.syncs, inst);
         summary.has_barrier = is_barrier(inst);
         if (summary.has_barrier)

@@ -13,6 +13,8 @@ const char *find_hazard(const Analysis *analysis);
  * at once. Returns whether it changed the kernel, which outdates the analysis. */
 bool separate_dead_ends(const Analysis *analysis);
 
+/* Whether an alloca is made once, with a constant size. */
+bool is_fixed_local(LLVMValueRef variable);
 bool is_barrier(LLVMValueRef inst);
 /* Whether another thread could notice when the instruction runs. */
 bool touches_memory(const Ir *ir, LLVMValueRef inst);

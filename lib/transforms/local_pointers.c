@@ -12,6 +12,7 @@
 typedef struct Web {
     Arena arena;
     LLVMValueRef variable;
+    unsigned alignment;
     ValueVec values;
     Map members;
 } Web;
@@ -29,7 +30,7 @@ static bool keeps_address(const Web *web, LLVMValueRef inst) {
     case LLVMSub: return is_member(web, LLVMGetOperand(inst, 0)) && !is_member(web, LLVMGetOperand(inst, 1));
     case LLVMOr:
         return is_member(web, LLVMGetOperand(inst, 0)) && ir_is_int(LLVMGetOperand(inst, 1), &bits) &&
-               (uint64_t)bits < LLVMGetAlignment(web->variable);
+               (uint64_t)bits < web->alignment;
     case LLVMSelect: return is_member(web, LLVMGetOperand(inst, 1)) && is_member(web, LLVMGetOperand(inst, 2));
     case LLVMPHI:
         for (unsigned i = 0; i < LLVMCountIncoming(inst); i++)
@@ -123,8 +124,8 @@ static void rewrite_outside_uses(Ir *ir, Web *web, LLVMValueRef value) {
     }
 }
 
-static bool recover(Ir *ir, LLVMValueRef variable) {
-    Web web = {.variable = variable};
+bool recover_pointer(Ir *ir, LLVMValueRef variable, unsigned alignment) {
+    Web web = {.variable = variable, .alignment = alignment};
     gather_candidates(&web, ir->i64);
     drop_impostors(&web);
     bool changed = is_worth_rewriting(&web);
@@ -144,6 +145,6 @@ bool recover_local_pointers(Ir *ir, LLVMValueRef function) {
     bool changed = false;
     LLVMValueRef inst = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     for (; inst; inst = LLVMGetNextInstruction(inst))
-        changed |= LLVMIsAAllocaInst(inst) && recover(ir, inst);
+        changed |= LLVMIsAAllocaInst(inst) && recover_pointer(ir, inst, LLVMGetAlignment(inst));
     return changed;
 }

@@ -13,7 +13,7 @@ void canonicalize_flow(LLVMValueRef function) {
     ir_run_function_passes(function, "lower-switch,unreachableblockelim,fix-irreducible,loop-simplify,lcssa");
 }
 
-static void build_ssa(Ir *ir) {
+void build_ssa(Ir *ir) {
     ir_each_function(function, ir->module) {
         if (LLVMIsDeclaration(function))
             continue;

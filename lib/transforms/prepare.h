@@ -12,9 +12,13 @@ void prepare_module(Ir *ir, const Machine *machine);
 /* Gives each loop a preheader, one latch, and exits of its own whose phis carry all that it defines. */
 void canonicalize_flow(LLVMValueRef function);
 
+/* Promotes registers, and the local variables whose addresses do not escape. */
+void build_ssa(Ir *ir);
 void inline_calls(Ir *ir);
 /* Returns whether anything changed. */
 bool recover_local_pointers(Ir *ir, LLVMValueRef function);
+/* The same for any one pointer that is not a constant. */
+bool recover_pointer(Ir *ir, LLVMValueRef variable, unsigned alignment);
 void fuse_multiply_adds(Ir *ir, LLVMValueRef function, bool has_fma);
 void place_yields(Ir *ir);
 

@@ -309,6 +309,8 @@ static Shape uniform_if(const Analysis *analysis, LLVMValueRef operand) {
 }
 
 static Shape marker_shape(const Analysis *analysis, LLVMValueRef call) {
+    if (spans_warps(analysis->form) && marker_class_of(call) == MARKER_CLASS_COLLECTIVE)
+        return VARYING;
     switch (marker_of(call)) {
     case MARKER_SPECIAL: return special_shape(analysis->form, special_of(call));
     case MARKER_SHARED_WINDOW:

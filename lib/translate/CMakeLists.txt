@@ -1,6 +1,6 @@
 add_library(ocelot_translate STATIC
-  addresses.c async.c atomic.c bits.c builtins.c calls.c clusters.c compare.c convert.c debug.c float.c function.c
-  instruction.c integer.c link.c matrix.c memory.c parameters.c registers.c special.c system.c textures.c translate.c
+  addresses.c assembly.c async.c atomic.c bits.c builtins.c calls.c clusters.c compare.c convert.c debug.c float.c function.c
+  instruction.c integer.c link.c matrix.c memory.c native.c parameters.c registers.c special.c system.c textures.c translate.c
   values.c variables.c video.c warp.c)
 target_link_libraries(ocelot_translate PUBLIC ocelot_frontend ocelot_ir m)
 

@@ -2,7 +2,10 @@
  *
  * A `.shared` address is a 32-bit offset into the block's window. Every other address is the host's own, and so is
  * its generic form. The windows of a cluster lie side by side, so a `.shared::cluster` address is the same offset,
- * which may be negative. */
+ * which may be negative.
+ *
+ * A machine that executes PTX has no window: there `.shared`, `.global` and `.const` have addresses of their own, which
+ * are those of LLVM's address spaces. Pointers are cast to generic ones at once, and LLVM later undoes the casts. */
 #include "translate/translator.h"
 
 #include <ocelot/abi.h>
@@ -16,6 +19,24 @@ Value generic_pointer(Translator *t, Value address) {
 
 Value generic_address(Translator *t, Value pointer) {
     return LLVMBuildPtrToInt(t->builder, pointer, t->ir->i64, "");
+}
+
+unsigned space_number(const Translator *t, PtxSpace space) {
+    static const unsigned numbers[PTX_TEX + 1] = {
+        [PTX_GLOBAL] = SPACE_GLOBAL, [PTX_SHARED] = SPACE_SHARED, [PTX_CONST] = SPACE_CONSTANT};
+    return t->dialect->sm ? numbers[space] : SPACE_GENERIC;
+}
+
+static LLVMTypeRef pointer_type(const Translator *t, PtxSpace space) {
+    return LLVMPointerTypeInContext(t->ir->context, space_number(t, space));
+}
+
+static Value in_space(Translator *t, Value pointer, PtxSpace space) {
+    return LLVMBuildPointerCast(t->builder, pointer, pointer_type(t, space), "");
+}
+
+static bool is_in_window(const Translator *t, PtxSpace space) {
+    return space == PTX_SHARED && !t->dialect->sm;
 }
 
 static Value window(Translator *t) {
@@ -66,17 +87,27 @@ static Value static_pointer(Translator *t, const PtxSymbol *symbol) {
     return entity ? entity->value : LLVMConstNull(t->ir->ptr);
 }
 
+/* In the symbol's own space. */
 static Value symbol_pointer(Translator *t, const PtxSymbol *symbol) {
-    if (symbol->space == PTX_SHARED)
+    if (is_in_window(t, symbol->space))
         return ir_offset(t->ir, window(t), ir_i64(t->ir, shared_offset(t, symbol)));
     if (symbol->space == PTX_LOCAL || symbol->space == PTX_PARAM)
         return private_memory(t, symbol);
-    return static_pointer(t, symbol);
+    const Entity *entity = entity_of(t, symbol);
+    if (!entity || !entity->managed_pointer)
+        return static_pointer(t, symbol);
+    Access pointer = {.pointer = entity->managed_pointer, .is_invariant = true};
+    return load_from(t, pointer, t->ir->ptr);
 }
 
 Value initializer_address(Translator *t, const PtxOperand *operand) {
     Value offset = ir_i64(t->ir, operand->value);
-    return LLVMConstGEP2(t->ir->i8, static_pointer(t, operand->symbol), &offset, 1);
+    Value pointer = static_pointer(t, operand->symbol);
+    const Entity *entity = entity_of(t, operand->symbol);
+    if (entity && is_reached_through_pointer(t, entity))
+        refuse(t, operand->name, "the address of a managed variable in an initializer");
+    return LLVMConstGEP2(t->ir->i8, operand->is_generic ? LLVMConstPointerCast(pointer, t->ir->ptr) : pointer, &offset,
+                         1);
 }
 
 /* The bytes that `array[register]` lies from the array's start. */
@@ -99,12 +130,13 @@ static const char *space_adjective(Translator *t, PtxSpace space) {
 Value symbol_address(Translator *t, const PtxOperand *operand) {
     const PtxSymbol *symbol = operand->symbol;
     Value address;
-    if (symbol->space == PTX_SHARED) {
+    if (is_in_window(t, symbol->space)) {
         address = ir_i64(t->ir, shared_offset(t, symbol));
     } else if (ptx_is_image_reference(symbol)) {
         address = reference_handle(t, symbol);
     } else {
-        require_64_bits(t, operand->type->bits, symbol->function ? "function" : space_adjective(t, symbol->space));
+        if (symbol->space != PTX_SHARED)
+            require_64_bits(t, operand->type->bits, symbol->function ? "function" : space_adjective(t, symbol->space));
         address = generic_address(t, symbol_pointer(t, symbol));
     }
     if (operand->items.count)
@@ -119,11 +151,19 @@ Access advance(Translator *t, Access access, uint64_t bytes) {
 }
 
 Value address_pointer(Translator *t, Value address, PtxSpace space) {
-    if (space == PTX_SHARED)
+    if (is_in_window(t, space))
         return ir_offset(t->ir, window(t), resize(t, resize(t, address, 32, false), 64, true));
-    if (bits_of(address) < 64)
+    if (bits_of(address) < 64 && space != PTX_SHARED)
         require_64_bits(t, bits_of(address), space_adjective(t, space));
-    return generic_pointer(t, address);
+    return in_space(t, LLVMBuildIntToPtr(t->builder, address, pointer_type(t, space), ""), PTX_GENERIC);
+}
+
+Value base_address(Translator *t, const PtxOperand *address, PtxSpace space) {
+    const PtxSymbol *base = address->symbol;
+    if (!base || base->kind == PTX_SYMBOL_REGISTER)
+        return base ? read_register(t, base) : ir_i64(t->ir, 0);
+    Value start = generic_address(t, in_space(t, symbol_pointer(t, base), space));
+    return address->items.count ? apply(t, LLVMAdd, start, scaled_index(t, address)) : start;
 }
 
 static bool is_kernel_parameter(const Translator *t, const PtxSymbol *symbol) {
@@ -140,13 +180,14 @@ Access access_of(Translator *t, size_t operand_index, PtxSpace space) {
         access.pointer = address_pointer(t, read_register(t, base), space);
     } else {
         space = base->space;
-        access.pointer = symbol_pointer(t, base);
+        access.pointer = in_space(t, symbol_pointer(t, base), PTX_GENERIC);
         access.is_invariant = is_kernel_parameter(t, base) && !address->items.count;
         if (address->items.count)
             access.pointer = ir_offset(t->ir, access.pointer, scaled_index(t, address));
     }
     if (space == PTX_SHARED || space == PTX_GLOBAL || space == PTX_CONST)
         access.memory = space == PTX_SHARED ? IR_MEMORY_SHARED : IR_MEMORY_GLOBAL;
+    access.is_invariant |= space == PTX_CONST && t->dialect->gpus;
     return advance(t, access, address->value);
 }
 
@@ -171,6 +212,12 @@ Value distance_to_block(Translator *t, Value pointer, Value rank) {
     return in_windows(t, apply(t, LLVMSub, rank, block_of_pointer(t, pointer)));
 }
 
+static Value convert_own_address(Translator *t, Value address, PtxSpace space) {
+    if (has(t, "to"))
+        return generic_address(t, in_space(t, generic_pointer(t, address), space));
+    return generic_address(t, address_pointer(t, address, space));
+}
+
 void emit_cvta(Translator *t) {
     PtxSpace space = t->mnemonic->spaces[0];
     const PtxSymbol *variable = operand(t, 1)->symbol;
@@ -180,6 +227,10 @@ void emit_cvta(Translator *t) {
     require_64_bits(t, t->type->bits, "generic");
     LLVMOpcode direction = has(t, "to") ? LLVMSub : LLVMAdd;
     Value address = resize(t, source(t, 1), 64, false);
+    if (space_number(t, space)) {
+        set_result(t, convert_own_address(t, address, space));
+        return;
+    }
     if (space == PTX_SHARED && direction == LLVMAdd && has_clusters(t))
         address = resize(t, resize(t, address, 32, false), 64, true);
     if (space == PTX_SHARED && direction == LLVMAdd)

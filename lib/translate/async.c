@@ -9,7 +9,8 @@ static Access barrier_at(Translator *t, size_t index) {
 
 /* Adds to an mbarrier's counts, and returns its earlier state. */
 static Value update_barrier(Translator *t, Access barrier, Value pending, Value expected, Value transactions) {
-    return BUILTIN(t, "builtin_mbarrier_update", barrier.pointer, pending, expected, transactions);
+    const char *update = t->dialect->gpus ? "builtin_mbarrier_update_at_once" : "builtin_mbarrier_update";
+    return BUILTIN(t, update, barrier.pointer, pending, expected, transactions);
 }
 
 static Value negated(Translator *t, Value value) {

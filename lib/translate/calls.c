@@ -24,7 +24,8 @@ static LLVMTypeRef passed_type(const Translator *t, const PtxSymbol *param) {
 
 static LLVMTypeRef function_type(Translator *t, const PtxFunction *signature) {
     if (signature->is_kernel)
-        return LLVMFunctionType(t->ir->void_type, &t->ir->ptr, 1, false);
+        return t->dialect->sm ? native_kernel_type(t, signature)
+                              : LLVMFunctionType(t->ir->void_type, &t->ir->ptr, 1, false);
     Vec(LLVMTypeRef) params = {0};
     for (size_t i = 0; i < result_pointer_count(signature); i++)
         vec_push(t->arena, &params, t->ir->ptr);
@@ -53,7 +54,7 @@ static bool may_exit(const PtxFunction *function) {
 
 void declare_functions(Translator *t) {
     vec_each(entity, &t->entities)
-        if ((*entity)->symbol->function && !is_kernel(*entity))
+        if ((*entity)->symbol->function && !is_kernel(*entity) && !t->dialect->sm)
             t->functions_may_exit |= may_exit((*entity)->symbol->function);
     vec_each(entry, &t->entities) {
         Entity *entity = *entry;
@@ -63,6 +64,8 @@ void declare_functions(Translator *t) {
             LLVMAddFunction(t->ir->module, ir_name_of(t, entity), function_type(t, entity->symbol->function));
         if (!is_kernel(entity))
             LLVMSetLinkage(entity->value, LLVMInternalLinkage);
+        else if (t->dialect->sm)
+            describe_native_kernel(t, entity);
         ir_add_attribute(entity->value, "nounwind", 0);
         ir_add_attribute(entity->value, "null_pointer_is_valid", 0);
     }
@@ -100,7 +103,7 @@ static void bind_kernel_parameters(Translator *t) {
 void bind_parameters(Translator *t) {
     const PtxFunction *function = t->body.function;
     if (function->is_kernel) {
-        bind_kernel_parameters(t);
+        (t->dialect->sm ? bind_native_parameters : bind_kernel_parameters)(t);
         return;
     }
     unsigned next = 0;

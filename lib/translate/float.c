@@ -136,9 +136,23 @@ void emit_fma(Translator *t) {
     emit_lanes(t, fused_multiply_add);
 }
 
+/* A GPU has quicker instructions that are off by a unit in the last place. */
+static Value approximately(Translator *t, Value result) {
+    if (!t->dialect->gpus || !ptx_has_modifier(t->mnemonic, "approx|full") || bits_of(result) != 32 ||
+        !LLVMIsAInstruction(result))
+        return result;
+    LLVMMetadataRef ulps = LLVMValueAsMetadata(LLVMConstReal(t->ir->f32, is(t, "div") ? 2.5 : 1));
+    LLVMSetMetadata(result, LLVMGetMDKindIDInContext(t->ir->context, "fpmath", sizeof "fpmath" - 1),
+                    LLVMMetadataAsValue(t->ir->context, LLVMMDNodeInContext2(t->ir->context, &ulps, 1)));
+    if (is(t, "rsqrt"))
+        LLVMSetFastMathFlags(result, LLVMFastMathAllowContract);
+    return result;
+}
+
 static Value quotient(Translator *t, Value a, Value b) {
     Rounding rounding = rounding_mode(t);
-    return rounding == ROUND_NEAREST ? apply(t, LLVMFDiv, a, b) : directed(t, "divide", (Value[]){a, b}, 2, rounding);
+    return rounding == ROUND_NEAREST ? approximately(t, apply(t, LLVMFDiv, a, b))
+                                     : directed(t, "divide", (Value[]){a, b}, 2, rounding);
 }
 
 static Value divide(Translator *t, Value *x) {
@@ -159,7 +173,8 @@ static Value root(Translator *t, Value *x) {
     Rounding rounding = rounding_mode(t);
     Value result = x[0];
     if (!is(t, "rcp"))
-        result = rounding == ROUND_NEAREST ? INTRINSIC(t, "sqrt", result) : directed(t, "sqrt", x, 1, rounding);
+        result = rounding == ROUND_NEAREST ? approximately(t, INTRINSIC(t, "sqrt", result))
+                                           : directed(t, "sqrt", x, 1, rounding);
     return is(t, "sqrt") ? result : quotient(t, float_like(result, 1), result);
 }
 

@@ -1,6 +1,9 @@
 /* A function's body: blocks, labels and branches. */
 #include "translate/translator.h"
 
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
+
 void start_block(Translator *t, LLVMBasicBlockRef block) {
     LLVMAppendExistingBasicBlock(t->body.value, block);
     LLVMPositionBuilderAtEnd(t->builder, block);
@@ -13,6 +16,28 @@ static LLVMBasicBlockRef block_of(Translator *t, const PtxSymbol *label) {
         map_put(t->arena, &t->body.storage, label, block);
     }
     return block;
+}
+
+/* ptxas unrolls loops unless it is told not to. A loop's metadata starts with itself. */
+static void forbid_unrolling(Translator *t, Value branch) {
+    LLVMContextRef context = t->ir->context;
+    const char *hint = "llvm.loop.unroll.disable", *kind = "llvm.loop";
+    LLVMMetadataRef name = LLVMMDStringInContext2(context, hint, strlen(hint));
+    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(context, NULL, 0), LLVMMDNodeInContext2(context, &name, 1)};
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(context, parts, COUNT_OF(parts));
+    LLVMMetadataReplaceAllUsesWith(parts[0], loop);
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(context, kind, (unsigned)strlen(kind)),
+                    LLVMMetadataAsValue(context, loop));
+}
+
+static void jump_to(Translator *t, const PtxSymbol *label, Value condition) {
+    LLVMBasicBlockRef target = block_of(t, label);
+    LLVMBasicBlockRef next = condition ? LLVMCreateBasicBlockInContext(t->ir->context, "") : NULL;
+    Value branch = next ? LLVMBuildCondBr(t->builder, condition, target, next) : LLVMBuildBr(t->builder, target);
+    if (label->forbids_unrolling && t->dialect->sm)
+        forbid_unrolling(t, branch);
+    if (next)
+        start_block(t, next);
 }
 
 static bool is_open(const Translator *t) {
@@ -44,7 +69,7 @@ void translate_function(Translator *t, Entity *entity) {
     vec_each(statement, &t->body.function->body) {
         if (statement->label) {
             if (is_open(t))
-                LLVMBuildBr(t->builder, block_of(t, statement->label));
+                jump_to(t, statement->label, NULL);
             start_block(t, block_of(t, statement->label));
             t->body.run++;
             continue;
@@ -61,14 +86,7 @@ void translate_function(Translator *t, Entity *entity) {
 }
 
 void emit_bra(Translator *t) {
-    LLVMBasicBlockRef target = block_of(t, operand(t, 0)->symbol);
-    if (!t->inst->guard) {
-        LLVMBuildBr(t->builder, target);
-        return;
-    }
-    LLVMBasicBlockRef next = LLVMCreateBasicBlockInContext(t->ir->context, "");
-    LLVMBuildCondBr(t->builder, read_operand(t, t->inst->guard), target, next);
-    start_block(t, next);
+    jump_to(t, operand(t, 0)->symbol, t->inst->guard ? read_operand(t, t->inst->guard) : NULL);
 }
 
 /* An index past the end is undefined in PTX. Here it traps. */

@@ -27,6 +27,33 @@ bool has(Translator *t, const char *modifier) {
     return choice(t, modifier) >= 0;
 }
 
+static Emitter *common_emitter(const Translator *t) {
+    return emitters[t->mnemonic->form - ptx_forms];
+}
+
+/* What does nothing elsewhere, such as waiting for a copy, matters to a machine that executes PTX. */
+bool has_effects(const Translator *t) {
+    return t->mnemonic->form->kind == PTX_FORM_EFFECT || (t->dialect->sm && common_emitter(t) == emit_nothing);
+}
+
+bool is_lacking(Translator *t, const char *word, const char *name) {
+    for (const Lack *lack = t->dialect->lacks; lack && lack->feature; lack++) {
+        if (ptx_word_index(lack->words, word) >= 0) {
+            refuse(t, name, lack->feature);
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_refused(Translator *t) {
+    const PtxMnemonic *mnemonic = t->mnemonic;
+    for (unsigned i = 0; t->dialect->lacks && i < mnemonic->modifier_count; i++)
+        if (is_lacking(t, mnemonic->modifiers[i], mnemonic->text))
+            return true;
+    return is_lacking(t, mnemonic->form->opcode, mnemonic->text);
+}
+
 static void emit_in_branch(Translator *t, Emitter *emit, Value guard) {
     LLVMBasicBlockRef guarded = LLVMCreateBasicBlockInContext(t->ir->context, "guarded");
     LLVMBasicBlockRef next = LLVMCreateBasicBlockInContext(t->ir->context, "");
@@ -43,7 +70,7 @@ static void emit_in_branch(Translator *t, Emitter *emit, Value guard) {
 static void emit_guarded(Translator *t, Emitter *emit) {
     if (!t->inst->guard || emit == emit_bra) {
         emit(t);
-    } else if (t->mnemonic->form->kind == PTX_FORM_EFFECT) {
+    } else if (has_effects(t)) {
         emit_in_branch(t, emit, read_operand(t, t->inst->guard));
     } else {
         t->body.guard = read_operand(t, t->inst->guard);
@@ -63,14 +90,16 @@ void translate_instruction(Translator *t, const PtxStatement *inst) {
     t->type = mnemonic->types[0];
     t->used_modifiers = mnemonic->settled;
     debug_locate(t, inst);
-    Emitter *emit = emitters[mnemonic->form - ptx_forms];
+    Emitter *emit = common_emitter(t);
     if (!emit || uses_mapped_doubles(t)) {
         unsupported(t, "'%s' is valid PTX, but is not supported (%s)", mnemonic->text,
                     emit ? "map_f64_to_f32" : mnemonic->form->feature);
         return;
     }
+    if (is_refused(t))
+        return;
     unsigned earlier_errors = t->diag->errors;
-    emit_guarded(t, emit);
+    emit_guarded(t, native_emitter(t, emit) ?: emit);
     for (unsigned i = 0; i < mnemonic->modifier_count && t->diag->errors == earlier_errors; i++)
         if (!(t->used_modifiers >> i & 1))
             unsupported(t, "'.%s' is not supported in '%s'", mnemonic->modifiers[i], mnemonic->text);

@@ -38,10 +38,12 @@ LLVMAtomicOrdering memory_order(Translator *t) {
     return orders[choice(t, "relaxed|acquire|release|acq_rel|sc") + 1];
 }
 
-/* Scopes beyond the block all become LLVM's default, the system. */
+/* On the CPU, scopes beyond the block all become LLVM's default, the system. */
 void set_scope(Translator *t, Value atomic) {
-    if (choice(t, "cta|cluster|gpu|gl|sys") == 0)
-        LLVMSetAtomicSyncScopeID(atomic, LLVMGetSyncScopeID(t->ir->context, "block", strlen("block")));
+    enum { CTA, CLUSTER, GPU, SYSTEM };
+    int scope = has(t, "gl") ? GPU : choice(t, "cta|cluster|gpu|sys");
+    const char *name = t->dialect->scopes[scope < 0 ? GPU : scope] ?: scope == CTA ? "block" : "";
+    LLVMSetAtomicSyncScopeID(atomic, LLVMGetSyncScopeID(t->ir->context, name, strlen(name)));
 }
 
 static void add_fence(Translator *t, LLVMAtomicOrdering order) {
@@ -100,10 +102,43 @@ static void store_unit(Translator *t, Access access, Value value, Visibility vis
     }
 }
 
+/* A GPU moves an ordinary vector in one instruction, and the ISA says that it is aligned to its size. */
+static bool moves_as_vector(const Translator *t, Visibility visibility) {
+    return t->dialect->gpus && t->mnemonic->vector_length > 1 && t->mnemonic->spaces[0] != PTX_PARAM &&
+           t->type->bits < 8 * WIDE_BYTES && !visibility.is_volatile && !visibility.order;
+}
+
+static LLVMTypeRef vector_type(const Translator *t) {
+    return LLVMVectorType(llvm_type(t, t->type), t->mnemonic->vector_length);
+}
+
+static Value align_vector(Translator *t, Value access) {
+    size_t size = ir_size_of(t->ir, vector_type(t));
+    LLVMSetAlignment(access, size < WIDE_BYTES ? (unsigned)size : WIDE_BYTES);
+    return access;
+}
+
+static void load_vector(Translator *t, Access access, PtxOperand *const *results) {
+    Value vector = align_vector(t, load_from(t, access, vector_type(t)));
+    for (unsigned i = 0; i < t->mnemonic->vector_length; i++)
+        write_operand(t, results[i], LLVMBuildExtractElement(t->builder, vector, word(t, i), ""));
+}
+
+static void store_vector(Translator *t, Access access, PtxOperand *const *values) {
+    Value vector = LLVMGetPoison(vector_type(t));
+    for (unsigned i = 0; i < t->mnemonic->vector_length; i++)
+        vector = LLVMBuildInsertElement(t->builder, vector, read_operand(t, values[i]), word(t, i), "");
+    align_vector(t, store_to(t, access, vector));
+}
+
 void emit_load(Translator *t) {
     Visibility visibility = visibility_of(t);
     Access access = access_of(t, 1, t->mnemonic->spaces[0]);
     PtxOperand *const *results = operand(t, 0)->items.items;
+    if (moves_as_vector(t, visibility)) {
+        load_vector(t, access, results);
+        return;
+    }
     unsigned bits = t->type->bits, step = elements_per_unit(t, visibility);
     LLVMTypeRef type = step == 1 ? llvm_type(t, t->type) : int_type(t, step * bits);
     for (unsigned i = 0; i < t->mnemonic->vector_length; i += step) {
@@ -119,10 +154,14 @@ void emit_store(Translator *t) {
     if (access.is_invariant)
         malformed(t, "a kernel's parameters cannot be written");
     PtxOperand *const *values = operand(t, 1)->items.items;
-    unsigned step = elements_per_unit(t, visibility);
+    bool has_gaps = false;
     for (unsigned i = 0; i < t->mnemonic->vector_length; i++)
-        if (values[i]->kind == PTX_OPERAND_SINK)
-            step = 1;
+        has_gaps |= values[i]->kind == PTX_OPERAND_SINK;
+    if (!has_gaps && moves_as_vector(t, visibility)) {
+        store_vector(t, access, values);
+        return;
+    }
+    unsigned step = has_gaps ? 1 : elements_per_unit(t, visibility);
     for (unsigned i = 0; i < t->mnemonic->vector_length; i += step) {
         if (values[i]->kind == PTX_OPERAND_SINK)
             continue;

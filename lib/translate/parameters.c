@@ -38,6 +38,45 @@ uint32_t lay_out_parameters(Translator *t, const PtxFunction *kernel, ParamInfo 
     return (uint32_t)end;
 }
 
+static bool is_in_register(const PtxSymbol *param) {
+    return declared_kind(param) != PARAM_AGGREGATE && param->alignment == param->size && !param->is_address_taken;
+}
+
+LLVMTypeRef native_kernel_type(Translator *t, const PtxFunction *kernel) {
+    Vec(LLVMTypeRef) types = {0};
+    vec_each(param, &kernel->params)
+        vec_push(t->arena, &types, is_in_register(*param) ? llvm_type(t, (*param)->type) : t->ir->ptr);
+    return LLVMFunctionType(t->ir->void_type, types.items, (unsigned)types.count, false);
+}
+
+/* As a grid constant, its address can be taken without a copy. */
+static void pass_in_memory(Translator *t, unsigned index, const PtxSymbol *param) {
+    LLVMContextRef context = t->ir->context;
+    const char *constant = "nvvm.grid_constant";
+    LLVMAttributeRef attributes[] = {
+        ir_type_attribute("byval", LLVMArrayType2(t->ir->i8, param->size)),
+        ir_attribute(context, "align", param->alignment),
+        LLVMCreateStringAttribute(context, constant, (unsigned)strlen(constant), "", 0),
+    };
+    for (size_t i = 0; i < COUNT_OF(attributes); i++)
+        LLVMAddAttributeAtIndex(t->body.value, index + 1, attributes[i]);
+}
+
+void bind_native_parameters(Translator *t) {
+    const PtxFunction *kernel = t->body.function;
+    lay_out_parameters(t, kernel, arena_array(t->arena, ParamInfo, kernel->params.count));
+    for (unsigned i = 0; i < kernel->params.count; i++) {
+        const PtxSymbol *param = kernel->params.items[i];
+        Value value = LLVMGetParam(t->body.value, i);
+        if (is_in_register(param)) {
+            store_to(t, (Access){.pointer = private_memory(t, param)}, value);
+        } else {
+            pass_in_memory(t, i, param);
+            map_put(t->arena, &t->body.storage, param, value);
+        }
+    }
+}
+
 static ParamInfo *origin(const Origins *origins, const PtxOperand *operand) {
     return operand->kind == PTX_OPERAND_NAME ? map_get(&origins->param_of, operand->symbol) : NULL;
 }

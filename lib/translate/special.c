@@ -65,7 +65,9 @@ static Value read_rank(Translator *t, unsigned is_count, unsigned index) {
 static Value read_reserved_address(Translator *t, unsigned offset, unsigned index) {
     vec_each(kernel, &t->entity->kernels)
         (*kernel)->uses_reserved_shared = true;
-    return word(t, OCELOT_RESERVED_SHARED_OFFSET + offset + index * OCELOT_RESERVED_SHARED_BYTES / 2);
+    Value start = t->dialect->gpus ? marker_special(t->ir, SPECIAL_RESERVED_SHARED_OFFSET)
+                                   : word(t, OCELOT_RESERVED_SHARED_OFFSET);
+    return apply_with(t, LLVMAdd, start, offset + index * OCELOT_RESERVED_SHARED_BYTES / 2);
 }
 
 static const SpecialRegister special_registers[] = {
@@ -106,6 +108,11 @@ static const SpecialRegister special_registers[] = {
 };
 
 Value read_special(Translator *t, const PtxSymbol *symbol) {
+    if (is_lacking(t, symbol->family, symbol->name))
+        return LLVMConstNull(llvm_type(t, symbol->type));
+    Value native = read_native_special(t, symbol);
+    if (native)
+        return native;
     for (const SpecialRegister *row = special_registers; row < special_registers + COUNT_OF(special_registers); row++)
         if (ptx_word_index(row->names, symbol->family) >= 0)
             return resize(t, row->read(t, row->argument, (unsigned)symbol->index), symbol->type->bits, false);

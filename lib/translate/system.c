@@ -98,6 +98,13 @@ static void define_device_call(Translator *t, Entity *entity) {
 
 void define_system_function(Translator *t, Entity *entity) {
     Marker marker = find_system_function(entity->symbol->function)->marker;
+    if (t->dialect->gpus && (marker == MARKER_DEVICE_CALL || marker == MARKER_NONE)) {
+        open_function(t, entity);
+        refuse(t, entity->symbol->name, "CUDA calls in kernels");
+        return_value(t, NULL);
+        close_function(t);
+        return;
+    }
     if (marker == MARKER_DEVICE_CALL) {
         define_device_call(t, entity);
         return;

@@ -20,6 +20,8 @@ static unsigned kind_of_reference(const PtxType *type) {
 }
 
 Value reference_handle(Translator *t, const PtxSymbol *reference) {
+    if (t->dialect->gpus)
+        refuse(t, reference->name, "texture and surface references");
     if (reference->space == PTX_PARAM)
         return load_from(t, (Access){.pointer = private_memory(t, reference)}, t->ir->i64);
     return ir_i64(t->ir, OCELOT_UNBOUND_HANDLE + kind_of_reference(reference->type));

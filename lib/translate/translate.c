@@ -19,6 +19,13 @@ void unsupported(Translator *t, const char *format, ...) {
         emit_failure(t, problem);
 }
 
+void refuse(Translator *t, const char *name, const char *feature) {
+    if (!t->entity->problem)
+        unsupported(t, "'%s' is not supported on %s (%s)", name, t->dialect->gpus, feature);
+    else if (t->body.function)
+        emit_failure(t, t->entity->problem);
+}
+
 static void disable_if_unsupported(Translator *t, Entity *kernel, KernelInfo *info) {
     vec_each(reached, &kernel->reach) {
         const Entity *entity = *reached;
@@ -28,6 +35,9 @@ static void disable_if_unsupported(Translator *t, Entity *kernel, KernelInfo *in
         info->unsupported = arena_printf(t->arena, "%s:%u: %s", loc.source->name, loc.line, entity->problem);
         if (t->options->lenient)
             diag_warning(t->diag, loc, "%s; kernel '%s' cannot be launched", entity->problem, info->name);
+        else if (t->dialect->gpus)
+            diag_error(t->diag, kernel->symbol->loc, "kernel '%s' cannot be built for %s", info->name,
+                       t->dialect->gpus);
         LLVMDeleteFunction(kernel->value);
         kernel->value = NULL;
         return;
@@ -75,19 +85,25 @@ static VariableInfo describe_variable(const Entity *variable) {
 
 static void fill_catalog(Translator *t, Program *program) {
     ValueVec kernels = {0}, variables = {0};
-    for (size_t i = 0; i < t->unit_count; i++)
+    Vec(Loc) locs = {0};
+    for (size_t i = 0; i < t->unit_count; i++) {
         if (t->units[i]->sm > program->catalog.sm)
             program->catalog.sm = t->units[i]->sm;
+        if (t->units[i]->version > program->ptx_version)
+            program->ptx_version = t->units[i]->version;
+    }
     vec_each(entity, &t->entities) {
         if (is_kernel(*entity)) {
             vec_push(t->arena, &program->catalog.kernels, describe_kernel(t, *entity));
             vec_push(t->arena, &kernels, (*entity)->value);
+            vec_push(t->arena, &locs, (*entity)->symbol->loc);
         } else if (is_static_variable(*entity)) {
             vec_push(t->arena, &program->catalog.variables, describe_variable(*entity));
             vec_push(t->arena, &variables, (*entity)->value);
         }
     }
     program->kernels = kernels.items;
+    program->kernel_locs = locs.items;
     program->variables = variables.items;
 }
 
@@ -111,6 +127,7 @@ bool translate(Arena *arena, Diag *diag, const PtxModule *const *units, size_t u
     if (diag->errors != earlier_errors)
         return false;
     t.ir = &program->ir;
+    t.dialect = &program->dialect;
     t.builder = t.ir->builder;
     t.entry_builder = LLVMCreateBuilderInContext(t.ir->context);
     lay_out_shared_memory(&t);

@@ -18,8 +18,9 @@ struct Entity {
     uint32_t unit;
     bool is_defined;
     Value value;
-    Value kernel_name;   /* What a kernel's address points at, once it is taken. */
-    const char *problem; /* The first thing in it that is not supported. */
+    Value managed_pointer; /* See OCELOT_MANAGED_SUFFIX. */
+    Value kernel_name;     /* What a kernel's address points at, once it is taken. */
+    const char *problem;   /* The first thing in it that is not supported. */
     Loc problem_loc;
 
     uint64_t shared_offset; /* A shared variable's address; for a kernel, that of dynamic shared memory. */
@@ -51,6 +52,7 @@ typedef struct Translator {
     Arena *arena;
     Diag *diag;
     const TranslateOptions *options;
+    const Dialect *dialect;
     const PtxModule *const *units;
     size_t unit_count;
     Ir *ir;
@@ -82,6 +84,8 @@ typedef void Emitter(Translator *t);
 
 /* translate.c. An error, or in lenient mode the end of each kernel that reaches the current entity. */
 void unsupported(Translator *t, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The same for what other machines can do. */
+void refuse(Translator *t, const char *name, const char *feature);
 #define malformed(t, ...) diag_error((t)->diag, (t)->loc, __VA_ARGS__)
 
 /* link.c */
@@ -95,10 +99,14 @@ const char *ir_name_of(Translator *t, const Entity *entity);
 /* variables.c */
 bool is_static_variable(const Entity *entity);
 bool is_dynamic_shared(const Entity *entity);
+bool is_reached_through_pointer(const Translator *t, const Entity *variable);
 void define_variables(Translator *t);
 void lay_out_shared_memory(Translator *t);
 
 /* parameters.c */
+/* For a machine that executes PTX, where each parameter is one of the function's. */
+LLVMTypeRef native_kernel_type(Translator *t, const PtxFunction *kernel);
+void bind_native_parameters(Translator *t);
 uint32_t lay_out_parameters(Translator *t, const PtxFunction *kernel, ParamInfo *params);
 void describe_parameters(Translator *t, const PtxFunction *kernel, KernelInfo *info);
 
@@ -128,10 +136,26 @@ void debug_finish(Translator *t);
 
 /* instruction.c. Modifiers count as used once they have been asked about. */
 void translate_instruction(Translator *t, const PtxStatement *inst);
+/* Whether it does more than compute registers. */
+bool has_effects(const Translator *t);
 bool is(const Translator *t, const char *opcodes);
 bool has(Translator *t, const char *modifier);
 /* Which of "a|b|c" the instruction has, or -1. */
 int choice(Translator *t, const char *modifiers);
+
+/* Refuses a word that the machine lacks, and says whether it did. */
+bool is_lacking(Translator *t, const char *word, const char *name);
+
+/* native.c. For a machine that executes PTX. The first two return NULL where the common translation serves. */
+Emitter *native_emitter(const Translator *t, Emitter *common);
+Value read_native_special(Translator *t, const PtxSymbol *symbol);
+void describe_native_kernel(Translator *t, Entity *kernel);
+
+/* assembly.c. The instruction itself, as inline assembly. */
+void emit_assembly(Translator *t);
+Value call_assembly(Translator *t, const char *text, const char *constraints, LLVMTypeRef result, const ValueVec *args,
+                    bool has_effects);
+char register_constraint(unsigned bits);
 
 /* registers.c. A value has the operand's type: f32 and f64 are floats, and everything else is an integer. */
 const PtxOperand *operand(const Translator *t, size_t index);
@@ -162,6 +186,10 @@ Value private_memory(Translator *t, const PtxSymbol *variable);
 Value symbol_address(Translator *t, const PtxOperand *operand);
 Value initializer_address(Translator *t, const PtxOperand *operand);
 Access access_of(Translator *t, size_t operand_index, PtxSpace space);
+/* What an operand in brackets starts from, as an address in the instruction's space. */
+Value base_address(Translator *t, const PtxOperand *address, PtxSpace space);
+/* LLVM's address space for a variable. It is the generic one unless the space has addresses of its own. */
+unsigned space_number(const Translator *t, PtxSpace space);
 Access advance(Translator *t, Access access, uint64_t bytes);
 Value generic_pointer(Translator *t, Value address);
 Value generic_address(Translator *t, Value pointer);

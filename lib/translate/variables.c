@@ -2,6 +2,7 @@
 #include "translate/translator.h"
 
 #include <ocelot/abi.h>
+#include <ocelot/gpu_abi.h>
 
 enum {
     ADDRESS_BYTES = 8,
@@ -26,6 +27,11 @@ bool is_static_variable(const Entity *entity) {
 
 bool is_dynamic_shared(const Entity *entity) {
     return entity->symbol->space == PTX_SHARED && !entity->is_defined;
+}
+
+/* Only NVIDIA's driver can put a variable of an image in managed memory. */
+bool is_reached_through_pointer(const Translator *t, const Entity *variable) {
+    return is_static_variable(variable) && variable->symbol->is_managed && t->dialect->gpus && !t->dialect->sm;
 }
 
 static void end_run(Translator *t, Image *image) {
@@ -93,27 +99,64 @@ static Value build_initializer(Translator *t, const PtxSymbol *variable) {
     return LLVMConstStructInContext(t->ir->context, image.fields.items, (unsigned)image.fields.count, true);
 }
 
+static Value add_global(Translator *t, const Entity *variable, LLVMTypeRef type, const char *name) {
+    return LLVMAddGlobalInAddressSpace(t->ir->module, type, name, space_number(t, variable->symbol->space));
+}
+
+/* The target finds it right after its variable. */
+static void add_managed_pointer(Translator *t, Entity *variable) {
+    const char *name = arena_printf(t->arena, "%s" OCELOT_MANAGED_SUFFIX, ir_name(variable->value));
+    variable->managed_pointer = add_global(t, variable, t->ir->ptr, name);
+    LLVMSetInitializer(variable->managed_pointer, LLVMConstNull(t->ir->ptr));
+}
+
+/* All declarations of dynamic shared memory name the same bytes. */
+static void define_shared_variables(Translator *t) {
+    Value dynamic = NULL;
+    vec_each(entry, &t->entities) {
+        Entity *entity = *entry;
+        const PtxSymbol *symbol = entity->symbol;
+        if (symbol->space != PTX_SHARED)
+            continue;
+        if (is_dynamic_shared(entity)) {
+            dynamic = dynamic ?: add_global(t, entity, LLVMArrayType2(t->ir->i8, 0), "$dynamic_shared");
+            entity->value = dynamic;
+        } else {
+            entity->value = add_global(t, entity, LLVMArrayType2(t->ir->i8, symbol->size ?: 1), ir_name_of(t, entity));
+            LLVMSetInitializer(entity->value, LLVMGetUndef(LLVMGlobalGetValueType(entity->value)));
+            LLVMSetLinkage(entity->value, LLVMInternalLinkage);
+        }
+        if (symbol->alignment > LLVMGetAlignment(entity->value))
+            LLVMSetAlignment(entity->value, (unsigned)symbol->alignment);
+    }
+}
+
 /* A global's type is that of its initializer, which may name any global. So each starts as a stand-in. */
 void define_variables(Translator *t) {
+    if (space_number(t, PTX_SHARED))
+        define_shared_variables(t);
     vec_each(entity, &t->entities)
         if (is_static_variable(*entity))
-            (*entity)->value = LLVMAddGlobal(t->ir->module, t->ir->i8, "");
+            (*entity)->value = add_global(t, *entity, t->ir->i8, "");
     vec_each(entry, &t->entities) {
         Entity *entity = t->entity = *entry;
         if (!is_static_variable(entity))
             continue;
         Value initializer = build_initializer(t, entity->symbol);
-        Value global = LLVMAddGlobal(t->ir->module, LLVMTypeOf(initializer), ir_name_of(t, entity));
+        Value global = add_global(t, entity, LLVMTypeOf(initializer), ir_name_of(t, entity));
         if (entity->symbol->size > MAX_INITIALIZED_BYTES && !LLVMIsNull(initializer)) {
             unsupported(t, "an initializer is not supported for a variable of more than 1 GiB");
             initializer = LLVMConstNull(LLVMTypeOf(initializer));
         }
         LLVMSetInitializer(global, initializer);
         uint64_t alignment = entity->symbol->alignment;
-        LLVMSetAlignment(global, (unsigned)(alignment > GLOBAL_ALIGNMENT ? alignment : GLOBAL_ALIGNMENT));
+        bool is_scarce = space_number(t, entity->symbol->space) == SPACE_CONSTANT;
+        LLVMSetAlignment(global, (unsigned)(alignment > GLOBAL_ALIGNMENT || is_scarce ? alignment : GLOBAL_ALIGNMENT));
         LLVMReplaceAllUsesWith(entity->value, global);
         LLVMDeleteGlobal(entity->value);
         entity->value = global;
+        if (is_reached_through_pointer(t, entity))
+            add_managed_pointer(t, entity);
     }
 }
 

@@ -3,38 +3,21 @@
 #include "ir/passes.h"
 #include "targets/x86/image_table.h"
 
-#include <llvm-c/Target.h>
-#include <pthread.h>
 #include <string.h>
 
 static const char TRIPLE[] = "x86_64-unknown-linux-gnu";
 
-static void initialize_back_end(void) {
-    LLVMInitializeX86TargetInfo();
-    LLVMInitializeX86Target();
-    LLVMInitializeX86TargetMC();
-    LLVMInitializeX86AsmPrinter();
-}
-
 /* The medium code model puts large variables where they may exceed 2 GB. */
 static LLVMTargetMachineRef create_machine(const char *cpu, unsigned opt_level) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, initialize_back_end);
+    ir_initialize_back_ends();
     return LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), TRIPLE, cpu, "", (LLVMCodeGenOptLevel)opt_level,
                                    LLVMRelocPIC, LLVMCodeModelMedium);
-}
-
-static void set_layout(Ir *ir, LLVMTargetMachineRef machine) {
-    LLVMTargetDataRef layout = LLVMCreateTargetDataLayout(machine);
-    LLVMSetTarget(ir->module, TRIPLE);
-    LLVMSetModuleDataLayout(ir->module, layout);
-    LLVMDisposeTargetData(layout);
 }
 
 static Ir create_module(const Target *target, const char *name) {
     Ir ir = ir_create(name);
     LLVMTargetMachineRef machine = create_machine(target->name, 0);
-    set_layout(&ir, machine);
+    ir_set_machine(&ir, machine);
     LLVMDisposeTargetMachine(machine);
     return ir;
 }
@@ -55,9 +38,7 @@ static void set_function_attributes(const Target *target, Ir *ir) {
 
 static bool emit(Arena *arena, Diag *diag, Ir *ir, LLVMTargetMachineRef machine, Emit kind, Bytes *bytes) {
     if (kind == EMIT_LLVM) {
-        char *text = LLVMPrintModuleToString(ir->module);
-        *bytes = (Bytes){arena_strdup(arena, text), strlen(text)};
-        LLVMDisposeMessage(text);
+        *bytes = ir_print(arena, ir);
         return true;
     }
     char *message;
@@ -104,10 +85,10 @@ const Target *x86_target(const char *name) {
     static const Machine sse = {.vector_bits = 128}, avx2 = {.vector_bits = 256, .has_fma = true};
     static const Machine avx512 = {.vector_bits = 512, .has_fma = true, .has_mask_registers = true};
     static const Target targets[] = {
-        {"x86-64", create_module, compile, &sse, true},
-        {"x86-64-v2", create_module, compile, &sse, true},
-        {"x86-64-v3", create_module, compile, &avx2, true},
-        {"x86-64-v4", create_module, compile, &avx512, true},
+        {"x86-64", create_module, compile, &sse, .is_cpu = true},
+        {"x86-64-v2", create_module, compile, &sse, .is_cpu = true},
+        {"x86-64-v3", create_module, compile, &avx2, .is_cpu = true},
+        {"x86-64-v4", create_module, compile, &avx512, .is_cpu = true},
     };
     for (size_t i = 0; i < COUNT_OF(targets); i++)
         if (strcmp(targets[i].name, name) == 0)
@@ -117,7 +98,7 @@ const Target *x86_target(const char *name) {
 
 bool x86_emit_plain_object(Arena *arena, Diag *diag, Ir *ir, Bytes *object) {
     LLVMTargetMachineRef machine = create_machine("x86-64", 0);
-    set_layout(ir, machine);
+    ir_set_machine(ir, machine);
     bool done = ir_check(diag, ir, "building a record") && emit(arena, diag, ir, machine, EMIT_OBJECT, object);
     LLVMDisposeTargetMachine(machine);
     return done;

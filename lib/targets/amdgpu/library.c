@@ -1,0 +1,75 @@
+/* Links the device library, whose source is in device/. */
+#include "targets/amdgpu/passes.h"
+
+#include <llvm-c/BitReader.h>
+#include <llvm-c/Linker.h>
+#include <ocelot/gpu_abi.h>
+#include <stdio.h>
+#include <string.h>
+
+extern const char ocelot_amdgpu_library[], ocelot_amdgpu_library_end[];
+
+enum { MAX_NAME = 64 };
+
+LLVMValueRef call_library(Ir *ir, const char *name, const char *signature, LLVMValueRef *args) {
+    char symbol[MAX_NAME];
+    snprintf(symbol, sizeof symbol, "ocelot.%s", name);
+    return ir_call(ir, ir_declare(ir, symbol, signature), args);
+}
+
+void refuse_here(Arena *arena, Ir *ir, const char *why) {
+    LLVMValueRef refusal = LLVMAddFunction(ir->module, "refusal", LLVMFunctionType(ir->void_type, NULL, 0, false));
+    ir_add_string_attribute(refusal, "dontcall-error", arena_printf(arena, GPU_REFUSAL_MARK "%s", why));
+    ir_call(ir, refusal, NULL);
+}
+
+/* Only what is used is linked. */
+static void prepare_for_linking(LLVMModuleRef library) {
+    ir_each_function(function, library) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        if (!ir_has_attribute(function, "noinline"))
+            ir_add_attribute(function, "alwaysinline", 0);
+        if (LLVMGetLinkage(function) == LLVMExternalLinkage)
+            LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
+    }
+    for (LLVMValueRef global = LLVMGetFirstGlobal(library); global; global = LLVMGetNextGlobal(global))
+        if (LLVMGetLinkage(global) == LLVMExternalLinkage)
+            LLVMSetLinkage(global, LLVMLinkOnceAnyLinkage);
+}
+
+bool link_library(const GpuJob *job) {
+    Ir *ir = &job->program->ir;
+    size_t size = (uintptr_t)ocelot_amdgpu_library_end - (uintptr_t)ocelot_amdgpu_library;
+    LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange(ocelot_amdgpu_library, size, "", false);
+    LLVMModuleRef library = NULL;
+    LLVMParseBitcodeInContext2(ir->context, bitcode, &library);
+    LLVMDisposeMemoryBuffer(bitcode);
+    prepare_for_linking(library);
+    if (LLVMLinkModules2(ir->module, library)) {
+        diag_error(job->diag, NO_LOC, "cannot link the device library");
+        return false;
+    }
+    ir_each_function(function, ir->module) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        if (LLVMGetLinkage(function) == LLVMLinkOnceODRLinkage)
+            LLVMSetLinkage(function, LLVMInternalLinkage);
+        LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, "target-features",
+                                         (unsigned)strlen("target-features"));
+        ir_add_string_attribute(function, "target-cpu", job->target->name);
+    }
+    return true;
+}
+
+/* Those that the runtime sets, if the optimized code still uses them. */
+void export_library_variables(const GpuJob *job) {
+    static const char *const names[] = {OCELOT_MAILBOX_SYMBOL, OCELOT_HEAP_SYMBOL};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        LLVMValueRef variable = LLVMGetNamedGlobal(job->program->ir.module, names[i]);
+        if (!variable)
+            continue;
+        LLVMSetLinkage(variable, LLVMExternalLinkage);
+        gpu_export(variable, names[i]);
+    }
+}

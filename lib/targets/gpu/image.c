@@ -1,0 +1,134 @@
+/* Generates the code. LLVM's GPU back ends end the process on what they cannot compile, so they run as llc. If that or
+ * the packer fails, a search by halves finds the kernels that are to blame. */
+#include "ir/passes.h"
+#include "support/process.h"
+#include "support/text.h"
+#include "targets/gpu/gpu.h"
+
+#include <llvm-c/BitWriter.h>
+#include <string.h>
+
+typedef struct Maker {
+    const GpuJob *job;
+    const GpuTools *tools;
+    Scratch scratch;
+    const char *bitcode, *code, *image, *log; /* Paths. */
+    const char *complaint;                    /* Of the last tool that failed. */
+} Maker;
+
+/* The first error in what a tool printed, without the name of its scratch file. */
+static const char *first_error(Arena *arena, const char *log) {
+    static const char *const leads[] = {"error: ", "ERROR: ", "error   : ", "fatal   : "};
+    StringVec lines = text_split(arena, log, "\n");
+    vec_each(line, &lines) {
+        for (size_t i = 0; i < COUNT_OF(leads); i++) {
+            const char *lead = strstr(*line, leads[i]);
+            const char *own = lead ? strstr(lead, GPU_REFUSAL_MARK) : NULL;
+            if (lead)
+                return own ? own + strlen(GPU_REFUSAL_MARK) : lead + strlen(leads[i]);
+        }
+    }
+    return NULL;
+}
+
+static bool run_tool(Maker *maker, const StringVec *command) {
+    Arena *arena = maker->job->arena;
+    int status = process_run(arena, &(Diag){0}, command, maker->log);
+    Bytes log;
+    if (status == 0)
+        return true;
+    const char *error = file_try_read(arena, maker->log, &log) ? first_error(arena, log.data) : NULL;
+    const char *tool = basename(command->items[0]);
+    maker->complaint = arena_printf(arena, "%s: %s", tool,
+                                    error
+                                        ?: status < 0 ? "it crashed, or cannot run"
+                                                      : "it failed");
+    return false;
+}
+
+static bool run_tools(Maker *maker) {
+    Arena *arena = maker->job->arena;
+    const ImageOptions *options = maker->job->options;
+    bool stops_early = options->emit == EMIT_ASSEMBLY;
+    StringVec llc = {0}, packer = {0};
+    strings_push(arena, &llc, llvm_tool(arena, "llc"), maker->bitcode, "-o", stops_early ? maker->image : maker->code,
+                 arena_printf(arena, "-mcpu=%s", maker->job->target->name),
+                 stops_early || maker->tools->packs_assembly ? "-filetype=asm" : "-filetype=obj");
+    strings_append(arena, &llc, &maker->tools->llc_flags);
+    strings_append(arena, &packer, &maker->tools->packer);
+    strings_push(arena, &packer, maker->code, "-o", maker->image);
+    return run_tool(maker, &llc) && (stops_early || run_tool(maker, &packer));
+}
+
+/* Builds the variables, and those kernels from `first` to before `end` that have not been refused. */
+static bool try_kernels(Maker *maker, size_t first, size_t end) {
+    const Program *program = maker->job->program;
+    Ir copy = {.module = LLVMCloneModule(program->ir.module)};
+    for (size_t i = 0; i < program->catalog.kernels.count; i++)
+        if (program->kernels[i] && (i < first || i >= end || program->catalog.kernels.items[i].unsupported))
+            LLVMDeleteFunction(LLVMGetNamedFunction(copy.module, ir_name(program->kernels[i])));
+    ir_run_passes(&copy, "globaldce", NULL);
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(copy.module);
+    LLVMDisposeModule(copy.module);
+    maker->bitcode = scratch_write(maker->job->arena, maker->job->diag, &maker->scratch, "kernels.bc",
+                                   (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)});
+    LLVMDisposeMemoryBuffer(buffer);
+    maker->complaint = "its input cannot be written";
+    return maker->bitcode && run_tools(maker);
+}
+
+static void refuse(const Maker *maker, size_t index) {
+    const GpuJob *job = maker->job;
+    KernelInfo *kernel = &job->program->catalog.kernels.items[index];
+    kernel->unsupported =
+        arena_printf(job->arena, "it cannot be built for %s (%s)", job->target->name, maker->complaint);
+    (job->options->lenient ? diag_warning : diag_error)(job->diag, job->program->kernel_locs[index],
+                                                        "kernel '%s' cannot be built for %s (%s)", kernel->name,
+                                                        job->target->name, maker->complaint);
+}
+
+static void refuse_culprits(Maker *maker, size_t first, size_t end) {
+    if (first == end || try_kernels(maker, first, end))
+        return;
+    size_t middle = (first + end) / 2;
+    if (middle == first) {
+        refuse(maker, first);
+        return;
+    }
+    refuse_culprits(maker, first, middle);
+    refuse_culprits(maker, middle, end);
+}
+
+static bool make(Maker *maker) {
+    const GpuJob *job = maker->job;
+    size_t count = job->program->catalog.kernels.count;
+    unsigned errors = job->diag->errors;
+    bool is_built = try_kernels(maker, 0, count);
+    if (!is_built && try_kernels(maker, 0, 0)) {
+        refuse_culprits(maker, 0, count);
+        if (job->diag->errors != errors)
+            return false;
+        is_built = try_kernels(maker, 0, count);
+    }
+    if (!is_built)
+        diag_error(job->diag, NO_LOC, "'%s' cannot be built for %s (%s)",
+                   LLVMGetModuleIdentifier(job->program->ir.module, &(size_t){0}), job->target->name, maker->complaint);
+    return is_built && file_read(job->arena, job->diag, maker->image, &job->image->bytes);
+}
+
+bool gpu_make_image(const GpuJob *job, const GpuTools *tools) {
+    if (job->options->emit == EMIT_LLVM) {
+        job->image->bytes = ir_print(job->arena, &job->program->ir);
+        return true;
+    }
+    Maker maker = {.job = job, .tools = tools};
+    maker.log = scratch_path(job->arena, job->diag, &maker.scratch, "log");
+    if (!maker.log)
+        return false;
+    maker.code =
+        scratch_path(job->arena, job->diag, &maker.scratch, tools->packs_assembly ? "kernels.ptx" : "kernels.o");
+    maker.image = scratch_path(job->arena, job->diag, &maker.scratch, "image");
+    bool done = make(&maker);
+    scratch_remove(&maker.scratch);
+    return done;
+}

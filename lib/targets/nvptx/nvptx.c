@@ -1,0 +1,106 @@
+#include "targets/nvptx/nvptx.h"
+
+#include "ir/passes.h"
+#include "support/process.h"
+#include "support/text.h"
+#include "targets/gpu/gpu.h"
+#include "targets/nvptx/markers.h"
+#include "transforms/prepare.h"
+
+#include <string.h>
+
+static const char TRIPLE[] = "nvptx64-nvidia-cuda";
+
+/* PTX comes optimized, and ptxas optimizes it again, so LLVM only tidies what translation has spelled out. */
+static const char PIPELINE[] =
+    "function(infer-address-spaces,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce),"
+    "globaldce";
+
+static Ir create_module(const Target *target, const char *name) {
+    Ir ir = ir_create(name);
+    LLVMTargetMachineRef machine = gpu_create_machine(TRIPLE, target->name);
+    ir_set_machine(&ir, machine);
+    LLVMDisposeTargetMachine(machine);
+    return ir;
+}
+
+/* The oldest that has both the machine and the input's instructions, so that older toolkits can assemble it. */
+static unsigned ptx_version(const GpuJob *job) {
+    enum { NEWEST = 90, LAST_OF_EIGHT = 88 };
+    unsigned least = *(const unsigned *)job->target->details, given = job->program->ptx_version;
+    return given > LAST_OF_EIGHT ? NEWEST : given > least ? given : least;
+}
+
+static void annotate_managed(Ir *ir, LLVMValueRef variable) {
+    LLVMMetadataRef parts[] = {LLVMValueAsMetadata(variable),
+                               LLVMMDStringInContext2(ir->context, "managed", strlen("managed")),
+                               LLVMValueAsMetadata(ir_i32(ir, 1))};
+    LLVMAddNamedMetadataOperand(
+        ir->module, "nvvm.annotations",
+        LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, parts, COUNT_OF(parts))));
+}
+
+static void describe_symbols(const GpuJob *job) {
+    Program *program = job->program;
+    job->image->remarks = arena_array(job->arena, const char *, program->catalog.kernels.count);
+    for (size_t i = 0; i < program->catalog.kernels.count; i++) {
+        job->image->remarks[i] = "its threads are the GPU's own";
+        if (program->kernels[i])
+            LLVMSetFunctionCallConv(program->kernels[i], LLVMPTXKernelCallConv);
+    }
+    for (size_t i = 0; i < program->catalog.variables.count; i++)
+        if (program->catalog.variables.items[i].is_managed)
+            annotate_managed(&program->ir, program->variables[i]);
+    gpu_name_symbols(job);
+}
+
+static void optimize(const GpuJob *job) {
+    Ir *ir = &job->program->ir;
+    LLVMTargetMachineRef machine = gpu_create_machine(TRIPLE, job->target->name);
+    ir_run_passes(ir, "always-inline,globaldce", NULL);
+    build_ssa(ir);
+    if (job->options->opt_level) {
+        inline_calls(ir);
+        build_ssa(ir);
+    }
+    for (size_t i = 0; i < job->program->catalog.kernels.count; i++)
+        if (job->program->kernels[i])
+            gpu_recover_parameters(ir, job->program->kernels[i]);
+    lower_markers_to_nvvm(job->arena, ir);
+    gpu_mark_convergent(ir);
+    ir_run_passes(ir, job->options->opt_level ? PIPELINE : "globaldce", machine);
+    LLVMDisposeTargetMachine(machine);
+}
+
+static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
+                    Image *image) {
+    GpuJob job = {target, arena, diag, program, options, image};
+    const char *ptxas = process_find(arena, "ptxas");
+    if (!ptxas && options->emit != EMIT_LLVM && options->emit != EMIT_ASSEMBLY) {
+        diag_error(diag, NO_LOC, "target '%s' needs NVIDIA's ptxas, which is not in PATH", target->name);
+        return false;
+    }
+    optimize(&job);
+    describe_symbols(&job);
+    const char *level = arena_printf(arena, "-O%u", options->opt_level);
+    GpuTools tools = {.packs_assembly = true};
+    strings_push(arena, &tools.llc_flags, "-O2", arena_printf(arena, "-mattr=+ptx%u", ptx_version(&job)));
+    strings_push(arena, &tools.packer, ptxas, level, arena_printf(arena, "-arch=%s", target->name));
+    if (LLVMGetNamedMetadataNumOperands(program->ir.module, "llvm.dbg.cu"))
+        vec_push(arena, &tools.packer, "-lineinfo");
+    return ir_check(diag, &program->ir, "lowering") && gpu_make_image(&job, &tools);
+}
+
+#define SM(number, version)                                                                                            \
+    {                                                                                                                  \
+        .name = "sm_" #number, .create_module = create_module, .compile = compile,                                     \
+        .details = &(const unsigned){version}, .dialect = {                                                            \
+            .gpus = "NVIDIA GPUs",                                                                                     \
+            .scopes = {"block", "cluster", "device", ""},                                                              \
+            .sm = (number)                                                                                             \
+        }                                                                                                              \
+    }
+
+/* With the first PTX version that has each, but none before 7.8. */
+const Target nvptx_targets[] = {SM(75, 78),  SM(80, 78),  SM(86, 78),  SM(87, 78),  SM(88, 90),  SM(89, 78), SM(90, 78),
+                                SM(100, 86), SM(103, 88), SM(110, 90), SM(120, 87), SM(121, 88), {0}};

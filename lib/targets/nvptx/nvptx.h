@@ -1,0 +1,10 @@
+/* NVIDIA's GPUs, through LLVM's NVPTX back end and ptxas. */
+#ifndef OCELOT_TARGETS_NVPTX_H
+#define OCELOT_TARGETS_NVPTX_H
+
+#include "ir/target.h"
+
+/* Ends with one that has no name. */
+extern const Target nvptx_targets[];
+
+#endif
