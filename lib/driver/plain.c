@@ -11,14 +11,6 @@ Ir plain_create(const char *name) {
     return baseline->create_module(baseline, name);
 }
 
-LLVMValueRef plain_constant(Ir *ir, const char *name, LLVMValueRef value) {
-    LLVMValueRef global = LLVMAddGlobal(ir->module, LLVMTypeOf(value), name);
-    LLVMSetInitializer(global, value);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMInternalLinkage);
-    return global;
-}
-
 LLVMValueRef plain_forwarder(Ir *ir, const char *name, const char *signature, LLVMValueRef callee,
                              LLVMValueRef *arguments) {
     LLVMValueRef function = ir_declare(ir, name, signature), own[MAX_FORWARDED_ARGUMENTS];

@@ -6,9 +6,6 @@
 
 Ir plain_create(const char *name);
 
-/* An internal constant. */
-LLVMValueRef plain_constant(Ir *ir, const char *name, LLVMValueRef value);
-
 /* A function that only calls `callee`: with `arguments`, or if that is NULL with its own. */
 LLVMValueRef plain_forwarder(Ir *ir, const char *name, const char *signature, LLVMValueRef callee,
                              LLVMValueRef *arguments);

@@ -43,25 +43,25 @@ static LLVMValueRef add_image_list(Arena *arena, Ir *ir, const Module *module, c
         images[i] = LLVMAddGlobal(ir->module, ir->ptr, image_symbol(arena, module, targets->items[i]));
         LLVMSetVisibility(images[i], LLVMHiddenVisibility);
     }
-    return plain_constant(ir, "ocelot.images", LLVMConstArray2(ir->ptr, images, targets->count));
+    return ir_constant(ir, "ocelot.images", LLVMConstArray2(ir->ptr, images, targets->count));
 }
 
 static LLVMValueRef add_record(Arena *arena, Ir *ir, const Module *module, const StringVec *targets) {
     Bytes bytes = write_container(arena, module, targets);
     LLVMValueRef container =
-        plain_constant(ir, "ocelot.container", LLVMConstStringInContext2(ir->context, bytes.data, bytes.size, true));
+        ir_constant(ir, "ocelot.container", LLVMConstStringInContext2(ir->context, bytes.data, bytes.size, true));
     LLVMSetSection(container, CONTAINER_SECTION);
     LLVMSetAlignment(container, CONTAINER_ALIGNMENT);
     LLVMValueRef fields[] = {ir_i64(ir, OCELOT_FORMAT_VERSION), container, ir_i64(ir, bytes.size),
                              add_image_list(arena, ir, module, targets)};
-    return plain_constant(ir, "ocelot.record", LLVMConstStructInContext(ir->context, fields, COUNT_OF(fields), false));
+    return ir_constant(ir, "ocelot.record", LLVMConstStructInContext(ir->context, fields, COUNT_OF(fields), false));
 }
 
 /* Lists a call of `service` in a section of functions that the loader runs. */
 static void add_hook(Ir *ir, const char *section, const char *name, const char *service, LLVMValueRef record) {
     LLVMValueRef hook = plain_forwarder(ir, name, "v", ir_declare(ir, service, "vp"), &record);
     LLVMSetLinkage(hook, LLVMInternalLinkage);
-    LLVMValueRef entry = plain_constant(ir, "ocelot.hook", hook);
+    LLVMValueRef entry = ir_constant(ir, "ocelot.hook", hook);
     LLVMSetGlobalConstant(entry, false);
     LLVMSetSection(entry, section);
 }
@@ -74,6 +74,6 @@ bool add_record_object(Arena *arena, Diag *diag, Module *module, const StringVec
     /* A pointer, since the loader may copy a library's variable into the program, and the record must stay put. Weak,
      * since the same PTX may be linked twice. */
     if (module->is_exported)
-        LLVMSetLinkage(plain_constant(&ir, module->symbol, record), LLVMWeakAnyLinkage);
+        LLVMSetLinkage(ir_constant(&ir, module->symbol, record), LLVMWeakAnyLinkage);
     return plain_finish(arena, diag, &ir, &module->outputs);
 }

@@ -73,7 +73,7 @@ static void find_nodes_in_reverse_postorder(Arena *arena, Cfg *cfg) {
     set_order(cfg, reversed);
 }
 
-static Node *common_dominator(Node *a, Node *b) {
+Node *cfg_common_dominator(Node *a, Node *b) {
     while (a != b) {
         if (a->order > b->order)
             a = a->dominator;
@@ -83,13 +83,18 @@ static Node *common_dominator(Node *a, Node *b) {
     return a;
 }
 
-/* One pass is enough, since back edges do not change dominators in reducible flow. */
-static void find_dominators(Cfg *cfg) {
+/* One pass is enough, since back edges do not change dominators in reducible flow. A node's latest predecessors come
+ * first, so that one with thousands of them climbs the tree only once. */
+static void find_dominators(Arena *arena, Cfg *cfg) {
+    NodeVec *earlier = arena_array(arena, NodeVec, cfg->nodes.count);
     vec_each(node, &cfg->nodes) {
-        vec_each(from, &(*node)->predecessors) {
-            if (!is_back_edge(*from, *node))
-                (*node)->dominator = (*node)->dominator ? common_dominator((*node)->dominator, *from) : *from;
+        for (NodeVec *sources = &earlier[(*node)->order]; sources->count;) {
+            Node *from = vec_pop(sources);
+            (*node)->dominator = (*node)->dominator ? cfg_common_dominator((*node)->dominator, from) : from;
         }
+        vec_each(to, &(*node)->successors)
+            if (!is_back_edge(*node, *to))
+                vec_push(arena, &earlier[(*to)->order], *node);
     }
 }
 
@@ -199,11 +204,30 @@ static void measure_loops(Arena *arena, Cfg *cfg) {
     }
 }
 
+static bool dominates(const Node *node, const Node *other) {
+    while (other->order > node->order)
+        other = other->dominator;
+    return other == node;
+}
+
+bool cfg_is_reducible(LLVMValueRef function) {
+    Arena arena = {0};
+    Cfg cfg = {.function = function};
+    find_nodes_in_reverse_postorder(&arena, &cfg);
+    find_dominators(&arena, &cfg);
+    bool is_reducible = true;
+    vec_each(node, &cfg.nodes)
+        vec_each(to, &(*node)->successors)
+            is_reducible &= !is_back_edge(*node, *to) || dominates(*to, *node);
+    arena_free(&arena);
+    return is_reducible;
+}
+
 Cfg *cfg_build(Arena *arena, LLVMValueRef function) {
     Cfg *cfg = arena_new(arena, Cfg);
     cfg->function = function;
     find_nodes_in_reverse_postorder(arena, cfg);
-    find_dominators(cfg);
+    find_dominators(arena, cfg);
     for (size_t i = cfg->nodes.count; i-- > 0;)
         find_loop(arena, cfg, cfg->nodes.items[i]);
     move_dead_ends_into_loops(arena, cfg);

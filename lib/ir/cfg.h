@@ -36,6 +36,9 @@ typedef struct Cfg {
 
 Cfg *cfg_build(Arena *arena, LLVMValueRef function);
 
+bool cfg_is_reducible(LLVMValueRef function);
+Node *cfg_common_dominator(Node *a, Node *b);
+
 /* Marks the only way into a dead end of the flow. It will stand right after its predecessor, inside that one's loop. */
 void cfg_mark_dead_end(Ir *ir, LLVMBasicBlockRef block);
 

@@ -64,6 +64,14 @@ bool ir_is_int(LLVMValueRef value, int64_t *result) {
     return true;
 }
 
+LLVMValueRef ir_constant(Ir *ir, const char *name, LLVMValueRef value) {
+    LLVMValueRef global = LLVMAddGlobal(ir->module, LLVMTypeOf(value), name);
+    LLVMSetInitializer(global, value);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMInternalLinkage);
+    return global;
+}
+
 const char *ir_name(LLVMValueRef value) {
     size_t length;
     const char *name = LLVMGetValueName2(value, &length);

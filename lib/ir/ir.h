@@ -45,6 +45,9 @@ LLVMValueRef ir_i64(const Ir *ir, uint64_t value);
 /* Whether the value is an integer constant of at most 64 bits, which is then sign-extended. */
 bool ir_is_int(LLVMValueRef value, int64_t *result);
 
+/* A global that only this module sees. */
+LLVMValueRef ir_constant(Ir *ir, const char *name, LLVMValueRef value);
+
 const char *ir_name(LLVMValueRef value);
 /* 0 for anything but an instruction. */
 LLVMOpcode ir_opcode(LLVMValueRef value);

@@ -19,7 +19,7 @@ static void redirect_registration(Arena *arena, Ir *ir, const char *name, String
 
 /* clang's bare PTX text has no terminator, and the runtime must find the same end that the survey did. */
 static void terminate_text(Arena *arena, Ir *ir, StringVec *command) {
-    LLVMValueRef end = plain_constant(ir, "ocelot.fatbin_end", ir_int(ir->i8, 0));
+    LLVMValueRef end = ir_constant(ir, "ocelot.fatbin_end", ir_int(ir->i8, 0));
     LLVMSetSection(end, FATBIN_SECTION);
     hide(end);
     vec_push(arena, command, arena_printf(arena, "--undefined=%s", ir_name(end)));
@@ -33,7 +33,7 @@ bool add_glue(Arena *arena, Diag *diag, const Survey *survey, BytesVec *objects,
             redirect_registration(arena, &ir, symbol->name, command);
         /* The unused code from `nvcc -dlink` may name the wrapper of libcudadevrt, which is left out. */
         else if (text_after(symbol->name, WRAPPER_PREFIX) && !symbol->is_defined)
-            hide(plain_constant(&ir, symbol->name, ir_i64(&ir, 0)));
+            hide(ir_constant(&ir, symbol->name, ir_i64(&ir, 0)));
     }
     return plain_finish(arena, diag, &ir, objects);
 }

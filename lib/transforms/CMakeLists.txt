@@ -1,5 +1,5 @@
 add_library(ocelot_transforms STATIC
-  analysis.c columns.c context.c cost.c dead_ends.c divergence.c effects.c fuse.c hazards.c inline.c lines.c local_pointers.c locals.c prepare.c ranks.c
+  analysis.c columns.c context.c cost.c dead_ends.c divergence.c effects.c fuse.c hazards.c inline.c lines.c local_pointers.c locals.c outline.c prepare.c ranks.c
   serialize.c shapes.c shared_atomics.c split.c thread_tier.c tiers.c yields.c
   widen/addresses.c widen/arithmetic.c widen/conditions.c widen/flow.c widen/lanes.c widen/masks.c widen/memory.c widen/phis.c
   widen/records.c widen/sparse.c widen/values.c widen/vectors.c widen/warp.c widen/widen.c)

@@ -28,6 +28,13 @@ void describe_like(Ir *ir, LLVMValueRef model) {
     place_builder(ir, line, 0, function);
 }
 
+void take_first_line(Ir *ir) {
+    LLVMMetadataRef function = LLVMGetSubprogram(ir_current_function(ir));
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
+    if (function)
+        place_builder(ir, LLVMDISubprogramGetLine(function), 0, function);
+}
+
 void take_line_of(Ir *ir, LLVMValueRef inst) {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst), scope = LLVMGetSubprogram(ir_current_function(ir));
     if (!location || !scope)

@@ -9,5 +9,7 @@ void describe_like(Ir *ir, LLVMValueRef model);
 
 /* Places what is built next at the line of `inst`, which belongs to another function. */
 void take_line_of(Ir *ir, LLVMValueRef inst);
+/* The same for the line at which the current function starts. */
+void take_first_line(Ir *ir);
 
 #endif

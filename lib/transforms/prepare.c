@@ -1,6 +1,7 @@
 #include "transforms/prepare.h"
 
 #include "ir/passes.h"
+#include "ir/promote.h"
 
 /* simplifycfg, jump-threading and instcombine clone join blocks or merge addresses, so they wait until after widening.
  */
@@ -17,7 +18,8 @@ void build_ssa(Ir *ir) {
     ir_each_function(function, ir->module) {
         if (LLVMIsDeclaration(function))
             continue;
-        ir_run_function_passes(function, "unreachableblockelim," BUILD_SSA);
+        promote_variables(ir, function);
+        ir_run_function_passes(function, BUILD_SSA);
         for (int round = 0; round < MAX_POINTER_ROUNDS && recover_local_pointers(ir, function); round++)
             ir_run_function_passes(function, "instsimplify,adce," BUILD_SSA);
     }

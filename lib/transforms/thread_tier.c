@@ -4,7 +4,6 @@
 #include "ir/flow.h"
 #include "transforms/context.h"
 #include "transforms/effects.h"
-#include "transforms/helpers/collectives.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -58,21 +57,17 @@ LLVMValueRef warp_function_of(Ir *ir, Marker collective) {
     return helper_function(ir, names[collective]);
 }
 
+/* One call, since a kernel may have hundreds of these, and the wait costs far more. */
 static LLVMValueRef lower_collective(Lowering *lowering, LLVMValueRef call) {
     Ir *ir = lowering->ir;
-    unsigned slot = SLOT_MEMBERS;
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-        LLVMValueRef operand = LLVMGetOperand(call, i);
-        LLVMValueRef low = LLVMBuildIntCast2(ir->builder, operand, ir->i32, false, "");
-        LLVMBuildStore(ir->builder, low, own_slot(lowering, ir_i32(ir, slot++)));
-        if (LLVMTypeOf(operand) == ir->i64) {
-            LLVMValueRef high =
-                LLVMBuildTrunc(ir->builder, LLVMBuildLShr(ir->builder, operand, ir_i64(ir, 32), ""), ir->i32, "");
-            LLVMBuildStore(ir->builder, high, own_slot(lowering, ir_i32(ir, slot++)));
-        }
-    }
-    apply(ir, warp_function_of(ir, marker_of(call)), LLVMGetOperand(call, 0));
-    return LLVMBuildLoad2(ir->builder, ir->i32, own_slot(lowering, ir_i32(ir, SLOT_RESULT)), "");
+    LLVMValueRef first = LLVMGetOperand(call, 1), second = ir_i32(ir, 0);
+    if (LLVMGetNumArgOperands(call) > 2)
+        second = LLVMGetOperand(call, 2);
+    else if (LLVMTypeOf(first) == ir->i64)
+        second = LLVMBuildTrunc(ir->builder, LLVMBuildLShr(ir->builder, first, ir_i64(ir, 32), ""), ir->i32, "");
+    LLVMValueRef args[] = {lowering->thread, warp_function_of(ir, marker_of(call)), LLVMGetOperand(call, 0),
+                           LLVMBuildIntCast2(ir->builder, first, ir->i32, false, ""), second};
+    return call_helper(ir, "take_part", args);
 }
 
 LLVMValueRef call_barrier_service(Ir *ir, Marker barrier, LLVMValueRef id, LLVMValueRef threads, LLVMValueRef votes) {
@@ -140,6 +135,5 @@ LLVMValueRef build_thread_entry(Ir *ir, LLVMValueRef kernel) {
     LLVMValueRef block = LOAD_FIELD(ir, ptr, LLVMGetParam(entry, 0), OcelotThread, block);
     ir_call(ir, kernel, (LLVMValueRef[]){LOAD_FIELD(ir, ptr, block, OcelotBlock, params)});
     LLVMBuildRetVoid(ir->builder);
-
     return entry;
 }

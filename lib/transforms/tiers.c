@@ -5,13 +5,14 @@
 #include "transforms/cost.h"
 #include "transforms/effects.h"
 #include "transforms/hazards.h"
+#include "transforms/outline.h"
 #include "transforms/prepare.h"
 #include "transforms/shared_atomics.h"
 #include "transforms/thread_tier.h"
 #include "transforms/widen.h"
 
 /* Each variant costs compile time, so a kernel that weighs more than this gets fewer of them. */
-enum { TINY_KERNEL = 100, SMALL_KERNEL = 1000, LARGE_KERNEL = 4000, MODULE_SHARE = 16 };
+enum { TINY_KERNEL = 100, SMALL_KERNEL = 1000, LARGE_KERNEL = 4000, HUGE_KERNEL = 10000, MODULE_SHARE = 16 };
 enum { MAX_LOCAL_BYTES = 1 << 20 };
 
 typedef Vec(GangForm) FormVec;
@@ -56,10 +57,11 @@ static GangForm form_of(const Plan *plan, OcelotLayout layout, unsigned piece_la
     return (GangForm){layout, piece_lanes, pieces, plan->needs_warps};
 }
 
-/* The form that takes the block shapes which no tile fits. With SSE, 32 lanes would not fit in registers. */
+/* The form that takes the block shapes which no tile fits. With SSE, 32 lanes would not fit in registers, and in a huge
+ * kernel they would take four times as long to compile. */
 static GangForm general_form(const Plan *plan) {
-    if (!plan->needs_warps && plan->machine->vector_bits < 256)
-        return form_of(plan, OCELOT_LAYOUT_ROWS, 8, 1);
+    if (!plan->needs_warps && (plan->machine->vector_bits < 256 || plan->weight > HUGE_KERNEL))
+        return form_of(plan, OCELOT_LAYOUT_ROWS, plan->machine->vector_bits > 256 ? 16 : 8, 1);
     return form_of(plan, plan->effects & EFFECT_TID_YZ ? OCELOT_LAYOUT_LINEAR : OCELOT_LAYOUT_ROWS, OCELOT_WARP_SIZE,
                    1);
 }
@@ -110,6 +112,7 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
         split_at_barriers(plan->ir, &code);
     code.frame_bytes = align_up(code.frame_bytes, VECTOR_ALIGNMENT);
     relax_shared_atomics(plan->ir, code.function);
+    size_t stack_bytes = outline_if_huge(plan->ir, code.function);
     Variant variant = {
         .entry = build_gang_entry(plan->ir, &code, plan->tier),
         .abi = {.tier = plan->tier,
@@ -118,6 +121,7 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
                 .gang_y = form.pieces,
                 .needs_warps = form.is_warp,
                 .frame_bytes = (uint32_t)code.frame_bytes,
+                .stack_bytes = (uint32_t)stack_bytes,
                 .may_wait = plan->tier == OCELOT_TIER_WARP},
     };
     vec_push(plan->arena, &plan->built->variants, variant);
@@ -246,9 +250,14 @@ BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine)
         plan.weight = weigh(plan.kernel, program->module_size);
         build_kernel(&plan, &effects);
     }
+    size_t stack_bytes = 0;
     vec_each(function, &scalar_functions) {
         lower_markers_for_thread(ir, *function);
         relax_shared_atomics(ir, *function);
+        stack_bytes += outline_if_huge(ir, *function);
     }
+    for (size_t i = 0; i < program->catalog.kernels.count; i++)
+        vec_each(variant, &built[i].variants)
+            variant->abi.stack_bytes += (uint32_t)stack_bytes;
     return built;
 }

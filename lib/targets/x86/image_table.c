@@ -2,16 +2,8 @@
 
 #include <string.h>
 
-static LLVMValueRef add_constant(Ir *ir, const char *name, LLVMValueRef value) {
-    LLVMValueRef global = LLVMAddGlobal(ir->module, LLVMTypeOf(value), name);
-    LLVMSetInitializer(global, value);
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    return global;
-}
-
 static LLVMValueRef add_array(Ir *ir, const char *name, LLVMValueRef *items, size_t count) {
-    return count ? add_constant(ir, name, LLVMConstArray2(LLVMTypeOf(items[0]), items, count)) : LLVMConstNull(ir->ptr);
+    return count ? ir_constant(ir, name, LLVMConstArray2(LLVMTypeOf(items[0]), items, count)) : LLVMConstNull(ir->ptr);
 }
 
 static LLVMValueRef pair(Ir *ir, LLVMValueRef first, LLVMValueRef second) {
@@ -44,7 +36,7 @@ static LLVMValueRef describe_kernel(Arena *arena, Ir *ir, const BuiltKernel *ker
         vec_push(arena, &variants, describe_variant(ir, variant));
     LLVMValueRef fields =
         pair(ir, add_array(ir, "ocelot.variants", variants.items, variants.count), ir_i64(ir, variants.count));
-    return symbol ? hide(add_constant(ir, symbol, fields)) : add_constant(ir, "ocelot.kernel", fields);
+    return symbol ? hide(ir_constant(ir, symbol, fields)) : ir_constant(ir, "ocelot.kernel", fields);
 }
 
 void add_image_table(Arena *arena, Program *program, const BuiltKernel *kernels, const ImageOptions *options) {
@@ -60,5 +52,5 @@ void add_image_table(Arena *arena, Program *program, const BuiltKernel *kernels,
         hide(program->variables[i]);
     LLVMValueRef kernel_table = add_array(ir, "ocelot.kernels", described.items, described.count);
     LLVMValueRef variable_table = add_array(ir, "ocelot.variables", program->variables, catalog->variables.count);
-    hide(add_constant(ir, options->symbol, pair(ir, kernel_table, variable_table)));
+    hide(ir_constant(ir, options->symbol, pair(ir, kernel_table, variable_table)));
 }

@@ -4,6 +4,18 @@
 
 #include <ocelot/abi.h>
 
+/* One thread's share of a collective. */
+HELPER(__attribute__((noinline)) uint32_t, take_part, const OcelotThread *thread, OcelotWarpFunction *function,
+       uint32_t members, uint32_t first, uint32_t second) {
+    OcelotWarpSlots *slots = thread->slots;
+    uint32_t lane = thread->place.index % OCELOT_WARP_SIZE;
+    (*slots)[SLOT_MEMBERS][lane] = members;
+    (*slots)[SLOT_FIRST][lane] = first;
+    (*slots)[SLOT_SECOND][lane] = second;
+    ocelot_rt_warp_apply(function, members);
+    return (*slots)[SLOT_RESULT][lane];
+}
+
 static uint32_t peers_of(OcelotWarpSlots *slots, uint32_t lanes, uint32_t lane) {
     return (*slots)[SLOT_MEMBERS][lane] & lanes;
 }

@@ -371,7 +371,7 @@ void widen_flow(Widener *w) {
         if (is_exit(&layout, *node))
             continue;
         Step *step = step_of(&layout, *node);
-        step->arrivals = ir_alloca(ir, ir->i32, "arrivals");
+        step->arrivals = ir_transient_variable(ir, ir->i32, "arrivals");
         step->phis = declare_phis(w, *node);
         reset(w, step);
     }

@@ -1,5 +1,5 @@
 /* Other code may run between the time that lanes take an edge and the time that they enter its target, so a phi's
- * value travels in variables. SROA turns these back into phis once the new flow is complete. */
+ * value travels in variables. They become phis again once the new flow is complete. */
 #include "transforms/widen/widener.h"
 
 typedef struct PhiVariable {
@@ -14,7 +14,7 @@ struct PhiVariables {
 };
 
 static LLVMValueRef add_slot(Widener *w, PhiVariables *all, LLVMTypeRef type) {
-    LLVMValueRef slot = ir_alloca(w->ir, type, "phi");
+    LLVMValueRef slot = ir_transient_variable(w->ir, type, "phi");
     vec_push(w->arena, &all->slots, slot);
     return slot;
 }

@@ -1,5 +1,6 @@
 #include "ir/passes.h"
 #include "transforms/lines.h"
+#include "transforms/outline.h"
 #include "transforms/widen/widener.h"
 
 enum { MAX_UNROLLED = 16 };
@@ -68,7 +69,9 @@ GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier
                                                 : LOAD_FIELD(ir, i32, gang_param(&w, GANG_PLACE), OcelotGang, lanes);
     widen_flow(&w);
     LLVMBuildRet(ir->builder, ir_i32(ir, (uint64_t)GANG_DONE));
-    ir_run_function_passes(w.code.function, "unreachableblockelim,mem2reg,instsimplify,adce");
+    promote_variables(ir, w.code.function);
+    /* instsimplify climbs the whole dominator tree for each freeze. */
+    ir_run_function_passes(w.code.function, is_huge(w.code.function) ? "mem2reg,adce" : "mem2reg,instsimplify,adce");
     arena_free(&arena);
     return w.code;
 }

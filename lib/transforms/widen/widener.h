@@ -7,6 +7,7 @@
 #define OCELOT_TRANSFORMS_WIDEN_WIDENER_H
 
 #include "ir/flow.h"
+#include "ir/promote.h"
 #include "transforms/context.h"
 #include "transforms/widen.h"
 
