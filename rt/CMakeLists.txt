@@ -31,7 +31,7 @@ add_library(ocelot SHARED ${core} ${cpu} ${gpus} devices/cpu/context.S team.o ${
             api/ocelot/ocelot.c)
 target_include_directories(ocelot PRIVATE .)
 target_compile_options(ocelot PRIVATE $<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec -fno-plt>)
-target_link_libraries(ocelot PRIVATE ocelot_machine ocelot_fatbin ocelot_jit ocelot_support Threads::Threads
+target_link_libraries(ocelot PRIVATE ocelot_machine ocelot_fatbin ocelot_jit ocelot_settings ocelot_support Threads::Threads
                       ${OPENMP_LIBRARY} m)
 # The library stays loaded after dlclose, since its threads and signal handlers outlive their users.
 target_link_options(ocelot PRIVATE LINKER:--as-needed,--no-undefined,-Bsymbolic-functions,-z,nodelete

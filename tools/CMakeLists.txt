@@ -1,6 +1,6 @@
 add_library(ocelot_tool STATIC tool.c)
 target_compile_definitions(ocelot_tool PUBLIC OCELOT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ocelot_tool PUBLIC ocelot_link ocelot_object)
+target_link_libraries(ocelot_tool PUBLIC ocelot_link ocelot_object ocelot_run)
 # Loading LLVM takes some 30 ms, and most of the tools do without it.
 target_link_options(ocelot_tool INTERFACE LINKER:--as-needed)
 

@@ -5,7 +5,10 @@ void tool_print_version(const char *name) {
 }
 
 static bool answer_question(const Tool *tool, int argc, char **argv) {
-    for (int i = 1; tool->usage && i < argc; i++) {
+    for (int i = 1, words = 0; tool->usage && i < argc; i++) {
+        words += argv[i][0] != '-';
+        if (tool->own_words && (words == tool->own_words || strcmp(argv[i], "--") == 0))
+            return false;
         /* It belongs to the program that gets it passed on. */
         if (text_matches(argv[i], "-X* --")) {
             i++;

@@ -12,6 +12,7 @@ typedef struct Tool {
     const char *usage; /* NULL if the tool answers --help and --version itself. */
     ExitStatus (*run)(Arena *arena, Diag *diag, int argc, char **argv);
     bool has_own_version;
+    int own_words; /* If not 0: what follows this many words that are not options belongs to another program. */
 } Tool;
 
 int tool_main(const Tool *tool, int argc, char **argv);

@@ -25,6 +25,14 @@ static JitOutcome find_ptx(Arena *arena, Diag *diag, const Source *input, Unit *
     return JIT_DONE;
 }
 
+/* A program that launches from kernels has NVIDIA's libcudadevrt among its inputs. Ocelot has those calls itself. */
+static bool is_device_runtime(const char *ptx) {
+    for (const char *line = ptx; (line = strstr(line, "\n.visible .func")); line++)
+        if (memmem(line, 1 + strcspn(line + 1, "\n"), " __cudaCDP", strlen(" __cudaCDP")))
+            return true;
+    return false;
+}
+
 /* A machine that only runs programs has no C compiler to say where its libraries are, but the loader knows. */
 static void add_system_libraries(Arena *arena, StringVec *command) {
     static const char *const names[] = {LIBM_SO, LIBC_SO, LIBGCC_S_SO};
@@ -53,12 +61,14 @@ JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const J
     Module module = {.symbol = JIT_MODULE_SYMBOL, .is_exported = true};
     Unit *units = arena_array(arena, Unit, request->input_count);
     for (size_t i = 0; i < request->input_count; i++) {
-        JitOutcome outcome = find_ptx(arena, diag, &request->inputs[i], &units[i]);
+        Unit *unit = &units[module.units.count];
+        JitOutcome outcome = find_ptx(arena, diag, &request->inputs[i], unit);
         if (outcome != JIT_DONE)
             return outcome;
-        vec_push(arena, &module.units, &units[i]);
+        if (!is_device_runtime(unit->source.text.data) || (!module.units.count && i + 1 == request->input_count))
+            vec_push(arena, &module.units, unit);
     }
-    if (!parse_units(arena, diag, units, request->input_count) || !compile_modules(arena, diag, &options, &module, 1))
+    if (!parse_units(arena, diag, units, module.units.count) || !compile_modules(arena, diag, &options, &module, 1))
         return JIT_BAD_PTX;
     return link_library(arena, diag, prefix, &module.outputs, library) ? JIT_DONE : JIT_FAILED;
 }

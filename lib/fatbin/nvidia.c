@@ -59,35 +59,54 @@ static const char *take_entry(Bytes *entries, Entry *entry) {
     return payload;
 }
 
-static const char *choose_ptx(Arena *arena, Bytes entries, Bytes *ptx) {
-    Entry best = {0};
-    const char *best_payload = NULL;
-    while (entries.size) {
+/* Returns NULL, or why the fatbin cannot be read. `*best_payload` stays NULL if there is no PTX. */
+static const char *choose_ptx(Bytes bytes, Entry *best, const char **best_payload) {
+    NvidiaFatbinHeader header = {0};
+    memcpy(&header, bytes.data, bytes.size < sizeof header ? bytes.size : sizeof header);
+    if (header.header_bytes < sizeof header || header.header_bytes > bytes.size ||
+        header.entry_bytes > bytes.size - header.header_bytes)
+        return "its fatbin is truncated";
+    for (Bytes entries = {bytes.data + header.header_bytes, header.entry_bytes}; entries.size;) {
         Entry entry;
         const char *payload = take_entry(&entries, &entry);
         if (!payload)
             return "its fatbin has a damaged entry";
-        if (entry.kind == KIND_PTX && (!best_payload || rank(&entry) < rank(&best))) {
-            best = entry;
-            best_payload = payload;
+        if (entry.kind == KIND_PTX && (!*best_payload || rank(&entry) < rank(best))) {
+            *best = entry;
+            *best_payload = payload;
         }
     }
-    return !best_payload || unpack(arena, &best, best_payload, ptx) ? NULL : "its compressed PTX is damaged";
+    return NULL;
+}
+
+static bool is_fatbin(Bytes bytes) {
+    return bytes.size >= sizeof(uint32_t) && nvidia_is_fatbin(bytes.data);
 }
 
 const char *nvidia_fatbin_ptx(Arena *arena, Bytes bytes, Bytes *ptx) {
     *ptx = (Bytes){0};
-    if (bytes.size < sizeof(uint32_t) || !nvidia_is_fatbin(bytes.data)) {
+    if (!is_fatbin(bytes)) {
         Bytes text = up_to_nul(bytes.data, bytes.size);
         if (!memmem(text.data, text.size, ".version", strlen(".version")))
             return "its device code is neither a fatbin nor PTX";
         *ptx = text;
         return NULL;
     }
-    NvidiaFatbinHeader header = {0};
-    memcpy(&header, bytes.data, bytes.size < sizeof header ? bytes.size : sizeof header);
-    if (header.header_bytes < sizeof header || header.header_bytes > bytes.size ||
-        header.entry_bytes > bytes.size - header.header_bytes)
-        return "its fatbin is truncated";
-    return choose_ptx(arena, (Bytes){bytes.data + header.header_bytes, header.entry_bytes}, ptx);
+    Entry best = {0};
+    const char *payload = NULL, *error = choose_ptx(bytes, &best, &payload);
+    return error || !payload || unpack(arena, &best, payload, ptx) ? error : "its compressed PTX is damaged";
+}
+
+unsigned nvidia_fatbin_sm(Bytes bytes) {
+    Entry best = {0};
+    const char *payload = NULL;
+    return is_fatbin(bytes) && !choose_ptx(bytes, &best, &payload) ? best.sm : 0;
+}
+
+bool ptx_declares_anything(Bytes ptx) {
+    static const char *const directives[] = {".entry", ".func", ".global", ".const", ".shared", ".tex"};
+    for (size_t i = 0; i < COUNT_OF(directives); i++)
+        if (memmem(ptx.data, ptx.size, directives[i], strlen(directives[i])))
+            return true;
+    return false;
 }

@@ -9,6 +9,9 @@
 
 /* The section that holds a program's wrappers. */
 #define NVIDIA_WRAPPER_SECTION ".nvFatBinSegment"
+/* Those that hold their data, without and with -rdc. */
+#define FATBIN_SECTION ".nv_fatbin"
+#define RELOCATABLE_SECTION "__nv_relfatbin"
 
 enum {
     NVIDIA_WRAPPER_MAGIC = 0x466243B1,
@@ -35,6 +38,9 @@ enum { NVIDIA_PREFERRED_SM = 80 };
 /* Whether a wrapper's data is a fatbin. Otherwise it is text that ends at a NUL. */
 bool nvidia_is_fatbin(const void *data);
 
+/* All of a wrapper's data. */
+Bytes nvidia_fatbin_extent(const void *data);
+
 /* A hash of the contents of a wrapper's data, never 0. The data must be whole: see nvidia_fatbin_ptx(). */
 uint64_t nvidia_fatbin_key(const void *data);
 
@@ -44,5 +50,11 @@ uint64_t nvidia_rank(uint64_t sm, bool is_chip_specific);
 /* Finds the PTX of the best rank; `ptx->data` is NULL if there is none.
  * `bytes` may run on past the end of the fatbin. Returns NULL, or why the bytes cannot be read. */
 const char *nvidia_fatbin_ptx(Arena *arena, Bytes bytes, Bytes *ptx);
+
+/* The architecture of that PTX, found without unpacking it, or 0. */
+unsigned nvidia_fatbin_sm(Bytes bytes);
+
+/* nvcc embeds PTX even for a file with no device code. */
+bool ptx_declares_anything(Bytes ptx);
 
 #endif

@@ -10,10 +10,15 @@ bool nvidia_is_fatbin(const void *data) {
     return strncmp(data, "\x50\xED\x55\xBA", sizeof(uint32_t)) == 0;
 }
 
-uint64_t nvidia_fatbin_key(const void *data) {
+Bytes nvidia_fatbin_extent(const void *data) {
     if (!nvidia_is_fatbin(data))
-        return XXH3_64bits(data, strlen(data)) | 1;
+        return (Bytes){data, strlen(data)};
     NvidiaFatbinHeader header;
     memcpy(&header, data, sizeof header);
-    return XXH3_64bits(data, header.header_bytes + header.entry_bytes) | 1;
+    return (Bytes){data, header.header_bytes + header.entry_bytes};
+}
+
+uint64_t nvidia_fatbin_key(const void *data) {
+    Bytes all = nvidia_fatbin_extent(data);
+    return XXH3_64bits(all.data, all.size) | 1;
 }

@@ -1,2 +1,2 @@
 add_library(ocelot_jit STATIC request.c)
-target_link_libraries(ocelot_jit PUBLIC ocelot_support)
+target_link_libraries(ocelot_jit PUBLIC ocelot_fatbin)

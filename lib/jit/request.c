@@ -1,5 +1,6 @@
 #include "jit/request.h"
 
+#include "fatbin/select.h"
 #include "support/bundle.h"
 #include "support/cache.h"
 #include "support/file.h"
@@ -8,6 +9,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -20,6 +22,24 @@ enum { STREAMS = 3 };
 
 #define BYTES_OF(object) ((Bytes){(const char *)&(object), sizeof(object)})
 #define NO_KEY ((Digest){0})
+
+const char *jit_target(const char *forced) {
+    X86Level level = forced ? x86_level_named(forced) : x86_host_level();
+    return level == X86_NONE ? forced : x86_level_name(level);
+}
+
+static int by_contents(const void *first, const void *second) {
+    Bytes a = ((const Source *)first)->text, b = ((const Source *)second)->text;
+    return a.size == b.size ? memcmp(a.data, b.data, a.size) : a.size < b.size ? -1 : 1;
+}
+
+const Source *jit_embedded_inputs(Arena *arena, const Bytes *fatbins, size_t count) {
+    Source *inputs = arena_array(arena, Source, count);
+    for (size_t i = 0; i < count; i++)
+        inputs[i] = (Source){"<embedded PTX>", fatbins[i]};
+    qsort(inputs, count, sizeof *inputs, by_contents);
+    return inputs;
+}
 
 static BytesVec list_request(Arena *arena, const JitRequest *request) {
     BytesVec items = {0};

@@ -34,6 +34,12 @@ typedef struct JitAnswer {
     bool was_cached, is_cached;
 } JitAnswer;
 
+/* `forced` is the value of OCELOT_TARGET, or NULL. */
+const char *jit_target(const char *forced);
+
+/* Names the fatbins of a program and puts them in a fixed order, so that all who ask for them share an entry. */
+const Source *jit_embedded_inputs(Arena *arena, const Bytes *fatbins, size_t count);
+
 /* Any number of threads may ask at once. */
 JitAnswer jit_ask(Arena *arena, const char *prefix, const JitRequest *request);
 

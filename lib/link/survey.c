@@ -63,15 +63,6 @@ static Bytes up_to_next_data(const Section *wrappers, uint64_t address, Bytes by
     return bytes;
 }
 
-/* nvcc embeds PTX even for a file with no device code. */
-static bool declares_anything(Bytes ptx) {
-    static const char *const directives[] = {".entry", ".func", ".global", ".const", ".shared", ".tex"};
-    for (size_t i = 0; i < COUNT_OF(directives); i++)
-        if (memmem(ptx.data, ptx.size, directives[i], strlen(directives[i])))
-            return true;
-    return false;
-}
-
 static void report_no_ptx(Diag *diag, const char *file) {
     diag_error(diag, NO_LOC, "'%s' holds no PTX, only machine code for NVIDIA's GPUs", file);
     diag_note(diag, NO_LOC, "with nvcc, add -gencode arch=compute_80,code=compute_80, or compile with ocelot-nvcc");
@@ -88,7 +79,7 @@ static void add_unit(Arena *arena, Diag *diag, Survey *survey, const char *file,
         diag_error(diag, NO_LOC, "cannot read '%s': %s", file, error);
     else if (!ptx.data)
         report_no_ptx(diag, file);
-    else if (declares_anything(ptx))
+    else if (ptx_declares_anything(ptx))
         vec_push(arena, relocatable.data ? &survey->relocatable : &survey->whole,
                  (Unit){.source = {file, {arena_copy(arena, ptx.data, ptx.size), ptx.size}},
                         .origin = nvidia_fatbin_key(data.data)});

@@ -4,14 +4,13 @@
 #define OCELOT_LINK_SURVEY_H
 
 #include "driver/driver.h"
+#include "fatbin/nvidia.h"
 #include "object/object.h"
 
 /* Where -rdc objects keep their device code, and the symbols by which they register it. */
-#define RELOCATABLE_SECTION "__nv_relfatbin"
 #define REGISTER_PREFIX "__cudaRegisterLinkedBinary"
 #define WRAPPER_PREFIX "__fatbinwrap"
 /* Where other objects keep theirs. */
-#define FATBIN_SECTION ".nv_fatbin"
 
 typedef Vec(Unit) UnitVec;
 

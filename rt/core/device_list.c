@@ -39,7 +39,7 @@ static bool works(Device *device) {
 static void list_devices(void) {
     const char *forced = settings()->target;
     ContainerVec containers = module_containers(&arena);
-    machine = machine_probe(&arena, select_drivers(&containers, forced));
+    machine = machine_probe(&arena, select_drivers(&containers, forced) & settings()->devices);
     vec_each(absence, &machine.absences)
         if (!forced && (settings()->log || absence->is_fault))
             report("%s", absence->why);
@@ -47,11 +47,16 @@ static void list_devices(void) {
     int listed = 0;
     ProcessorVec chosen = select_processors(&arena, &machine, &containers, forced);
     vec_each(processor, &chosen) {
+        if (!(settings()->devices & 1U << (*processor)->kind))
+            continue;
         if (listed >= MAX_DEVICES - ((*processor)->kind != PROCESSOR_CPU && cpu_device.number < 0))
             continue;
         devices[listed] = open_device(*processor, listed);
         listed += listed || works(devices[0]);
     }
+    if (!listed && !(settings()->devices & 1U << PROCESSOR_CPU))
+        device_disable_all(
+            device_explain(&arena, "configure.ocelot rules out the CPU, and no GPU that it allows has an image"));
     if (!listed)
         devices[listed++] = open_device(machine.processors.items[machine.processors.count - 1], 0);
     count = listed;

@@ -1,14 +1,11 @@
 #include "core/jit.h"
 
-#include "fatbin/nvidia.h"
-#include "fatbin/select.h"
-#include "support/text.h"
+#include "core/queue.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 static char library_path[PATH_MAX];
@@ -23,14 +20,6 @@ __attribute__((constructor)) static void find_prefix(void) {
 
 JitOptions jit_default_options(void) {
     return (JitOptions){.opt_level = settings()->opt_level};
-}
-
-Bytes jit_extent(const void *image) {
-    if (!nvidia_is_fatbin(image))
-        return text_bytes(image);
-    NvidiaFatbinHeader header;
-    memcpy(&header, image, sizeof header);
-    return (Bytes){image, header.header_bytes + header.entry_bytes};
 }
 
 /* The loader takes a name that it has seen for the same library, and descriptors are used again, so a serial number is
@@ -60,9 +49,7 @@ static void *open_library(Arena *arena, JitAnswer *answer) {
 }
 
 static JitAnswer ask(Arena *arena, const Source *inputs, size_t count, JitOptions options) {
-    const char *target = settings()->target ? settings()->target : "native";
-    X86Level level = x86_level_named(target);
-    JitRequest request = {level == X86_NONE ? target : x86_level_name(level), options, inputs, count};
+    JitRequest request = {jit_target(settings()->target), options, inputs, count};
     uint64_t start = monotonic_ns();
     JitAnswer answer = jit_ask(arena, prefix, &request);
     if (settings()->log && answer.outcome == JIT_DONE)
@@ -94,6 +81,9 @@ Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions opt
 }
 
 void jit_unload(Module *module) {
+    /* The module would stay registered. */
+    if (queue_exiting())
+        return;
     void *library = module->library;
     runtime_unlock();
     dlclose(library);

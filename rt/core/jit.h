@@ -3,13 +3,11 @@
 #define OCELOT_RT_CORE_JIT_H
 
 #include "core/module.h"
+#include "fatbin/nvidia.h"
 #include "jit/request.h"
 
 /* What the settings ask for. */
 JitOptions jit_default_options(void);
-
-/* The extent of a fatbin, or of PTX that ends at a NUL. */
-Bytes jit_extent(const void *image);
 
 /* Links the inputs, which are PTX or fatbins, into a new module with variables of its own. If `module` is NULL, they
  * are only compiled. Nothing is printed: `*log` gets the warnings and errors, each with its newline, in `arena`. */

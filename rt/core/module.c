@@ -129,7 +129,7 @@ static void index_catalog(Module *module) {
         string_map_put(arena, &module->variable_names, variable->name, variable);
         module->has_managed |= variable->is_managed;
     }
-    highest_sm = (unsigned)max_size(highest_sm, catalog->sm);
+    module_expect_sm(catalog->sm);
 }
 
 /* Returns NULL, or why not. */
@@ -241,6 +241,10 @@ ContainerVec module_containers(Arena *arena) {
 
 unsigned module_highest_sm(void) {
     return highest_sm;
+}
+
+void module_expect_sm(unsigned sm) {
+    highest_sm = (unsigned)max_size(highest_sm, sm);
 }
 
 const char *module_load_all(Device *device) {

@@ -101,6 +101,8 @@ Status module_use(Module *module, Device *device, Instance **instance);
 /* For the choice of devices: the containers of all modules, and the highest `.target` that one has had. */
 ContainerVec module_containers(Arena *arena);
 unsigned module_highest_sm(void);
+/* Counts the `.target` of a module that is yet to be compiled. */
+void module_expect_sm(unsigned sm);
 /* Loads all that have an image for the device. Returns NULL, or why the device would not take one. */
 const char *module_load_all(Device *device);
 /* For a device that is chosen: says what OCELOT_LOG asks for, and holds the modules to OCELOT_TARGET. */

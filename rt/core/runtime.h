@@ -6,6 +6,7 @@
 #define OCELOT_RT_CORE_RUNTIME_H
 
 #include "ocelot/abi.h"
+#include "settings/settings.h"
 #include "support/vec.h"
 
 #include <pthread.h>
@@ -39,15 +40,7 @@ static inline Status valid(bool condition) {
     return check(condition, ERROR_INVALID_VALUE);
 }
 
-typedef struct Settings {
-    const char *target; /* NULL unless forced. */
-    OcelotTier first_tier;
-    unsigned max_threads; /* 0: no cap. */
-    unsigned opt_level;   /* For PTX that is compiled at run time. */
-    bool log;
-} Settings;
-
-/* The environment, read once. Neither of these needs the lock. */
+/* Read once. Neither of these needs the lock. */
 const Settings *settings(void);
 /* Writes one line to standard error. */
 void report(const char *format, ...) PRINTF_LIKE(1, 2);

@@ -108,11 +108,12 @@ Status stream_submit(Stream *stream, Work work) {
     if (stream->capture && !is_foreign)
         return capture_add(stream, work);
     Status status = check(!is_foreign, ERROR_INVALID_HANDLE) ?: stream_prepare(stream);
-    if (status)
+    if (status) {
         work_release(&work);
-    else
-        queue_push(stream->queue, work);
-    return status;
+        return status;
+    }
+    queue_push(stream->queue, work);
+    return work.kind == WORK_LAUNCH && settings()->launches_block ? stream_synchronize(stream) : STATUS_OK;
 }
 
 Status stream_perform(Stream *stream, Work work) {

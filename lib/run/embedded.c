@@ -1,0 +1,79 @@
+#include "run/embedded.h"
+
+#include "fatbin/container.h"
+#include "fatbin/nvidia.h"
+#include "object/object.h"
+#include "support/text.h"
+
+#include <string.h>
+
+#define DYNAMIC_NAMES ".dynstr"
+
+/* The first of the loader's names that matches. */
+static const char *find_name(const Object *object, const char *pattern) {
+    const Section *names = object_section(object, DYNAMIC_NAMES);
+    for (size_t at = 0; names && at < names->bytes.size; at += strlen(names->bytes.data + at) + 1)
+        if (text_matches(names->bytes.data + at, pattern))
+            return names->bytes.data + at;
+    return NULL;
+}
+
+/* The fatbins lie back to back, perhaps with padding. */
+static BytesVec list_fatbins(Arena *arena, const Section *section) {
+    BytesVec fatbins = {0};
+    Bytes all = section ? section->bytes : (Bytes){0};
+    for (size_t at = 0; at + sizeof(NvidiaFatbinHeader) <= all.size;) {
+        size_t size = nvidia_is_fatbin(all.data + at) ? nvidia_fatbin_extent(all.data + at).size : 0;
+        if (size > all.size - at)
+            break;
+        if (size)
+            vec_push(arena, &fatbins, (Bytes){all.data + at, size});
+        at += align_up(size ? size : 1, sizeof(uint64_t));
+    }
+    return fatbins;
+}
+
+const char *embedded_read(Arena *arena, const char *path, Embedded *embedded) {
+    static const ObjectFilter wanted = {FATBIN_SECTION " " RELOCATABLE_SECTION " " CONTAINER_SECTION " " DYNAMIC_NAMES,
+                                        ""};
+    ObjectVec objects = {0};
+    const char *error = object_read(arena, path, wanted, &objects);
+    if (error || objects.count != 1 || !object_section(objects.items, DYNAMIC_NAMES))
+        return error ? error : "it is not a dynamically linked program or library";
+    const Object *object = objects.items;
+    *embedded = (Embedded){.relocatable = list_fatbins(arena, object_section(object, RELOCATABLE_SECTION)),
+                           .is_linked_by_ocelot = object_section(object, CONTAINER_SECTION) != NULL,
+                           .shared_runtime = find_name(object, "libcudart.so.*")};
+    BytesVec whole = list_fatbins(arena, object_section(object, FATBIN_SECTION));
+    vec_each(fatbin, &whole) {
+        Arena scratch = {0};
+        Bytes ptx;
+        bool is_damaged = nvidia_fatbin_ptx(&scratch, *fatbin, &ptx) != NULL;
+        if (is_damaged || (ptx.data && ptx_declares_anything(ptx)))
+            vec_push(arena, &embedded->whole, *fatbin);
+        else if (!ptx.data)
+            embedded->without_ptx++;
+        arena_free(&scratch);
+    }
+    /* nvcc's device link leaves one that nobody needs. */
+    embedded->without_ptx -= embedded->without_ptx != 0;
+    embedded->has_static_runtime = (embedded->whole.count || embedded->relocatable.count || embedded->without_ptx) &&
+                                   !embedded->is_linked_by_ocelot && !find_name(object, "__cudaRegisterFatBinary");
+    return NULL;
+}
+
+bool embedded_check(Diag *diag, const char *path, const Embedded *embedded) {
+    if (embedded->has_static_runtime) {
+        diag_error(diag, NO_LOC, "'%s' holds NVIDIA's static runtime, which cannot be replaced", path);
+        diag_note(diag, NO_LOC, "relink it with nvcc -cudart shared (in CMake, -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)");
+    } else if (embedded->shared_runtime && strcmp(embedded->shared_runtime, RUNTIME_STANDIN) != 0) {
+        diag_error(diag, NO_LOC, "'%s' needs %s, but Ocelot stands in only for " RUNTIME_STANDIN, path,
+                   embedded->shared_runtime);
+        diag_note(diag, NO_LOC, "rebuild it with CUDA 13");
+        return false;
+    } else {
+        return true;
+    }
+    diag_note(diag, NO_LOC, "or link its objects with ocelot-ld, and run it without 'ocelot run'");
+    return false;
+}

@@ -1,0 +1,26 @@
+# Empty libraries with the names of NVIDIA's, which only bring in libocelot.so. They have a folder of their own, so that
+# installing Ocelot shadows nothing.
+set(folder lib/ocelot)
+
+function(ocelot_add_standin name version)
+  add_library(standin_${name} SHARED empty.c)
+  target_link_libraries(standin_${name} PRIVATE ocelot)
+  set(file lib${name}.so.${version})
+  # Programs ask NVIDIA's runtime for symbols of a version that is named like the file.
+  target_link_options(standin_${name} PRIVATE LINKER:--no-as-needed,--default-symver)
+  set_target_properties(standin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX "" BUILD_WITH_INSTALL_RPATH ON
+                        INSTALL_RPATH $ORIGIN/.. LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  install(TARGETS standin_${name} DESTINATION ${folder})
+
+  # The first is for linkers, the second for `ocelot run`.
+  set(links ${PROJECT_BINARY_DIR}/${folder}/lib${name}.so ${PROJECT_BINARY_DIR}/${folder}/ocelot-${file})
+  set(originals ../libocelot.so ${file})
+  foreach(link original IN ZIP_LISTS links originals)
+    file(CREATE_LINK ${original} ${link} SYMBOLIC)
+  endforeach()
+  install(FILES ${links} DESTINATION ${folder})
+endfunction()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+ocelot_add_standin(cudart 13)
+ocelot_add_standin(cuda 1)
