@@ -67,11 +67,11 @@ static const struct {
     unsigned sm;
     const char *words;
 } novelties[] = {
-    {80, "NaN|relu|tf32|L2::cache_hint|L2::256B|createpolicy|applypriority|discard|L2::evict_last|L2::evict_normal"},
+    {80, "NaN|L2::cache_hint|L2::256B|createpolicy|applypriority|discard|L2::evict_last|L2::evict_normal"},
     {86, "xorsign"},
-    {90, "bf16|bf16x2|e4m3x2|e5m2x2|u16x2|s16x2|relu|satfinite|tf32|griddepcontrol|elect"},
-    {100, "f32x2|v8"},
-    {UINT32_MAX, "setmaxnreg"}, /* Only for targets such as sm_90a. */
+    {90, "bf16|bf16x2|e4m3x2|e5m2x2|u16x2|s16x2|relu|satfinite|griddepcontrol|elect"},
+    {100, "f32x2|v8|tf32"},
+    {UINT32_MAX, "setmaxnreg|st.bulk"}, /* They need a target such as sm_90a, or operands of another size. */
 };
 
 static bool is_expressible(const PtxMnemonic *mnemonic, Emitter *emit) {
@@ -88,7 +88,7 @@ static bool is_expressible(const PtxMnemonic *mnemonic, Emitter *emit) {
 
 /* A copy, an mbarrier or a matrix is laid out by the machine, so nothing can stand in for a single use of one. */
 static bool has_stand_in(const Translator *t) {
-    return t->mnemonic->form->kind == PTX_FORM_PURE || is(t, "ld|st|elect");
+    return t->mnemonic->form->kind == PTX_FORM_PURE || is(t, "ld|st|st.bulk|elect");
 }
 
 static bool is_too_new(const Translator *t, Emitter *emit) {
@@ -183,6 +183,7 @@ static void add_bound(Translator *t, Value kernel, const char *name, const uint3
 
 void describe_native_kernel(Translator *t, Entity *kernel) {
     const PtxFunction *function = kernel->symbol->function;
+    LLVMSetFunctionCallConv(kernel->value, LLVMPTXKernelCallConv);
     add_bound(t, kernel->value, "nvvm.maxntid", function->max_block, 3);
     add_bound(t, kernel->value, "nvvm.reqntid", function->required_block, 3);
     add_bound(t, kernel->value, "nvvm.maxnreg", &function->max_registers, 1);

@@ -21,6 +21,10 @@ config.test_exec_root = str(build / "test/lit")
 config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), str(build / "test-bin"), llvm_bin, os.environ["PATH"]]
 )
+# `--param round-trip=sm_NN` makes every test run the PTX that the NVPTX target emits.
+if round_trip_target := globals()["lit_config"].params.get("round-trip"):
+    config.environment["PATH"] = f"{build}/round-trip-bin{os.pathsep}{config.environment['PATH']}"
+    config.environment["ROUND_TRIP_TARGET"] = round_trip_target
 config.environment["XDG_CACHE_HOME"] = str(build / "test/cache")
 
 for feature, program in {"nvcc": "nvcc", "qemu": "qemu-x86_64"}.items():

@@ -7,3 +7,12 @@ target_link_libraries(ocelot-opt PRIVATE ocelot_transforms)
 add_executable(ptx2obj-masked masked_target.c ${PROJECT_SOURCE_DIR}/tools/ptx2obj.c)
 target_link_libraries(ptx2obj-masked PRIVATE ocelot_tool)
 target_link_options(ptx2obj-masked PRIVATE LINKER:--wrap=x86_target)
+
+# With this folder first in PATH, any test runs the PTX that the NVPTX target emits.
+foreach(name ocelot-ld ocelot-nvcc ptx2obj)
+  add_executable(round_trip_${name} round_trip.c ${PROJECT_SOURCE_DIR}/tools/${name}.c)
+  target_link_libraries(round_trip_${name} PRIVATE ocelot_tool)
+  target_link_options(round_trip_${name} PRIVATE LINKER:--wrap=ptx_parse)
+  set_target_properties(round_trip_${name} PROPERTIES OUTPUT_NAME ${name}
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/round-trip-bin)
+endforeach()

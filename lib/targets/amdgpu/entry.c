@@ -124,10 +124,16 @@ static bool may_reach(Arena *arena, LLVMValueRef from, LLVMValueRef function, Ma
     return false;
 }
 
+static bool has_variables(LLVMValueRef function) {
+    return LLVMIsAAllocaInst(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function))) != NULL;
+}
+
+/* LLVM can only guess how much stack such functions need. */
 static void guard_function(Arena *arena, Ir *ir, LLVMValueRef function) {
     LLVMPositionBuilderBefore(ir->builder, first_statement(function));
     bool is_kernel = LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv;
-    if (!is_kernel && may_reach(arena, function, function, &(Map){0}))
+    if (!is_kernel &&
+        (may_reach(arena, function, function, &(Map){0}) || (is_address_taken(function) && has_variables(function))))
         call_library(ir, "check.stack", "v", NULL);
     ir_each_inst_in_function(inst, function) {
         if (!is_kernel && reads_shared_size(inst)) {

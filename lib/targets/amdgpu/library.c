@@ -38,6 +38,16 @@ static void prepare_for_linking(LLVMModuleRef library) {
             LLVMSetLinkage(global, LLVMLinkOnceAnyLinkage);
 }
 
+/* Without these promises, a kernel with an indirect call would ask HIP for hidden arguments and their services. */
+static void renounce_services(LLVMValueRef function) {
+    static const char *const promises[] = {
+        "amdgpu-no-completion-action", "amdgpu-no-default-queue",      "amdgpu-no-heap-ptr",  "amdgpu-no-hostcall-ptr",
+        "amdgpu-no-implicitarg-ptr",   "amdgpu-no-multigrid-sync-arg", "amdgpu-no-queue-ptr", "amdgpu-no-lds-kernel-id",
+    };
+    for (size_t i = 0; i < COUNT_OF(promises); i++)
+        ir_add_string_attribute(function, promises[i], "");
+}
+
 bool link_library(const GpuJob *job) {
     Ir *ir = &job->program->ir;
     size_t size = (uintptr_t)ocelot_amdgpu_library_end - (uintptr_t)ocelot_amdgpu_library;
@@ -58,6 +68,7 @@ bool link_library(const GpuJob *job) {
         LLVMRemoveStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, "target-features",
                                          (unsigned)strlen("target-features"));
         ir_add_string_attribute(function, "target-cpu", job->target->name);
+        renounce_services(function);
     }
     return true;
 }

@@ -12,9 +12,8 @@
 static const char TRIPLE[] = "nvptx64-nvidia-cuda";
 
 /* PTX comes optimized, and ptxas optimizes it again, so LLVM only tidies what translation has spelled out. */
-static const char PIPELINE[] =
-    "function(infer-address-spaces,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce),"
-    "globaldce";
+static const char PIPELINE[] = "function(infer-address-spaces,early-cse,instsimplify,simplifycfg,adce),"
+                               "globaldce";
 
 static Ir create_module(const Target *target, const char *name) {
     Ir ir = ir_create(name);
@@ -28,6 +27,9 @@ static Ir create_module(const Target *target, const char *name) {
 static unsigned ptx_version(const GpuJob *job) {
     enum { NEWEST = 90, LAST_OF_EIGHT = 88 };
     unsigned least = *(const unsigned *)job->target->details, given = job->program->ptx_version;
+    vec_each(kernel, &job->program->catalog.kernels)
+        if (kernel->grid_counts_clusters)
+            return NEWEST;
     return given > LAST_OF_EIGHT ? NEWEST : given > least ? given : least;
 }
 
@@ -43,11 +45,8 @@ static void annotate_managed(Ir *ir, LLVMValueRef variable) {
 static void describe_symbols(const GpuJob *job) {
     Program *program = job->program;
     job->image->remarks = arena_array(job->arena, const char *, program->catalog.kernels.count);
-    for (size_t i = 0; i < program->catalog.kernels.count; i++) {
+    for (size_t i = 0; i < program->catalog.kernels.count; i++)
         job->image->remarks[i] = "its threads are the GPU's own";
-        if (program->kernels[i])
-            LLVMSetFunctionCallConv(program->kernels[i], LLVMPTXKernelCallConv);
-    }
     for (size_t i = 0; i < program->catalog.variables.count; i++)
         if (program->catalog.variables.items[i].is_managed)
             annotate_managed(&program->ir, program->variables[i]);
@@ -83,8 +82,10 @@ static bool compile(const Target *target, Arena *arena, Diag *diag, Program *pro
     optimize(&job);
     describe_symbols(&job);
     const char *level = arena_printf(arena, "-O%u", options->opt_level);
+    /* Sinking instructions spoils the order that ptxas was given, which costs registers. */
     GpuTools tools = {.packs_assembly = true};
-    strings_push(arena, &tools.llc_flags, "-O2", arena_printf(arena, "-mattr=+ptx%u", ptx_version(&job)));
+    strings_push(arena, &tools.llc_flags, "-O2", "-disable-machine-sink",
+                 arena_printf(arena, "-mattr=+ptx%u", ptx_version(&job)));
     strings_push(arena, &tools.packer, ptxas, level, arena_printf(arena, "-arch=%s", target->name));
     if (LLVMGetNamedMetadataNumOperands(program->ir.module, "llvm.dbg.cu"))
         vec_push(arena, &tools.packer, "-lineinfo");
