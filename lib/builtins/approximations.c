@@ -1,9 +1,8 @@
-/* The `.approx` functions, as Taylor series on reduced arguments. Each is well within the ISA's bound. */
+/* The `.approx` functions, as polynomials of reduced arguments. Each is well within the ISA's bound. */
 #include "builtins/common.h"
 
 #pragma clang fp contract(fast)
 
-#define LN_2 0.69314718055994531
 #define LOG2_E 1.4426950408889634
 
 /* Adding this rounds a small number to a whole one, and leaves that in the low bits. */
@@ -15,21 +14,24 @@ INLINED static float clamp(float x, float low, float high) {
     return high < x ? high : x;
 }
 
-INLINED float builtin_ex2(float x) {
-    x = clamp(x, -160, 130);
-    float rounded = x + ROUNDER, f = x - (rounded - ROUNDER);
-    const double square = LN_2 * LN_2, cube = square * LN_2;
-    float sum = (float)(cube * cube * LN_2 / 5040);
-    sum = sum * f + (float)(cube * cube / 720);
-    sum = sum * f + (float)(cube * square / 120);
-    sum = sum * f + (float)(square * square / 24);
-    sum = sum * f + (float)(cube / 6);
-    sum = sum * f + (float)(square / 2);
-    sum = sum * f + (float)LN_2;
+/* Gives 0 in place of a subnormal. The polynomial has the least maximum error between 0 and 1, and is exact at both. */
+INLINED float builtin_ex2_ftz(float x) {
+    
+    x = clamp(x, -126.75F, 128);
+    float floored = (x - 0.5F) + ROUNDER, f = x - (floored - ROUNDER);
+    float sum = 0.000217150257F;
+    sum = sum * f + 0.0012440877F;
+    sum = sum * f + 0.00967806391F;
+    sum = sum * f + 0.0554841533F;
+    sum = sum * f + 0.240229517F;
+    sum = sum * f + 0.693147004F;
     sum = sum * f + 1;
-    /* Two steps reach the subnormals and infinity. */
-    int32_t whole = (int32_t)(f32_bits(rounded) - f32_bits(ROUNDER)), half = whole >> 1;
-    return sum * power_of_two(half) * power_of_two(whole - half);
+    return sum * power_of_two((int32_t)f32_bits(floored));
+}
+
+INLINED float builtin_ex2(float x) {
+    bool is_tiny = x < -126;
+    return builtin_ex2_ftz(x + (is_tiny ? 64.0F : 0)) * (is_tiny ? 0x1p-64F : 1);
 }
 
 /* log(m) = 2 atanh(s) for s = (m - 1) / (m + 1), with m between the square roots of 1/2 and 2. */
@@ -70,6 +72,6 @@ INLINED float builtin_cos(float x) {
 INLINED float builtin_tanh(float x) {
     float size = __builtin_fabsf(x), z = x * x;
     float near_zero = x * (1 + z * (-1.0F / 3 + z * (2.0F / 15 + z * (-17.0F / 315))));
-    float elsewhere = 1 - 2 / (builtin_ex2(size * (float)(2 * LOG2_E)) + 1);
+    float elsewhere = 1 - 2 / (builtin_ex2_ftz(size * (float)(2 * LOG2_E)) + 1);
     return size < 0.25F ? near_zero : __builtin_copysignf(elsewhere, x);
 }

@@ -202,7 +202,11 @@ static Value approximation(Translator *t, Value *x) {
 }
 
 void emit_approximation(Translator *t) {
-    emit_lanes(t, approximation);
+    /* The heart of expf(). A subnormal source gives 1 either way, and this builtin never gives a subnormal. */
+    if (is(t, "ex2") && !is_narrow(t->type) && flushes(t, t->type))
+        set_result(t, BUILTIN(t, "builtin_ex2_ftz", decode_float(t, source(t, 1), t->type)));
+    else
+        emit_lanes(t, approximation);
 }
 
 static Value change_sign(Translator *t, Value *x) {

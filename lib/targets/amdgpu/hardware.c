@@ -48,6 +48,10 @@ static LLVMValueRef exponential(Ir *ir, LLVMValueRef call) {
     return ir_intrinsic(ir, "llvm.exp2", ir->f32, (LLVMValueRef[]){LLVMGetOperand(call, 0)});
 }
 
+static LLVMValueRef flushing_exponential(Ir *ir, LLVMValueRef call) {
+    return ir_intrinsic(ir, "llvm.amdgcn.exp2", ir->f32, (LLVMValueRef[]){LLVMGetOperand(call, 0)});
+}
+
 static LLVMValueRef logarithm(Ir *ir, LLVMValueRef call) {
     return ir_intrinsic(ir, "llvm.log2", ir->f32, (LLVMValueRef[]){LLVMGetOperand(call, 0)});
 }
@@ -68,6 +72,7 @@ void use_hardware_builtins(Ir *ir) {
     replace_calls(ir, "builtin_encode", encode);
     replace_calls(ir, "builtin_fma_f16", fuse_halves);
     replace_calls(ir, "builtin_ex2", exponential);
+    replace_calls(ir, "builtin_ex2_ftz", flushing_exponential);
     replace_calls(ir, "builtin_lg2", logarithm);
     /* What runs lane by lane on the CPU is ordinary code here. */
     ir_each_function(function, ir->module) {
