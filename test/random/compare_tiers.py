@@ -14,7 +14,7 @@ from pathlib import Path
 from kernels import EDGES, HEADER, Kernel
 
 HERE = Path(__file__).resolve().parent
-BATCH = 10
+BATCH = 5
 ROWS = [(1, 1, 1), (5, 1, 1), (32, 1, 1), (33, 1, 1), (64, 1, 1), (100, 1, 1), (256, 1, 1)]
 BOXES = [(7, 5, 3), (16, 2, 1), (16, 6, 2), (16, 3, 1), (8, 8, 1), (24, 4, 1), (32, 3, 1), (48, 2, 1), (2, 2, 9)]
 BOXES += [(45, 2, 1), (1, 40, 1)]

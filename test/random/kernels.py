@@ -62,13 +62,14 @@ class Kernel:
         self.rng = rng = random.Random(seed)
         self.lines = []
         self.counts = {"r": 0, "d": 0, "p": 0, "L": 0}
-        self.budget = rng.choice([8, 15, 30, 45])
+        self.budget = rng.choice([3, 5, 8, 15, 30, 45])
         self.has_rows = rng.random() < 0.5
         self.has_barriers = rng.random() < 0.5
         self.has_collectives = rng.random() < 0.35
         self.statements = [self.assign] * 6 + [self.load] * 5 + [self.store] * 3 + [self.branch] * 4 + [self.loop] * 3
         extras = [self.wide, self.real, self.local, self.atomic, self.call, self.switch, self.tangle, self.leave]
         self.statements += rng.sample(extras, 4) + [self.jump_out, self.walk, self.record, self.lone]
+        self.statements += [self.neighbours, self.scan_row, self.guard, self.guard]
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
     def fresh(self, kind):
@@ -207,6 +208,56 @@ class Kernel:
         for field in loaded:
             self.mix(field)
 
+    def neighbours(self, scope):
+        """Accesses to one record, as an unrolled loop leaves them, with others in between."""
+        rng = self.rng
+        area = self.address("%out", self.op("mul.lo.s32", "%total", FIRST_FREE_SLOT + 10), 4)
+        own = self.address(area, "%g", 16)
+        source = rng.choice([own, self.address("%in", self.op("and.b32", self.value(scope, 1), 1023), 4)])
+        for field in range(rng.randint(2, 4)):
+            self.mix(self.op("ld.global.u32", f"[{source}+{4 * field}]"))
+            if rng.random() < 0.3:
+                self.emit(f"st.global.u32 [{own}+{4 * rng.randrange(4)}], {self.word()}")
+            elif rng.random() < 0.5:
+                self.mix(self.op("ld.global.u32", f"[{self.address('%in', self.op('and.b32', self.word(), 1023), 4)}]"))
+
+    def scan_row(self, scope):
+        """A loop of gathers that some lanes leave much later than others."""
+        index, top = self.op("and.b32", self.value(scope, 1), 1023), self.fresh("L")
+        pointer = self.address("%in", index, 4)
+        end = self.op("add.s32", index, self.op("and.b32", self.op("ld.global.u32", f"[{pointer}]"), 15))
+        self.label(top)
+        column = self.op("and.b32", self.op("ld.global.u32", f"[{pointer}]"), INPUT_WORDS - 1)
+        self.mix(self.op("ld.global.u32", f"[{self.address('%in', column, 4)}]"))
+        if self.rng.random() < 0.3:
+            self.leave(scope)
+        self.emit(f"add.s64 {pointer}, {pointer}, 4")
+        self.emit(f"add.s32 {index}, {index}, 1")
+        self.emit(f"@{self.op('setp.lt.s32', index, end, kind='p')} bra {top}")
+
+    def bound(self, scope, depth):
+        """Tests of indices against limits that fall inside a gang or near it."""
+        rng = self.rng
+        if depth and rng.random() < 0.6:
+            parts = [self.bound(scope, depth - 1) for _ in range(2)]
+            both = self.op(f"{rng.choice(['and', 'or'])}.pred", *parts, kind="p")
+            return self.op("not.pred", both, kind="p") if rng.random() < 0.2 else both
+        start = self.uniform(scope)
+        index = self.op("mad.lo.s32", self.identity(), rng.choice([1, 1, 1, -1, 2, -3]), start)
+        limit = self.op("add.s32", start, rng.choice([-32, -31, -1, 0, 1, 15, 16, 31, 32, 33, 62, "%n"]))
+        if rng.random() < 0.8:
+            return self.compare(*rng.sample([index, limit], 2))
+        sign = self.sign()
+        longs = [self.op(f"cvt.{sign}64.{sign}32", value, kind="d") for value in (index, limit)]
+        return self.op(f"setp.{rng.choice(TESTS)}.{self.sign()}64", *longs, kind="p")
+
+    def guard(self, scope):
+        end = self.fresh("L")
+        self.emit(f"@{self.bound(scope, 2)} bra {end}")
+        self.mix(1)
+        self.sequence(replace(scope, depth=scope.depth + 1, whole_block=False, members=None), 2)
+        self.label(end)
+
     def lone(self, scope):
         """Code for one lane or a few."""
         others = self.op("setp.ne.u32", self.identity(), self.rng.choice([0, 1, 15, 31, "%n"]), kind="p")
@@ -288,7 +339,7 @@ class Kernel:
         else:
             self.emit(f"@{self.condition(scope)} st.shared.u32 [{self.shared_cell('%t')}], {self.word()}")
         self.barrier()
-        index = self.value(scope)
+        index = self.value(scope) if self.rng.random() < 0.7 else self.op("sub.s32", "%n", "%t")
         value = self.op("mov.u32", 9)
         inside = self.op("setp.lt.u32", index, "%size", kind="p")
         self.emit(f"@{inside} ld.shared.u32 {value}, [{self.shared_cell(index)}]")
