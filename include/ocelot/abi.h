@@ -36,7 +36,8 @@ typedef struct OcelotBlock {
     uint32_t dynamic_shared_bytes, total_shared_bytes;
     uint32_t envreg[OCELOT_ENVREGS];
     const void *params; /* The argument block, laid out as the kernel table says. */
-    char *shared;       /* Aligned to a page. The runtime reserves the whole window. */
+    char *shared;       /* Aligned to a page. The runtime reserves the whole window, and maps a page beyond each end
+                         * of the part in use. */
     char *local_begin;  /* A range that holds every stack and frame of this block, and no other device memory. */
     size_t local_bytes;
 

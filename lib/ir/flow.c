@@ -1,5 +1,7 @@
 #include "ir/flow.h"
 
+#include "support/map.h"
+
 #include <string.h>
 
 enum { LIKELY_WEIGHT = 500 };
@@ -10,7 +12,7 @@ LLVMBasicBlockRef ir_next_block(Ir *ir, const char *name) {
     return block;
 }
 
-static void set_odds(Ir *ir, LLVMValueRef branch, Odds odds) {
+void ir_set_odds(Ir *ir, LLVMValueRef branch, Odds odds) {
     LLVMMetadataRef weights[] = {
         LLVMMDStringInContext2(ir->context, "branch_weights", strlen("branch_weights")),
         LLVMValueAsMetadata(ir_i32(ir, odds == ODDS_LIKELY ? LIKELY_WEIGHT : 1)),
@@ -26,7 +28,7 @@ IrIf ir_if(Ir *ir, LLVMValueRef condition, Odds odds) {
     LLVMBasicBlockRef first = ir_next_block(ir, "then");
     LLVMValueRef jump = LLVMBuildCondBr(ir->builder, condition, first, branch.second);
     if (odds != ODDS_EVEN)
-        set_odds(ir, jump, odds);
+        ir_set_odds(ir, jump, odds);
     LLVMPositionBuilderAtEnd(ir->builder, first);
     return branch;
 }
@@ -128,4 +130,21 @@ LLVMValueRef ir_copy(Ir *ir, LLVMValueRef inst) {
     LLVMValueRef copy = LLVMInstructionClone(inst);
     LLVMInsertIntoBuilder(ir->builder, copy);
     return copy;
+}
+
+BlockVec reachable_blocks(Arena *arena, LLVMBasicBlockRef first) {
+    BlockVec blocks = {0};
+    Map seen = {0};
+    vec_push(arena, &blocks, first);
+    map_put(arena, &seen, first, first);
+    for (size_t i = 0; i < blocks.count; i++) {
+        LLVMValueRef last = LLVMGetBasicBlockTerminator(blocks.items[i]);
+        for (unsigned j = 0; j < LLVMGetNumSuccessors(last); j++) {
+            LLVMBasicBlockRef next = LLVMGetSuccessor(last, j);
+            if (!map_get(&seen, next))
+                vec_push(arena, &blocks, next);
+            map_put(arena, &seen, next, next);
+        }
+    }
+    return blocks;
 }

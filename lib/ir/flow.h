@@ -18,6 +18,9 @@ void ir_end_if(Ir *ir, IrIf *branch);
 /* Right after ir_end_if(): the value of whichever arm ran. */
 LLVMValueRef ir_merge(Ir *ir, const IrIf *branch, LLVMValueRef first, LLVMValueRef second);
 
+/* Of a conditional branch going to its first target. */
+void ir_set_odds(Ir *ir, LLVMValueRef branch, Odds odds);
+
 /* A loop that runs at least once. Returns its variable, which starts as `first`. */
 LLVMValueRef ir_do(Ir *ir, LLVMValueRef first);
 void ir_while(Ir *ir, LLVMValueRef variable, LLVMValueRef next, LLVMValueRef condition);
@@ -34,5 +37,9 @@ LLVMValueRef ir_first_non_phi(LLVMBasicBlockRef block);
 void ir_position_after(Ir *ir, LLVMValueRef inst);
 /* Inserts a copy of the instruction. */
 LLVMValueRef ir_copy(Ir *ir, LLVMValueRef inst);
+
+typedef Vec(LLVMBasicBlockRef) BlockVec;
+/* Each comes after those that dominate it. The flow need not be reducible. */
+BlockVec reachable_blocks(Arena *arena, LLVMBasicBlockRef first);
 
 #endif

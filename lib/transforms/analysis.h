@@ -3,6 +3,7 @@
 #define OCELOT_TRANSFORMS_ANALYSIS_H
 
 #include "ir/cfg.h"
+#include "transforms/operations.h"
 
 #include <ocelot/abi.h>
 
@@ -87,11 +88,12 @@ static inline NodeFlow *flow_of(const Analysis *analysis, const Node *node) {
 LLVMValueRef shifted_operand(const Analysis *analysis, LLVMValueRef value);
 /* For a GEP with one 64-bit index, the bytes that one step of it moves; otherwise 0. */
 int64_t gep_scale(const Analysis *analysis, LLVMValueRef value);
+/* Whether it points into a local variable whose lanes are interleaved. */
+bool is_interleaved(const Analysis *analysis, LLVMValueRef pointer);
 size_t local_bytes_per_lane(const Analysis *analysis, LLVMValueRef variable);
 /* Bytes from one lane's copy to the next. */
 size_t local_stride(const Analysis *analysis, LLVMValueRef variable);
-/* Whether a call has a form that works on whole vectors, lane by lane. */
-bool is_elementwise_call(LLVMValueRef call);
+
 
 /* The parts of analyze(). */
 void lay_out_locals(Analysis *analysis);

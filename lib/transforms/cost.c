@@ -10,16 +10,25 @@ static const double LANE_ACCESS = 1.5; /* For each lane of a gather, or of a loo
 static const double FAR_ACCESS = 4.0;  /* A thread alone walks across memory that neighbouring threads share. */
 static const double BARRIER = 6.0;     /* For each time that a gang, or a lone thread, stops and resumes. */
 static const double IDLE_LANES = 3.0;  /* The longest loop of a gang, against the mean one. */
+static const double LOOP_EXIT = 10.0;  /* A lone thread's mispredicted exit, spread over its last trips. */
+enum { MIN_STRAGGLERS = 4 };
 static const double TRIPS = 8.0, DEPTH_LIMIT = 4;
 
 typedef struct Cost {
     double together, alone;
 } Cost;
 
+/* Lanes that return do not make a loop diverge, since nothing waits for the others. */
+static bool may_lose_lanes(const Analysis *analysis, const Loop *loop) {
+    bool only_returns = true;
+    vec_each(exit, &loop->exits)
+        only_returns &= flow_of(analysis, *exit)->is_exit;
+    return only_returns || flow_of(analysis, loop->header)->loop_diverges;
+}
+
 /* An exit that compares affine values is taken by neighbouring lanes at nearly the same time. */
 static bool is_irregular(const Analysis *analysis, const Loop *loop) {
-    if (!flow_of(analysis, loop->header)->loop_diverges)
-        return false;
+    if (!may_lose_lanes(analysis, loop)) return false;
     for (unsigned i = loop->header->order; i < loop->end; i++) {
         const Node *node = analysis->cfg->nodes.items[i];
         if (!analysis->flow[i].splits ||
@@ -58,20 +67,37 @@ static Cost inst_cost(const Analysis *analysis, const Node *node, LLVMValueRef i
     return (Cost){OPERATION / (is_vector ? lanes : width), OPERATION};
 }
 
-bool scalar_loops_are_faster(const Analysis *analysis, const Machine *machine) {
+/* Of one trip of the loop, or with none, of the kernel. */
+static Cost cost_of(const Analysis *analysis, const Machine *machine, const Loop *outer) {
     double lanes = machine->vector_bits / 32.0;
     Cost total = {0};
-    vec_each(node, &analysis->cfg->nodes) {
+    for (size_t i = outer ? outer->header->order : 0; i < (outer ? outer->end : analysis->cfg->nodes.count); i++) {
+        const Node *node = analysis->cfg->nodes.items[i];
         double weight = 1, idleness = 1;
-        for (const Loop *loop = (*node)->loop; loop; loop = loop->parent) {
+        for (const Loop *loop = node->loop; loop != outer; loop = loop->parent) {
             weight *= loop->depth <= DEPTH_LIMIT ? TRIPS : 1;
             idleness = is_irregular(analysis, loop) ? IDLE_LANES : idleness;
         }
-        ir_each_inst(inst, (*node)->block) {
-            Cost cost = inst_cost(analysis, *node, inst, lanes);
+        ir_each_inst(inst, node->block) {
+            Cost cost = inst_cost(analysis, node, inst, lanes);
             total.together += weight * idleness * cost.together;
             total.alone += weight * cost.alone;
         }
     }
-    return total.alone < total.together * 0.8;
+    return total;
+}
+
+bool scalar_loops_are_faster(const Analysis *analysis, const Machine *machine) {
+    Cost cost = cost_of(analysis, machine, NULL);
+    
+    return cost.alone < cost.together * 0.8;
+}
+
+unsigned count_stragglers(const Analysis *analysis, const Machine *machine, const Loop *loop) {
+    if (!is_irregular(analysis, loop))
+        return 0;
+    Cost cost = cost_of(analysis, machine, loop);
+    unsigned width = gang_width(analysis->form), count = (unsigned)(cost.together * width / (cost.alone + LOOP_EXIT));
+    
+    return count < MIN_STRAGGLERS ? 0 : count < width / 2 ? count : width / 2;
 }

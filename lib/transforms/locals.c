@@ -44,12 +44,15 @@ size_t local_stride(const Analysis *analysis, LLVMValueRef variable) {
     return cell ? *cell : local_bytes_per_lane(analysis, variable);
 }
 
+bool is_interleaved(const Analysis *analysis, LLVMValueRef pointer) {
+    while (LLVMIsAGetElementPtrInst(pointer))
+        pointer = LLVMGetOperand(pointer, 0);
+    return map_get(&analysis->cell_sizes, pointer) != NULL;
+}
+
 int64_t gep_scale(const Analysis *analysis, LLVMValueRef value) {
     if (!is_simple_gep(analysis->ir, value))
         return 0;
-    LLVMValueRef root = value;
-    while (LLVMIsAGetElementPtrInst(root))
-        root = LLVMGetOperand(root, 0);
-    size_t lanes = map_get(&analysis->cell_sizes, root) ? gang_width(analysis->form) : 1;
+    size_t lanes = is_interleaved(analysis, value) ? gang_width(analysis->form) : 1;
     return (int64_t)(lanes * ir_size_of(analysis->ir, LLVMGetGEPSourceElementType(value)));
 }

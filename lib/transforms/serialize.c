@@ -1,5 +1,6 @@
 /* Runs a block on one host thread, gang after gang. With barriers, each round takes every gang to its next one. */
 #include "ir/flow.h"
+
 #include "transforms/context.h"
 #include "transforms/widen.h"
 
@@ -7,18 +8,20 @@ typedef struct Serializer {
     Ir *ir;
     const GangCode *code;
     LLVMValueRef thread, block, votes;
+    LLVMValueRef next, reached; /* Variables of a round: the gang whose turn it is, and the states so far, ORed. */
 } Serializer;
 
 static LLVMValueRef element(Ir *ir, LLVMValueRef array, LLVMValueRef index, size_t size) {
     return ir_offset(ir, array, LLVMBuildMul(ir->builder, index, ir_i64(ir, size), ""));
 }
 
-/* Gangs that run one after the other to their end can all use the first frame. */
-static LLVMValueRef run_gang(const Serializer *s, LLVMValueRef index, bool has_own_frame, LLVMValueRef state) {
+static LLVMValueRef frame_of(const Serializer *s, LLVMValueRef index) {
+    return element(s->ir, LOAD_FIELD(s->ir, ptr, s->block, OcelotBlock, frames), index, s->code->frame_bytes);
+}
+
+static LLVMValueRef run_gang(const Serializer *s, LLVMValueRef index, LLVMValueRef frame, LLVMValueRef state) {
     Ir *ir = s->ir;
     LLVMValueRef place = element(ir, LOAD_FIELD(ir, ptr, s->block, OcelotBlock, gangs), index, sizeof(OcelotGang));
-    LLVMValueRef frame = element(ir, LOAD_FIELD(ir, ptr, s->block, OcelotBlock, frames), index,
-                                 has_own_frame ? s->code->frame_bytes : 0);
     return ir_call(ir, s->code->function, (LLVMValueRef[]){s->thread, s->block, place, frame, s->votes, state});
 }
 
@@ -26,41 +29,94 @@ static LLVMValueRef begin_gang_loop(const Serializer *s) {
     return ir_do(s->ir, ir_i64(s->ir, 0));
 }
 
-static void end_gang_loop(const Serializer *s, LLVMValueRef index) {
+static LLVMValueRef is_gang(const Serializer *s, LLVMValueRef index) {
     Ir *ir = s->ir;
     LLVMValueRef count =
         LLVMBuildZExt(ir->builder, LOAD_FIELD(ir, i32, s->block, OcelotBlock, gang_count), ir->i64, "");
-    LLVMValueRef next = LLVMBuildAdd(ir->builder, index, ir_i64(ir, 1), "");
-    ir_while(ir, index, next, LLVMBuildICmp(ir->builder, LLVMIntULT, next, count, ""));
+    return LLVMBuildICmp(ir->builder, LLVMIntULT, index, count, "");
+}
+
+static LLVMValueRef after(Ir *ir, LLVMValueRef index) {
+    return LLVMBuildAdd(ir->builder, index, ir_i64(ir, 1), "");
+}
+
+static void end_gang_loop(const Serializer *s, LLVMValueRef index) {
+    LLVMValueRef next = after(s->ir, index);
+    ir_while(s->ir, index, next, is_gang(s, next));
+}
+
+static LLVMValueRef load_word(Ir *ir, LLVMValueRef address) {
+    return LLVMBuildLoad2(ir->builder, ir->i32, address, "");
+}
+
+static LLVMValueRef is_running(Ir *ir, LLVMValueRef state) {
+    return LLVMBuildICmp(ir->builder, LLVMIntNE, state, ir_i32(ir, GANG_DONE), "");
+}
+
+static LLVMValueRef state_slot(const Serializer *s, LLVMValueRef index) {
+    return field_address(s->ir, frame_of(s, index), s->code->state_offset);
+}
+
+static void resume(const Serializer *s, LLVMValueRef index, LLVMValueRef state) {
+    Ir *ir = s->ir;
+    state = run_gang(s, index, frame_of(s, index), state);
+    LLVMBuildStore(ir->builder, state, state_slot(s, index));
+    LLVMBuildStore(ir->builder, LLVMBuildOr(ir->builder, load_word(ir, s->reached), state, ""), s->reached);
+}
+
+/* Resumes gangs from `first` on for as long as they have this state. It is a constant, so the loop holds only the
+ * code that the state leads to. */
+static void run_region(const Serializer *s, LLVMValueRef first, LLVMValueRef state, LLVMBasicBlockRef end) {
+    Ir *ir = s->ir;
+    LLVMValueRef index = ir_do(ir, first);
+    resume(s, index, state);
+    LLVMValueRef next = after(ir, index);
+    LLVMBuildStore(ir->builder, next, s->next);
+    LLVMBasicBlockRef more = ir_next_block(ir, "more");
+    LLVMBuildCondBr(ir->builder, is_gang(s, next), more, end);
+    LLVMPositionBuilderAtEnd(ir->builder, more);
+    ir_while(ir, index, next, LLVMBuildICmp(ir->builder, LLVMIntEQ, load_word(ir, state_slot(s, next)), state, ""));
+    LLVMBuildBr(ir->builder, end);
+}
+
+static void choose_region(const Serializer *s, LLVMValueRef index, LLVMValueRef state) {
+    Ir *ir = s->ir;
+    LLVMBasicBlockRef end = ir_next_block(ir, "end");
+    LLVMValueRef choice = LLVMBuildSwitch(ir->builder, state, end, s->code->region_count);
+    for (unsigned i = 0; i < s->code->region_count; i++) {
+        LLVMBasicBlockRef region = LLVMInsertBasicBlockInContext(ir->context, end, "region");
+        LLVMAddCase(choice, ir_i32(ir, GANG_START + i), region);
+        LLVMPositionBuilderAtEnd(ir->builder, region);
+        run_region(s, index, ir_i32(ir, GANG_START + i), end);
+    }
+    LLVMPositionBuilderAtEnd(ir->builder, end);
+}
+
+/* Returns whether any gang waits at a barrier. */
+static LLVMValueRef run_round(const Serializer *s) {
+    Ir *ir = s->ir;
+    LLVMBuildStore(ir->builder, ir_i32(ir, GANG_DONE), s->reached);
+    LLVMValueRef index = begin_gang_loop(s), state = load_word(ir, state_slot(s, index));
+    LLVMBuildStore(ir->builder, after(ir, index), s->next);
+    IrIf branch = ir_if(ir, is_running(ir, state), ODDS_LIKELY);
+    (s->code->region_count ? choose_region : resume)(s, index, state);
+    ir_end_if(ir, &branch);
+    LLVMValueRef next = LLVMBuildLoad2(ir->builder, ir->i64, s->next, "");
+    ir_while(ir, index, next, is_gang(s, next));
+    return is_running(ir, load_word(ir, s->reached));
 }
 
 static void run_in_rounds(const Serializer *s) {
     Ir *ir = s->ir;
-    LLVMBuilderRef builder = ir->builder;
-    /* Rows shorter than a gang leave as many gangs as threads. */
-    LLVMValueRef states = ir_alloca(ir, LLVMArrayType2(ir->i32, OCELOT_MAX_BLOCK_THREADS), "states");
-    LLVMValueRef all_states = ir_alloca(ir, ir->i32, "all_states"), done = ir_i32(ir, (uint64_t)GANG_DONE);
     LLVMValueRef index = begin_gang_loop(s);
-    LLVMBuildStore(builder, ir_i32(ir, GANG_START), element(ir, states, index, sizeof(uint32_t)));
+    LLVMBuildStore(ir->builder, ir_i32(ir, GANG_START), state_slot(s, index));
     end_gang_loop(s, index);
 
     LLVMValueRef votes = ir_do(ir, ir_i32(ir, 0));
-    LLVMBuildStore(builder, ir_i32(ir, 0), s->votes);
-    LLVMBuildStore(builder, votes, field_address(ir, s->votes, sizeof(uint32_t)));
-    LLVMBuildStore(builder, done, all_states);
-    index = begin_gang_loop(s);
-    LLVMValueRef slot = element(ir, states, index, sizeof(uint32_t)),
-                 state = LLVMBuildLoad2(builder, ir->i32, slot, "state");
-    IrIf branch = ir_if(ir, LLVMBuildICmp(builder, LLVMIntNE, state, done, ""), ODDS_LIKELY);
-    state = run_gang(s, index, true, state);
-    LLVMBuildStore(builder, state, slot);
-    LLVMBuildStore(builder, LLVMBuildAnd(builder, LLVMBuildLoad2(builder, ir->i32, all_states, ""), state, ""),
-                   all_states);
-    ir_end_if(ir, &branch);
-    end_gang_loop(s, index);
-    LLVMValueRef any_waits =
-        LLVMBuildICmp(builder, LLVMIntNE, LLVMBuildLoad2(builder, ir->i32, all_states, ""), done, "");
-    ir_while(ir, votes, LLVMBuildLoad2(builder, ir->i32, s->votes, ""), any_waits);
+    LLVMBuildStore(ir->builder, ir_i32(ir, 0), s->votes);
+    LLVMBuildStore(ir->builder, votes, field_address(ir, s->votes, sizeof(uint32_t)));
+    LLVMValueRef any_waits = run_round(s);
+    ir_while(ir, votes, load_word(ir, s->votes), any_waits);
 }
 
 static void run_own_warp(const Serializer *s) {
@@ -68,22 +124,27 @@ static void run_own_warp(const Serializer *s) {
     LLVMValueRef first =
         LLVMBuildLoad2(ir->builder, ir->i32, field_address(ir, s->thread, offsetof(OcelotThread, place.index)), "");
     LLVMValueRef warp = LLVMBuildUDiv(ir->builder, first, ir_i32(ir, OCELOT_WARP_SIZE), "");
-    run_gang(s, LLVMBuildZExt(ir->builder, warp, ir->i64, ""), true, ir_i32(ir, GANG_START));
+    warp = LLVMBuildZExt(ir->builder, warp, ir->i64, "");
+    run_gang(s, warp, frame_of(s, warp), ir_i32(ir, GANG_START));
 }
 
 LLVMValueRef build_gang_entry(Ir *ir, const GangCode *code, OcelotTier tier) {
     ir_add_attribute(code->function, "alwaysinline", 0);
     LLVMValueRef entry = begin_function(ir, code->function, tier == OCELOT_TIER_WARP ? "warp" : "block", "vp");
+
     Serializer s = {.ir = ir, .code = code, .thread = LLVMGetParam(entry, 0)};
     s.block = LOAD_FIELD(ir, ptr, s.thread, OcelotThread, block);
     s.votes = ir_alloca(ir, LLVMArrayType2(ir->i32, 2), "votes");
     if (tier == OCELOT_TIER_WARP) {
         run_own_warp(&s);
     } else if (code->has_barriers) {
+        s.next = ir_alloca(ir, ir->i64, "next");
+        s.reached = ir_alloca(ir, ir->i32, "reached");
         run_in_rounds(&s);
     } else {
         LLVMValueRef index = begin_gang_loop(&s);
-        run_gang(&s, index, false, ir_i32(ir, GANG_START));
+        /* Gangs that run to their end one after the other can all use the first frame. */
+        run_gang(&s, index, frame_of(&s, ir_i64(ir, 0)), ir_i32(ir, GANG_START));
         end_gang_loop(&s, index);
     }
     LLVMBuildRetVoid(ir->builder);

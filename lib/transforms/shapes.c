@@ -6,7 +6,6 @@
 #include "transforms/analysis.h"
 #include "transforms/context.h"
 
-#include <string.h>
 
 enum { MAX_GUESS_DEPTH = 12, THREAD_ID_BITS = 11 };
 
@@ -50,26 +49,7 @@ static uint64_t low_bits(unsigned count) {
     return count < 64 ? (1ULL << count) - 1 : ~0ULL;
 }
 
-static bool calls_one_of(LLVMValueRef call, const char *const *names, size_t count) {
-    unsigned id = ir_callee(call) ? LLVMGetIntrinsicID(ir_callee(call)) : 0;
-    size_t length;
-    const char *name = id ? LLVMIntrinsicGetName(id, &length) : NULL;
-    for (size_t i = 0; name && i < count; i++)
-        if (strcmp(name + strlen("llvm."), names[i]) == 0)
-            return true;
-    return false;
-}
 
-bool is_elementwise_call(LLVMValueRef call) {
-    static const char *const names[] = {
-        "abs",      "bitreverse", "bswap",    "ceil",       "copysign",   "ctlz",   "ctpop",     "cttz",
-        "fabs",     "floor",      "fma",      "fptosi.sat", "fptoui.sat", "fshl",   "fshr",      "is.fpclass",
-        "maximum",  "maximumnum", "maxnum",   "minimum",    "minimumnum", "minnum", "nearbyint", "rint",
-        "round",    "roundeven",  "sadd.sat", "smax",       "smin",       "sqrt",   "ssub.sat",  "trunc",
-        "uadd.sat", "umax",       "umin",     "usub.sat",
-    };
-    return calls_one_of(call, names, COUNT_OF(names));
-}
 
 LLVMValueRef shifted_operand(const Analysis *analysis, LLVMValueRef value) {
     LLVMOpcode opcode = ir_opcode(value);
@@ -327,8 +307,8 @@ static Shape marker_shape(const Analysis *analysis, LLVMValueRef call) {
 
 static Shape call_shape(const Operation *op) {
     static const char *const signed_clamps[] = {"smin", "smax"}, *const unsigned_clamps[] = {"umin", "umax"};
-    bool is_signed = calls_one_of(op->inst, signed_clamps, COUNT_OF(signed_clamps));
-    if (!is_signed && !calls_one_of(op->inst, unsigned_clamps, COUNT_OF(unsigned_clamps)))
+    bool is_signed = calls_intrinsic_among(op->inst, signed_clamps, COUNT_OF(signed_clamps));
+    if (!is_signed && !calls_intrinsic_among(op->inst, unsigned_clamps, COUNT_OF(unsigned_clamps)))
         return VARYING;
     Shape shape = affine((uint64_t)op->a.stride, 0, 64);
     return unless_proved(op, false, shape, is_signed ? CHECK_SIGNED_ENDS : CHECK_UNSIGNED_ENDS);
@@ -367,9 +347,6 @@ static Shape integer_rule(const Operation *op) {
     }
 }
 
-static unsigned count_inputs(LLVMValueRef inst) {
-    return LLVMIsACallInst(inst) ? LLVMGetNumArgOperands(inst) : (unsigned)LLVMGetNumOperands(inst);
-}
 
 static Shape apply_rule(const Analysis *analysis, LLVMValueRef inst) {
     Operation op = {.analysis = analysis, .inst = inst, .width = width_of(inst), .b = UNIFORM};

@@ -9,7 +9,7 @@
 #include "transforms/context.h"
 #include "transforms/widen.h"
 
-enum { MAX_REMADE_DEPTH = 4 };
+enum { MAX_REMADE_DEPTH = 4, MAX_GROWTH = 3 };
 
 typedef struct Marks {
     bool is_resumed;                  /* A barrier stands on the only edge into the node. */
@@ -168,7 +168,8 @@ static void return_at_barriers(Splitter *splitter, const ValueVec *barriers) {
     LLVMInstructionEraseFromParent(jump);
     for (size_t i = 0; i < barriers->count; i++) {
         const Node *node = cfg_node_of(splitter->cfg, barriers->items[i]);
-        LLVMValueRef state = ir_i32(ir, GANG_START + 1 + i);
+        LLVMValueRef state =
+            ir_i32(ir, GANG_START + 1 + i );
         jump = LLVMGetBasicBlockTerminator(node->predecessors.items[0]->block);
         LLVMPositionBuilderBefore(ir->builder, jump);
         LLVMBuildRet(ir->builder, state);
@@ -182,6 +183,8 @@ void split_at_barriers(Ir *ir, GangCode *code) {
     /* With these phis, a value that an inner loop keeps changing is stored only once the loop ends. */
     ir_run_function_passes(code->function, "unreachableblockelim,loop-simplify,lcssa");
     Splitter splitter = {.ir = ir, .code = code};
+    code->state_offset = align_up(code->frame_bytes, sizeof(uint32_t));
+    code->frame_bytes = code->state_offset + sizeof(uint32_t);
     ValueVec barriers = isolate_barriers(&splitter), values = {0};
     splitter.cfg = cfg_build(&splitter.arena, code->function);
     splitter.marks = arena_array(&splitter.arena, Marks, splitter.cfg->nodes.count);
@@ -195,4 +198,24 @@ void split_at_barriers(Ir *ir, GangCode *code) {
         carry_over_barriers(&splitter, *value);
     return_at_barriers(&splitter, &barriers);
     arena_free(&splitter.arena);
+}
+
+static size_t count_reachable(LLVMBasicBlockRef first) {
+    Arena arena = {0};
+    size_t count = 0;
+    BlockVec blocks = reachable_blocks(&arena, first);
+    vec_each(block, &blocks) {
+        ir_each_inst(inst, *block)
+            count++;
+    }
+    arena_free(&arena);
+    return count;
+}
+
+unsigned count_regions(LLVMValueRef function) {
+    LLVMValueRef dispatch = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function));
+    size_t size = 0, limit = MAX_GROWTH * ir_count_instructions(function);
+    for (unsigned i = 0; i < LLVMGetNumSuccessors(dispatch) && size <= limit; i++)
+        size += count_reachable(LLVMGetSuccessor(dispatch, i));
+    return size <= limit ? LLVMGetNumSuccessors(dispatch) : 0;
 }

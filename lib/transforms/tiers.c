@@ -3,6 +3,7 @@
 #include "ir/passes.h"
 #include "transforms/context.h"
 #include "transforms/cost.h"
+#include "transforms/cursors.h"
 #include "transforms/effects.h"
 #include "transforms/hazards.h"
 #include "transforms/outline.h"
@@ -110,6 +111,11 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
     GangCode code = widen(analysis, plan->machine, plan->tier, favours_speed, name);
     if (code.has_barriers)
         split_at_barriers(plan->ir, &code);
+    /* A mask is then computed only by gangs that miss the shortcut round it. */
+    if (favours_speed)
+        ir_run_function_passes(code.function, "sink");
+    if (code.has_barriers && favours_speed)
+        code.region_count = count_regions(code.function);
     code.frame_bytes = align_up(code.frame_bytes, VECTOR_ALIGNMENT);
     relax_shared_atomics(plan->ir, code.function);
     size_t stack_bytes = outline_if_huge(plan->ir, code.function);
@@ -179,6 +185,8 @@ static const char *describe_gangs(const Plan *plan) {
 static const char *add_widened_variants(Plan *plan, Arena *scratch) {
     const Analysis *general = analyze(scratch, plan->ir, plan->kernel, general_form(plan));
     if ((plan->effects & EFFECT_BARRIER) && separate_dead_ends(general))
+        general = analyze(scratch, plan->ir, plan->kernel, general->form);
+    if (split_cursors(general))
         general = analyze(scratch, plan->ir, plan->kernel, general->form);
     bool is_slower = !plan->needs_warps && scalar_loops_are_faster(general, plan->machine);
     if (!is_slower)

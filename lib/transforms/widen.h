@@ -15,15 +15,20 @@ typedef enum GangParam {
     GANG_STATE,  /* i32: GANG_START, or what the last call returned. */
 } GangParam;
 
-enum { GANG_START = 0, GANG_DONE = -1 };
+/* The states after these are those at each barrier. */
+enum { GANG_DONE, GANG_START };
 
 /* Of frames, as the runtime provides them, and of scratch memory. */
 enum { VECTOR_ALIGNMENT = 64 };
 
+
 typedef struct GangCode {
     LLVMValueRef function;
     size_t frame_bytes;
-    bool has_barriers; /* Markers, in the vector tier. The warp tier calls the runtime instead. */
+    size_t state_offset; /* In the frame, once it is split. */
+    bool has_barriers;      /* Markers, in the vector tier. The warp tier calls the runtime instead. */
+    
+    unsigned region_count; /* How many states get a copy of the code that they lead to: all, or none. */
 } GangCode;
 
 /* Builds a new function beside the kernel, which must be free of obstacles and hazards. Needs the helpers.
@@ -31,8 +36,11 @@ typedef struct GangCode {
 GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier, bool favours_speed,
                const char *suffix);
 
-/* Makes the function return at each barrier, and carry on from there when it is called with what it returned. */
+/* Makes the function return at each barrier, and carry on from there when it is called with what it returned.
+ */
 void split_at_barriers(Ir *ir, GangCode *code);
+/* Of a function that has been split; 0 if the copies would be too large. */
+unsigned count_regions(LLVMValueRef function);
 
 /* The function that the runtime calls: a loop over the block's gangs, or in the warp tier one gang. */
 LLVMValueRef build_gang_entry(Ir *ir, const GangCode *code, OcelotTier tier);

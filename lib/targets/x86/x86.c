@@ -2,6 +2,7 @@
 
 #include "ir/passes.h"
 #include "targets/x86/image_table.h"
+#include "transforms/slices.h"
 
 #include <string.h>
 
@@ -76,6 +77,8 @@ static bool compile(const Target *target, Arena *arena, Diag *diag, Program *pro
         return false;
     LLVMTargetMachineRef machine = create_machine(target->name, options->opt_level);
     ir_run_passes(ir, pipeline_for(options->opt_level), machine);
+    if (options->opt_level)
+        slice_vectors(ir, target->details);
     bool done = emit(arena, diag, ir, machine, options->emit, &image->bytes);
     LLVMDisposeTargetMachine(machine);
     return done;

@@ -1,4 +1,4 @@
-/* Memory accesses that SSE and AVX2 have no good instruction for. They stay out of line to keep kernels small, and
+/* Stores that SSE and AVX2 have no good instruction for. They stay out of line to keep kernels small, and
  * save the few registers that they use, so that a caller's vectors stay where they are. */
 #include "transforms/helpers/helper.h"
 
@@ -12,14 +12,6 @@ typedef unsigned __int128 uint128_t;
 
 #define ACCESSES(bits)                                                                                                 \
     typedef uint##bits##_t Lane##bits __attribute__((aligned(1)));                                                     \
-    HELPER(OUT_OF_LINE, gather##bits, Lane##bits *restrict values, const int32_t *index, uint32_t lanes,               \
-           const char *base, int64_t scale) {                                                                          \
-        if (lanes == UINT32_MAX)                                                                                       \
-            UNROLLED_LANES(lane) values[lane] = *(const Lane##bits *)(base + index[lane] * scale);                     \
-        else                                                                                                           \
-            each_lane(lane, lanes)                                                                                     \
-                values[lane] = *(const Lane##bits *)(base + index[lane] * scale);                                      \
-    }                                                                                                                  \
     HELPER(OUT_OF_LINE, scatter##bits, const Lane##bits *restrict values, const int32_t *index, uint32_t lanes,        \
            char *base, int64_t scale) {                                                                                \
         if (lanes == UINT32_MAX)                                                                                       \
@@ -27,11 +19,6 @@ typedef unsigned __int128 uint128_t;
         else                                                                                                           \
             each_lane(lane, lanes)                                                                                     \
                 *(Lane##bits *)(base + index[lane] * scale) = values[lane];                                            \
-    }                                                                                                                  \
-    HELPER(OUT_OF_LINE, gather_far##bits, Lane##bits *restrict values, const Lane##bits *const *addresses,             \
-           uint32_t lanes) {                                                                                           \
-        each_lane(lane, lanes)                                                                                         \
-            values[lane] = *addresses[lane];                                                                           \
     }                                                                                                                  \
     HELPER(OUT_OF_LINE, scatter_far##bits, const Lane##bits *restrict values, Lane##bits *const *addresses,            \
            uint32_t lanes) {                                                                                           \

@@ -2,9 +2,7 @@
 #include "transforms/widen/widener.h"
 
 #include <llvm-c/DebugInfo.h>
-#include <string.h>
 
-enum { MAX_INTRINSIC_ARGS = 4 };
 
 static bool is_division(LLVMOpcode opcode) {
     return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
@@ -36,13 +34,19 @@ static LLVMValueRef divide_safely(Widener *w, LLVMOpcode opcode, LLVMValueRef a,
 }
 
 /* x86 has no vector integer division, but a double holds the quotient of 32-bit integers closely enough to be
- * truncated exactly. */
-static LLVMValueRef divide_as_doubles(Widener *w, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
+ * truncated exactly. So does the product with a reciprocal that errs a little on the large side. */
+static LLVMValueRef divide_as_doubles(Widener *w, LLVMValueRef inst, LLVMValueRef a, LLVMValueRef b) {
     LLVMBuilderRef builder = w->builder;
+    LLVMOpcode opcode = ir_opcode(inst), to_double = is_signed_division(opcode) ? LLVMSIToFP : LLVMUIToFP;
     LLVMTypeRef type = LLVMTypeOf(a), doubles = vector_type(w, w->ir->f64);
-    LLVMOpcode to_double = is_signed_division(opcode) ? LLVMSIToFP : LLVMUIToFP;
-    LLVMValueRef real = LLVMBuildFDiv(builder, LLVMBuildCast(builder, to_double, a, doubles, ""),
-                                      LLVMBuildCast(builder, to_double, b, doubles, ""), "");
+    LLVMValueRef real = LLVMBuildCast(builder, to_double, a, doubles, ""), divisor = LLVMGetOperand(inst, 1);
+    if (shape_is_uniform(shape_of(w->analysis, divisor))) {
+        divisor = LLVMBuildCast(builder, to_double, base_of(w, divisor, 0), w->ir->f64, "");
+        LLVMValueRef reciprocal = LLVMBuildFDiv(builder, LLVMConstReal(w->ir->f64, 1 + 0x1p-40), divisor, "");
+        real = LLVMBuildFMul(builder, real, splat(w, reciprocal, w->width), "");
+    } else {
+        real = LLVMBuildFDiv(builder, real, LLVMBuildCast(builder, to_double, b, doubles, ""), "");
+    }
     LLVMValueRef quotient =
         LLVMBuildCast(builder, is_signed_division(opcode) ? LLVMFPToSI : LLVMFPToUI, real, type, "");
     if (opcode == LLVMSDiv || opcode == LLVMUDiv)
@@ -96,7 +100,7 @@ LLVMValueRef copy_for_piece(Widener *w, LLVMValueRef inst, unsigned piece) {
     return operate_on_bases(w, inst, piece, NULL);
 }
 
-static LLVMValueRef at_last_lane(Widener *w, LLVMValueRef base, int64_t stride) {
+LLVMValueRef at_last_lane(Widener *w, LLVMValueRef base, int64_t stride) {
     return LLVMBuildAdd(w->builder, base, ir_int(LLVMTypeOf(base), (uint64_t)stride * (w->piece_lanes - 1)), "");
 }
 
@@ -157,59 +161,29 @@ static LLVMValueRef widen_gep(Widener *w, LLVMValueRef gep) {
     return LLVMBuildPtrToInt(w->builder, pointers, addresses, "");
 }
 
-/* An `immarg` operand stays a scalar. */
-static LLVMValueRef widen_intrinsic(Widener *w, LLVMValueRef call) {
-    LLVMValueRef callee = ir_callee(call), args[MAX_INTRINSIC_ARGS] = {0};
-    unsigned immarg = LLVMGetEnumAttributeKindForName("immarg", strlen("immarg"));
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++)
-        args[i] =
-            LLVMGetEnumAttributeAtIndex(callee, i + 1, immarg) ? LLVMGetOperand(call, i) : operand_vector(w, call, i);
-    LLVMTypeRef overloads[] = {vector_type(w, LLVMTypeOf(call)), LLVMTypeOf(args[0])};
-    bool is_test = LLVMTypeOf(call) == w->ir->i1 && overloads[0] != overloads[1];
-    size_t count = is_test || overloads[0] == overloads[1] ? 1 : 2;
-    return ir_call(w->ir,
-                   LLVMGetIntrinsicDeclaration(w->ir->module, LLVMGetIntrinsicID(callee), overloads + is_test, count),
-                   args);
-}
 
 static LLVMValueRef widen_division(Widener *w, LLVMValueRef inst) {
     LLVMValueRef a = operand_vector(w, inst, 0), b = operand_vector(w, inst, 1);
     if (element_bits(LLVMTypeOf(a)) <= 32 && !LLVMIsAConstant(LLVMGetOperand(inst, 1)))
-        return divide_as_doubles(w, ir_opcode(inst), a, b);
+        return divide_as_doubles(w, inst, a, b);
     return divide_safely(w, ir_opcode(inst), a, b);
 }
 
-static LLVMValueRef widen_select(Widener *w, LLVMValueRef inst) {
-    LLVMValueRef condition = LLVMGetOperand(inst, 0);
-    bool is_uniform = shape_is_uniform(shape_of(w->analysis, condition));
-    condition = is_uniform ? base_of(w, condition, 0) : vector_of(w, condition);
-    return LLVMBuildSelect(w->builder, condition, operand_vector(w, inst, 1), operand_vector(w, inst, 2), "");
-}
 
 LLVMValueRef build_vector_operation(Widener *w, LLVMValueRef inst) {
     LLVMOpcode opcode = ir_opcode(inst);
+    LLVMTypeRef type = vector_type(w, LLVMTypeOf(inst));
     if (opcode == LLVMGetElementPtr)
         return widen_gep(w, inst);
-    if (opcode == LLVMCall)
-        return widen_intrinsic(w, inst);
-    if (opcode == LLVMSelect)
-        return widen_select(w, inst);
     if (is_division(opcode))
         return widen_division(w, inst);
-    LLVMValueRef a = operand_vector(w, inst, 0);
-    LLVMTypeRef type = vector_type(w, LLVMTypeOf(inst));
-    switch (opcode) {
-    case LLVMICmp: return LLVMBuildICmp(w->builder, LLVMGetICmpPredicate(inst), a, operand_vector(w, inst, 1), "");
-    case LLVMFCmp: return LLVMBuildFCmp(w->builder, LLVMGetFCmpPredicate(inst), a, operand_vector(w, inst, 1), "");
-    case LLVMFNeg: return LLVMBuildFNeg(w->builder, a, "");
-    case LLVMFreeze: return LLVMBuildFreeze(w->builder, a, "");
-    case LLVMPtrToInt:
-    case LLVMIntToPtr: return LLVMBuildIntCast2(w->builder, a, type, false, "");
-    default: break;
-    }
-    if (LLVMIsACastInst(inst))
-        return LLVMBuildCast(w->builder, opcode, a, type, "");
-    return LLVMBuildBinOp(w->builder, opcode, a, operand_vector(w, inst, 1), "");
+    if (opcode == LLVMPtrToInt || opcode == LLVMIntToPtr)
+        return LLVMBuildIntCast2(w->builder, operand_vector(w, inst, 0), type, false, "");
+    LLVMValueRef inputs[MAX_INPUTS] = {0}, first = LLVMGetOperand(inst, 0);
+    bool selects_all = opcode == LLVMSelect && shape_is_uniform(shape_of(w->analysis, first));
+    for (unsigned i = 0; i < count_inputs(inst); i++)
+        inputs[i] = i == 0 && selects_all ? base_of(w, first, 0) : operand_vector(w, inst, i);
+    return repeat_operation(w->ir, inst, inputs, type);
 }
 
 static void widen_half_of_pair(Widener *w, LLVMValueRef inst) {

@@ -2,7 +2,7 @@
  * lanes, which takes far fewer instructions than comparing vectors and packing the results. */
 #include "transforms/widen/widener.h"
 
-static LLVMIntPredicate mirror(LLVMIntPredicate test) {
+LLVMIntPredicate mirror(LLVMIntPredicate test) {
     static const LLVMIntPredicate mirrored[] = {LLVMIntEQ,  LLVMIntNE,  LLVMIntULT, LLVMIntULE, LLVMIntUGT,
                                                 LLVMIntUGE, LLVMIntSLT, LLVMIntSLE, LLVMIntSGT, LLVMIntSGE};
     return mirrored[test - LLVMIntEQ];

@@ -3,13 +3,16 @@
  * Lanes that take an edge are added to its target's arrivals. The gang then goes to the first node at which lanes
  * may be waiting, and a guard there skips on if none are. A uniform branch stays a branch. This is partial
  * linearization (Moll and Hack, 2018). The order of the nodes keeps dominance, so only phis need repair. */
+#include "transforms/cost.h"
+
 #include "transforms/widen/widener.h"
 
 enum { MAX_CONDITION_DEPTH = 4 };
 
 typedef struct Step {
     LLVMBasicBlockRef guard, body;
-    LLVMValueRef arrivals; /* An i32 variable. */
+    
+    LLVMValueRef arrivals;   /* An i32 variable. */
     PhiVariables *phis;
     NodeVec deferred;  /* Later nodes at which lanes may be waiting when the gang gets here. */
     LLVMValueRef mask; /* While the node runs. */
@@ -158,8 +161,29 @@ static void take_edge_if_used(Layout *layout, const Node *from, Node *to, LLVMVa
     start_main_scope(w);
 }
 
+/* Lets a gang whose lanes plainly agree take the branch as a uniform one. */
+static void take_shortcuts(Layout *layout, const Node *node, LLVMValueRef condition) {
+    Widener *w = layout->w;
+    const Node *const *next = (const Node *const *)node->successors.items;
+    unsigned usual = is_back_edge(node, next[1]) || (!is_back_edge(node, next[0]) && next[1]->order < next[0]->order);
+    LLVMValueRef tests[] = {is_surely(w, condition, true), is_surely(w, condition, false)};
+    for (unsigned i = 0; i < 2; i++) {
+        unsigned side = usual ^ i;
+        if (LLVMIsNull(tests[side]))
+            continue;
+        LLVMBasicBlockRef others = ir_next_block(w->ir, "mixed"), agreed = ir_next_block(w->ir, "agreed");
+        ir_set_odds(w->ir, LLVMBuildCondBr(w->builder, tests[side], agreed, others), ODDS_LIKELY);
+        LLVMPositionBuilderAtEnd(w->builder, agreed);
+        jump(layout, node, node->successors.items[side]);
+        LLVMPositionBuilderAtEnd(w->builder, others);
+        start_main_scope(w);
+    }
+}
+
 static void branch_apart(Layout *layout, const Node *node, LLVMValueRef condition) {
     Widener *w = layout->w;
+    if (has_quick_test(w, condition) )
+        take_shortcuts(layout, node, condition);
     NodeVec waiting = copy_deferred(layout, node);
     LLVMValueRef masks[2] = {both(w, mask_of(w, condition), w->mask)};
     masks[1] = LLVMBuildXor(w->builder, masks[0], w->mask, "");
@@ -209,6 +233,8 @@ static void build_guard(Layout *layout, const Step *step, bool is_always_reached
     LLVMBuildBr(w->builder, go_on(layout, &step->deferred, NULL));
 }
 
+
+
 static void enter_node(Layout *layout, const Node *node) {
     Widener *w = layout->w;
     Step *step = step_of(layout, node);
@@ -222,6 +248,7 @@ static void enter_node(Layout *layout, const Node *node) {
         }
     }
     LLVMPositionBuilderAtEnd(w->builder, step->body);
+    
     if (!step->mask)
         step->mask = twin ? step_of(layout, twin)->mask : common_mask(layout, node);
     if (!step->mask)
@@ -290,8 +317,23 @@ static void widen_sparse(Layout *layout, const Node *node, unsigned end) {
                 node_set_add(layout->w->arena, &waiting, *next);
         }
     }
-    step_of(layout, node)->mask = NULL;
     LLVMBuildBr(layout->w->builder, go_on(layout, &waiting, NULL));
+}
+
+/* A trip costs the gang the same however few lanes are left, so the last of them go on alone. */
+static void release_stragglers(Layout *layout, const Node *header) {
+    Widener *w = layout->w;
+    unsigned limit = count_stragglers(w->analysis, w->machine, header->loop);
+    if (!limit || !can_run_sparsely(w, header->order, header->loop->end))
+        return;
+    LLVMBasicBlockRef together = ir_next_block(w->ir, "together"), alone = ir_next_block(w->ir, "stragglers");
+    LLVMValueRef count = ir_intrinsic(w->ir, "llvm.ctpop", w->ir->i32, &w->mask);
+    LLVMBuildCondBr(w->builder, LLVMBuildICmp(w->builder, LLVMIntUGT, count, ir_i32(w->ir, limit), ""), together,
+                    alone);
+    LLVMPositionBuilderAtEnd(w->builder, alone);
+    widen_sparse(layout, header, header->loop->end);
+    LLVMPositionBuilderAtEnd(w->builder, together);
+    start_main_scope(w);
 }
 
 /* Only accesses to memory test the mask. */
@@ -337,7 +379,7 @@ static void widen_twice(Layout *layout, const Node *node, unsigned end) {
     Widener *w = layout->w;
     LLVMValueRef mask = w->mask;
     LLVMBasicBlockRef masked = ir_next_block(w->ir, "masked"), unmasked = ir_next_block(w->ir, "unmasked");
-    LLVMBuildCondBr(w->builder, is_all(w, mask), unmasked, masked);
+    ir_set_odds(w->ir, LLVMBuildCondBr(w->builder, is_all(w, mask), unmasked, masked), ODDS_LIKELY);
     widen_copy(layout, node, end, unmasked, all_lanes(w));
     layout->is_in_masked_copy = true;
     widen_copy(layout, node, end, masked, mask);
@@ -350,9 +392,12 @@ static void widen_nodes(Layout *layout, unsigned first, unsigned end) {
         if (is_exit(layout, node))
             continue;
         enter_node(layout, node);
+        if (node_is_header(node))
+            release_stragglers(layout, node);
         unsigned territory = end_of_territory(layout, node);
         if (is_sparse(layout->w, node) && can_run_sparsely(layout->w, i, territory)) {
             widen_sparse(layout, node, territory);
+            step_of(layout, node)->mask = NULL;
             i = territory - 1;
         } else if (deserves_unmasked_copy(layout, node, territory)) {
             widen_twice(layout, node, territory);

@@ -27,10 +27,8 @@ static LLVMTypeRef stored_type(const Widener *w, LLVMTypeRef type) {
 
 static LaneInput spill_vector(LaneLoop *loop, LLVMValueRef vector, LLVMTypeRef type) {
     Widener *w = loop->w;
-    LaneInput input = {.memory = scratch(w, loop->next_scratch++), .type = type};
     LLVMValueRef padded = LLVMBuildZExtOrBitCast(w->builder, vector, vector_type(w, stored_type(w, type)), "");
-    LLVMSetAlignment(LLVMBuildStore(w->builder, padded, input.memory), VECTOR_ALIGNMENT);
-    return input;
+    return (LaneInput){.memory = spill(w, loop->next_scratch++, padded), .type = type};
 }
 
 static LaneInput prepare_operand(LaneLoop *loop, LLVMValueRef value) {

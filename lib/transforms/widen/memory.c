@@ -1,11 +1,11 @@
 /* Loads and stores. Each has a fast form for when the address's shape holds and the mask allows it, and otherwise
- * gathers or scatters. No store ever touches the memory of an inactive lane, which another block may own. */
+ * gathers or scatters. No store touches the memory of an inactive lane if another block may own it. */
 #include "transforms/widen/widener.h"
 
 #include <stdio.h>
 
 enum { PAGE_BYTES = 4096, MAX_HELPER_NAME = 32 };
-enum { SCRATCH_LOADED, SCRATCH_STORED, SCRATCH_INDEX };
+
 
 typedef struct Access {
     Widener *w;
@@ -56,6 +56,18 @@ static bool is_contiguous(const Access *access) {
     return access->shape.kind == SHAPE_AFFINE && access->shape.stride == (int64_t)access->size;
 }
 
+/* Memory that only this host thread uses, and that has room for a whole vector around any lane's part of it. */
+static bool is_private(const Access *access) {
+    return ir_memory_of(access->w->ir, access->inst) == IR_MEMORY_SHARED ||
+           is_interleaved(access->w->analysis, access->pointer);
+}
+
+/* The lanes go down through memory. */
+static bool is_reversed(const Access *access) {
+    return access->shape.kind == SHAPE_AFFINE && access->shape.stride == -(int64_t)access->size && access->fields == 1 &&
+           (all_are_active(access->w) || is_private(access));
+}
+
 static bool has_masked_instructions(const Access *access) {
     return access->w->machine->has_mask_registers && access->fields == 1 && access->size >= sizeof(uint32_t);
 }
@@ -92,56 +104,46 @@ static LLVMValueRef pointer_vector(Widener *w, Addresses addresses) {
                      LLVMBuildMul(w->builder, index, ir_int(offsets, (uint64_t)addresses.scale), ""));
 }
 
-/* Moves the active lanes between `values`, which is scratch memory, and their addresses. */
-static void transfer_lanes(const Access *access, bool is_store, LLVMValueRef values) {
+
+/* Not just a way out for a guess that failed. */
+static bool is_hot(const Access *access) {
+    Widener *w = access->w;
+    return w->scope == w->main_scope && !LLVMGetVolatile(access->inst) && may_expand(w);
+}
+
+static Fields gather(const Access *access) {
     Widener *w = access->w;
     Addresses addresses = addresses_of(w, access->pointer);
-    LLVMValueRef index = scratch(w, SCRATCH_INDEX);
-    LLVMSetAlignment(LLVMBuildStore(w->builder, addresses.index, index), VECTOR_ALIGNMENT);
-    LLVMValueRef args[] = {values, index, w->mask, addresses.base, ir_i64(w->ir, (uint64_t)addresses.scale)};
-    if (addresses.base)
-        call_sized_helper(access, is_store ? "scatter" : "gather", args);
-    else
-        call_sized_helper(access, is_store ? "scatter_far" : "gather_far", args);
+    if (!has_masked_instructions(access))
+        return gather_fields(w, addresses, access->element, access->fields, is_hot(access));
+    LLVMValueRef pointers = pointer_vector(w, addresses);
+    LLVMValueRef args[] = {pointers, mask_to_vector(w, w->mask, w->width), LLVMConstNull(vector_type(w, access->element))};
+    return (Fields){{call_masked(access, "llvm.masked.gather", w->width, pointers, args)}};
 }
 
-static LLVMValueRef gather(const Access *access) {
-    Widener *w = access->w;
-    LLVMTypeRef type = LLVMVectorType(access->element, w->width * access->fields);
-    if (has_masked_instructions(access)) {
-        LLVMValueRef pointers = pointer_vector(w, addresses_of(w, access->pointer));
-        LLVMValueRef args[] = {pointers, mask_to_vector(w, w->mask, w->width), LLVMConstNull(type)};
-        return call_masked(access, "llvm.masked.gather", w->width, pointers, args);
-    }
-    transfer_lanes(access, false, scratch(w, SCRATCH_LOADED));
-    LLVMValueRef values = LLVMBuildLoad2(w->builder, type, scratch(w, SCRATCH_LOADED), "");
-    LLVMSetAlignment(values, VECTOR_ALIGNMENT);
-    return values;
-}
-
-static LLVMValueRef spill(Widener *w, LLVMValueRef values) {
-    LLVMSetAlignment(LLVMBuildStore(w->builder, values, scratch(w, SCRATCH_STORED)), VECTOR_ALIGNMENT);
-    return scratch(w, SCRATCH_STORED);
-}
 
 static void scatter(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
-    if (!has_masked_instructions(access)) {
-        transfer_lanes(access, true, spill(w, values));
+    Addresses addresses = addresses_of(w, access->pointer);
+    if (has_masked_instructions(access)) {
+        LLVMValueRef pointers = pointer_vector(w, addresses);
+        call_masked(access, "llvm.masked.scatter", w->width, pointers,
+                    (LLVMValueRef[]){values, pointers, mask_to_vector(w, w->mask, w->width)});
         return;
     }
-    LLVMValueRef pointers = pointer_vector(w, addresses_of(w, access->pointer));
-    call_masked(access, "llvm.masked.scatter", w->width, pointers,
-                (LLVMValueRef[]){values, pointers, mask_to_vector(w, w->mask, w->width)});
+    LLVMValueRef args[] = {spill(w, SCRATCH_STORED, values), spill(w, SCRATCH_INDEX, addresses.index), w->mask,
+                           addresses.base, ir_i64(w->ir, (uint64_t)addresses.scale)};
+    call_sized_helper(access, addresses.base ? "scatter" : "scatter_far", args);
 }
 
-/* The base, or for a piece with no active lane something else that can be read. */
+/* The base, or for a piece with no active lane the middle of some scratch memory. */
 static LLVMValueRef readable_base(const Access *access, unsigned piece) {
     Widener *w = access->w;
     LLVMValueRef base = base_of(w, access->pointer, piece);
     if (w->pieces == 1 || all_are_active(w))
         return base;
-    return LLVMBuildSelect(w->builder, is_any(w, piece_mask(w, piece)), base, scratch(w, SCRATCH_LOADED), "");
+    LLVMValueRef scrap = field_address(w->ir, scratch(w, SCRATCH_LOADED), access->size * w->piece_lanes);
+    return LLVMBuildSelect(w->builder, is_any(w, piece_mask(w, piece)), base, scrap, "");
 }
 
 /* A piece that lies within one page can be read whole if any lane of it can: the extra lanes are thrown away. */
@@ -149,8 +151,7 @@ static LLVMValueRef can_read_whole(const Access *access) {
     Widener *w = access->w;
     Ir *ir = w->ir;
     LLVMValueRef fits = ir_int(ir->i1, true);
-    if (all_are_active(w))
-        return fits;
+    if (all_are_active(w) || is_private(access)) return fits;
     for (unsigned piece = 0; piece < (access->shape.per_piece ? w->pieces : 1); piece++) {
         LLVMValueRef address = LLVMBuildPtrToInt(w->builder, base_of(w, access->pointer, piece), ir->i64, "");
         LLVMValueRef offset = LLVMBuildAnd(w->builder, address, ir_i64(ir, PAGE_BYTES - 1), "");
@@ -182,6 +183,14 @@ static LLVMValueRef load_strided(const Access *access, LLVMValueRef base) {
     return vector;
 }
 
+static LLVMValueRef load_reversed(const Access *access, LLVMTypeRef type, LLVMValueRef base) {
+    Widener *w = access->w;
+    unsigned last = w->piece_lanes - 1;
+    LLVMValueRef vector = like_original(access, LLVMBuildLoad2(w->builder, type, lane_address(access, base, last), ""));
+    return LLVMBuildShuffleVector(w->builder, vector, LLVMGetPoison(type),
+                                  progression(w->ir->i32, last, UINT64_MAX, w->piece_lanes), "");
+}
+
 static LLVMValueRef load_piece(const Access *access, unsigned piece) {
     Widener *w = access->w;
     LLVMTypeRef type = LLVMVectorType(access->element, w->piece_lanes * access->fields);
@@ -193,21 +202,28 @@ static LLVMValueRef load_piece(const Access *access, unsigned piece) {
     LLVMValueRef base = access->shape.per_piece ? readable_base(access, piece) : base_of(w, access->pointer, 0);
     if (is_contiguous(access))
         return like_original(access, LLVMBuildLoad2(w->builder, type, base, ""));
-    if (access->shape.stride)
-        return load_strided(access, base);
+    if (is_reversed(access))
+ return load_reversed(access, type, base);
+ if (access->shape.stride) return load_strided(access, base);
     return splat(w, like_original(access, LLVMBuildLoad2(w->builder, access->element, base, "")), w->piece_lanes);
 }
 
-static LLVMValueRef load_pieces(const Access *access) {
+static Fields load_pieces(const Access *access) {
+    Widener *w = access->w;
     LLVMValueRef pieces[MAX_PIECES] = {0};
-    for (unsigned piece = 0; piece < access->w->pieces; piece++)
+    for (unsigned piece = 0; piece < w->pieces; piece++)
         pieces[piece] = load_piece(access, piece);
-    return concatenate(access->w, pieces, access->w->pieces);
+    LLVMValueRef records = concatenate(w, pieces, w->pieces);
+    Fields fields = {0};
+    for (unsigned i = 0; i < access->fields; i++)
+        fields.of[i] = take_field(w, records, i, access->fields);
+    return fields;
 }
 
-static LLVMValueRef load_vector(const Access *access) {
+static Fields load_fields(const Access *access) {
     Widener *w = access->w;
-    if (access->shape.kind != SHAPE_AFFINE || (access->shape.stride && !is_contiguous(access) && !unrolls(access)))
+    bool is_whole = !access->shape.stride || is_contiguous(access) || is_reversed(access);
+ if (access->shape.kind != SHAPE_AFFINE || !(is_whole || unrolls(access)))
         return gather(access);
     LLVMValueRef is_fast = holds_of(w, access->pointer);
     if (is_contiguous(access) && !has_masked_instructions(access))
@@ -215,13 +231,15 @@ static LLVMValueRef load_vector(const Access *access) {
     if (LLVMIsAConstant(is_fast))
         return LLVMIsNull(is_fast) ? gather(access) : load_pieces(access);
     IrIf branch = ir_if(w->ir, is_fast, ODDS_LIKELY);
-    LLVMValueRef fast = load_pieces(access);
+    Fields fields = load_pieces(access);
     ir_else(w->ir, &branch);
     start_side_scope(w);
-    LLVMValueRef slow = gather(access);
+    Fields gathered = gather(access);
     end_side_scope(w);
     ir_end_if(w->ir, &branch);
-    return ir_merge(w->ir, &branch, fast, slow);
+    for (unsigned i = 0; i < access->fields; i++)
+ fields.of[i] = ir_merge(w->ir, &branch, fields.of[i], gathered.of[i]);
+ return fields;
 }
 
 /* The first field's load brings the whole record. */
@@ -230,9 +248,10 @@ static void load_record(Widener *w, LLVMValueRef load) {
     if (record->fields[0] != load)
         return;
     Access access = describe(w, load, record->count);
-    LLVMValueRef records = load_vector(&access);
+    prefetch_ahead(w, load);
+Fields fields = load_fields(&access);
     for (unsigned i = 0; i < record->count; i++)
-        set_vector(w, record->fields[i], take_field(w, records, i, record->count));
+        set_vector(w, record->fields[i], fields.of[i]);
 }
 
 void widen_load(Widener *w, LLVMValueRef load) {
@@ -262,7 +281,7 @@ static void store_whole(const Access *access, LLVMValueRef values) {
 
 static void store_masked(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
-    LLVMValueRef spilled = has_masked_instructions(access) ? NULL : spill(w, values);
+    LLVMValueRef spilled = has_masked_instructions(access) ? NULL : spill(w, SCRATCH_STORED, values);
     for (unsigned piece = 0; piece < w->pieces; piece++) {
         LLVMValueRef base = base_of(w, access->pointer, piece), mask = piece_mask(w, piece);
         if (spilled) {
@@ -275,13 +294,25 @@ static void store_masked(const Access *access, LLVMValueRef values) {
     }
 }
 
+/* Inactive lanes write back what they read. */
+static void store_blended(const Access *access, LLVMValueRef values) {
+    Widener *w = access->w;
+    for (unsigned piece = 0; piece < w->pieces; piece++) {
+        LLVMValueRef base = readable_base(access, piece), fresh = take_piece(w, values, piece);
+        LLVMValueRef old = like_original(access, LLVMBuildLoad2(w->builder, LLVMTypeOf(fresh), base, ""));
+        LLVMSetVolatile(old, true); /* Or the back end makes a slow masked store of it. */
+LLVMValueRef lanes = mask_to_vector(w, piece_mask(w, piece), w->piece_lanes);
+        like_original(access, LLVMBuildStore(w->builder, LLVMBuildSelect(w->builder, lanes, fresh, old, ""), base));
+    }
+}
+
 static void store_contiguous(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
     if (all_are_active(w)) {
         store_whole(access, values);
     } else if (has_masked_instructions(access)) {
-        store_masked(access, values);
-    } else {
+        store_masked(access, values); } else if (is_private(access) && access->fields == 1) {
+ store_blended(access, values); } else {
         IrIf branch = ir_if(w->ir, is_all(w, w->mask), ODDS_LIKELY);
         store_whole(access, values);
         ir_else(w->ir, &branch);
@@ -337,7 +368,8 @@ static void store_record(Widener *w, LLVMValueRef store) {
     for (unsigned i = 0; i < record->count; i++)
         fields[i] = vector_of(w, LLVMGetOperand(record->fields[i], 0));
     Access access = describe(w, record->fields[0], record->count);
-    store_vector(&access, weave_fields(w, fields, record->count));
+    prefetch_ahead(w, access.inst);
+store_vector(&access, weave_fields(w, fields, record->count));
 }
 
 void widen_store(Widener *w, LLVMValueRef store) {

@@ -1,4 +1,4 @@
-/* Finds neighbouring accesses to the fields of one record, as `ld.v4` and `st.v2` leave them. The gang then moves whole
+/* Finds neighbouring accesses to the fields of one record, as `ld.v4` or an unrolled loop leaves them. The gang then moves whole
  * records, which are contiguous far more often than any one field, and sorts the fields out in registers. */
 #include "transforms/widen/widener.h"
 
@@ -18,20 +18,29 @@ static Place place_of(const Widener *w, LLVMValueRef access) {
 }
 
 static bool is_pure(LLVMValueRef inst) {
-    return LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsAGetElementPtrInst(inst);
+    return LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsAGetElementPtrInst(inst) ||
+           LLVMIsACmpInst(inst) || LLVMIsASelectInst(inst) || LLVMIsAUnaryOperator(inst) || is_elementwise_call(inst);
 }
 
-/* The access to the field after this one, if nothing that matters comes between. */
+static bool is_next_field(const Widener *w, LLVMValueRef access, LLVMValueRef other) {
+    LLVMTypeRef type = ir_accessed_type(access);
+    if (ir_opcode(other) != ir_opcode(access) || ir_accessed_type(other) != type || !ir_is_ordinary(other) ||
+        map_get(&w->records, other))
+        return false;
+    Place here = place_of(w, access), there = place_of(w, other);
+    return here.root == there.root && (uint64_t)there.offset - (uint64_t)here.offset == ir_size_of(w->ir, type);
+}
+
+/* The access to the field after this one, if nothing that matters comes between. Loads may pass loads. */
 static LLVMValueRef next_field(const Widener *w, LLVMValueRef access) {
     LLVMValueRef next = LLVMGetNextInstruction(access);
-    for (int distance = 0; distance < MAX_DISTANCE && is_pure(next); distance++)
-        next = LLVMGetNextInstruction(next);
-    LLVMTypeRef type = ir_accessed_type(access);
-    if (ir_opcode(next) != ir_opcode(access) || ir_accessed_type(next) != type || !ir_is_ordinary(next))
-        return NULL;
-    Place here = place_of(w, access), there = place_of(w, next);
-    return here.root == there.root && (uint64_t)there.offset - (uint64_t)here.offset == ir_size_of(w->ir, type) ? next
-                                                                                                                : NULL;
+    for (int distance = 0; distance < MAX_DISTANCE; distance++, next = LLVMGetNextInstruction(next)) {
+        if (is_next_field(w, access, next))
+            return next;
+        if (!is_pure(next) && !(LLVMIsALoadInst(access) && LLVMIsALoadInst(next) && ir_is_ordinary(next)))
+            break;
+    }
+    return NULL;
 }
 
 const Record *record_of(Widener *w, LLVMValueRef access) {

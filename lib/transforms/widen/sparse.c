@@ -1,7 +1,7 @@
 /* Runs code that few lanes reach, such as what stands under `if (threadIdx.x == 0)`, as scalar code for each of them.
  *
  * The stretch is copied as it is into a loop over the active lanes. Values from before it are picked out of their
- * vectors, and each edge that leaves it hands over one lane. */
+ * vectors, and each edge that leaves it hands over one lane. A loop is such a stretch once few lanes are left in it. */
 #include "transforms/effects.h"
 #include "transforms/lines.h"
 #include "transforms/widen/widener.h"
@@ -10,8 +10,9 @@ typedef struct Stretch {
     Widener *w;
     unsigned first, end;
     Map copies; /* Of its values and blocks, and of the values that it takes from outside. */
-    LLVMValueRef lane;
-    LLVMBasicBlockRef next_lane;
+    Map spills; /* Where the vectors that it takes from outside are, for its lanes to load. */
+ unsigned spill_count;
+ LLVMValueRef lane; LLVMBasicBlockRef next_lane;
 } Stretch;
 
 static const Node *node_at(const Widener *w, unsigned order) {
@@ -24,8 +25,7 @@ static bool is_id(LLVMValueRef inst) {
 
 /* A phi beyond the stretch can take a single lane only if it is a vector. */
 static bool can_leave_to(const Widener *w, const Node *to, unsigned first, unsigned end) {
-    if (to->order >= first && to->order < end)
-        return true;
+    if ((to->order >= first && to->order < end) || flow_of(w->analysis, to)->is_exit) return true;
     return to->order >= end &&
            (flow_of(w->analysis, to)->is_join || !LLVMIsAPHINode(LLVMGetFirstInstruction(to->block)));
 }
@@ -49,12 +49,12 @@ static bool contains(const Stretch *stretch, const Node *node) {
     return node->order >= stretch->first && node->order < stretch->end;
 }
 
-/* The first node's phis were read for the whole gang, and ids are widened like any value from outside. */
+/* Ids are widened like any value from outside, and so were the first node's phis, unless a loop carries them. */
 static bool is_copied(const Stretch *stretch, LLVMValueRef value) {
     if (!LLVMIsAInstruction(value) || is_id(value))
         return false;
     const Node *node = cfg_node_of(stretch->w->analysis->cfg, value);
-    return contains(stretch, node) && !(LLVMIsAPHINode(value) && node->order == stretch->first);
+    return contains(stretch, node) && !(LLVMIsAPHINode(value) && node->order == stretch->first && !node_is_header(node));
 }
 
 static void for_each_input(Stretch *stretch, void (*visit)(Stretch *stretch, LLVMValueRef value)) {
@@ -71,9 +71,35 @@ static void for_each_input(Stretch *stretch, void (*visit)(Stretch *stretch, LLV
     }
 }
 
+static bool is_input(const Stretch *stretch, LLVMValueRef value) {
+    return !LLVMValueIsBasicBlock(value) && !is_copied(stretch, value);
+}
+
+static void spill_vector(Stretch *stretch, LLVMValueRef value) {
+    Widener *w = stretch->w;
+    LLVMValueRef vector = wide_of(w, value)->vector;
+    size_t size = vector ? ir_size_of(w->ir, LLVMTypeOf(value)) : 0;
+    if (size && size * w->width == ir_size_of(w->ir, LLVMTypeOf(vector)) && !map_get(&stretch->spills, value))
+        map_put(w->arena, &stretch->spills, value, spill(w, stretch->spill_count++, vector));
+}
+
+static void spill_input(Stretch *stretch, LLVMValueRef value) {
+    if (is_input(stretch, value))
+        spill_vector(stretch, value);
+}
+
+static LLVMValueRef pick(const Stretch *stretch, LLVMValueRef value) {
+    Widener *w = stretch->w;
+    LLVMValueRef memory = map_get(&stretch->spills, value), lane = stretch->lane;
+    if (!memory)
+        return value_in_lane(w, value, lane);
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMBuildLoad2(w->builder, type, LLVMBuildGEP2(w->builder, type, memory, &lane, 1, ""), "");
+}
+
 static void pick_input(Stretch *stretch, LLVMValueRef value) {
-    if (!LLVMValueIsBasicBlock(value) && !is_copied(stretch, value) && !map_get(&stretch->copies, value))
-        map_put(stretch->w->arena, &stretch->copies, value, value_in_lane(stretch->w, value, stretch->lane));
+    if (is_input(stretch, value) && !map_get(&stretch->copies, value))
+        map_put(stretch->w->arena, &stretch->copies, value, pick(stretch, value));
 }
 
 static void copy_node(Stretch *stretch, const Node *node) {
@@ -122,6 +148,15 @@ static void copy_terminator(Stretch *stretch, const Node *node, const LaneExit *
         LLVMBuildBr(builder, targets[0]);
 }
 
+/* A loop takes up where the gang left it. */
+static void enter_loop(Stretch *stretch, const Node *header) { Widener *w = stretch->w;
+    Map starts = {0};
+    ir_each_phi(phi, header->block)
+        map_put(w->arena, &starts, phi, pick(stretch, phi));
+    LLVMBasicBlockRef entry = LLVMGetInsertBlock(w->builder); ir_each_phi(phi, header->block)
+        LLVMAddIncoming(map_get(&stretch->copies, phi), (LLVMValueRef[]){map_get(&starts, phi)}, &entry, 1);
+}
+
 void run_sparsely(Widener *w, unsigned first, unsigned end, const LaneExit *exit) {
     Stretch stretch = {.w = w, .first = first, .end = end};
     for (unsigned i = first; i < end; i++) {
@@ -130,15 +165,21 @@ void run_sparsely(Widener *w, unsigned first, unsigned end, const LaneExit *exit
                 widen_inst(w, inst);
         }
     }
+    for_each_input(&stretch, spill_input);
+    ir_each_phi(phi, node_at(w, first)->block)
+        spill_vector(&stretch, phi);
     LLVMValueRef left = ir_do(w->ir, w->mask);
     stretch.lane = first_lane(w, left);
     for_each_input(&stretch, pick_input);
     stretch.next_lane = ir_next_block(w->ir, "next_lane");
     for (unsigned i = end; i-- > first;)
         map_put(w->arena, &stretch.copies, node_at(w, i)->block, ir_next_block(w->ir, "lane"));
+    LLVMBasicBlockRef entry = LLVMGetInsertBlock(w->builder);
+    for (unsigned i = first; i < end; i++) copy_node(&stretch, node_at(w, i));
+    LLVMPositionBuilderAtEnd(w->builder, entry);
+    if (node_is_header(node_at(w, first)))
+        enter_loop(&stretch, node_at(w, first));
     LLVMBuildBr(w->builder, map_get(&stretch.copies, node_at(w, first)->block));
-    for (unsigned i = first; i < end; i++)
-        copy_node(&stretch, node_at(w, i));
     for (unsigned i = first; i < end; i++)
         copy_terminator(&stretch, node_at(w, i), exit);
     LLVMPositionBuilderAtEnd(w->builder, stretch.next_lane);

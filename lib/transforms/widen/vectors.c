@@ -53,3 +53,9 @@ LLVMValueRef scratch(Widener *w, unsigned index) {
     }
     return w->scratch.items[index];
 }
+
+LLVMValueRef spill(Widener *w, unsigned index, LLVMValueRef vector) {
+    LLVMValueRef memory = scratch(w, index);
+    LLVMSetAlignment(LLVMBuildStore(w->builder, vector, memory), VECTOR_ALIGNMENT);
+    return memory;
+}

@@ -153,16 +153,11 @@ static bool is_constant_pattern(const Widener *w, LLVMValueRef lanes) {
 }
 
 static LLVMValueRef permute(Widener *w, LLVMValueRef values, LLVMValueRef lanes) {
-    Ir *ir = w->ir;
     lanes = LLVMBuildAnd(w->builder, lanes, ir_int(LLVMTypeOf(lanes), OCELOT_WARP_SIZE - 1), "");
     if (is_constant_pattern(w, lanes))
         return LLVMBuildShuffleVector(w->builder, values, LLVMGetPoison(LLVMTypeOf(values)), lanes, "");
-    put_slot(w, ir_i32(ir, SLOT_FIRST), values);
-    put_slot(w, ir_i32(ir, SLOT_SECOND), lanes);
-    LLVMValueRef args[] = {slot_address(w, ir_i32(ir, SLOT_RESULT)), slot_address(w, ir_i32(ir, SLOT_SECOND)), w->mask,
-                           slot_address(w, ir_i32(ir, SLOT_FIRST)), ir_i64(ir, sizeof(uint32_t))};
-    call_helper(ir, "gather32", args);
-    return get_slot(w, ir_i32(ir, SLOT_RESULT));
+    Addresses sources = {spill(w, SCRATCH_STORED, values), lanes, sizeof(uint32_t)};
+    return gather_fields(w, sources, w->ir->i32, 1, may_expand(w)).of[0];
 }
 
 static void widen_shuffle(Widener *w, LLVMValueRef call) {

@@ -6,8 +6,12 @@
 enum { MAX_UNROLLED = 16 };
 
 /* LLVM's instruction selection is slow on long blocks, so a gang gets only a few. */
+bool may_expand(Widener *w) {
+    return w->favours_speed && w->unrolled++ < MAX_UNROLLED;
+}
+
 bool may_unroll(Widener *w) {
-    return w->favours_speed && all_are_active(w) && w->unrolled++ < MAX_UNROLLED;
+    return all_are_active(w) && may_expand(w);
 }
 
 bool is_hint(LLVMValueRef call) {

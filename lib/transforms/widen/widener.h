@@ -73,6 +73,9 @@ LLVMValueRef concatenate(Widener *w, LLVMValueRef *parts, unsigned count);
 LLVMValueRef take_piece(Widener *w, LLVMValueRef vector, unsigned piece);
 /* Stack memory for a vector of any type, aligned to 64. It does not outlast the widening of one instruction. */
 LLVMValueRef scratch(Widener *w, unsigned index);
+enum { SCRATCH_LOADED, SCRATCH_STORED, SCRATCH_INDEX };
+/* Stores the vector to that scratch memory, and returns it. */
+LLVMValueRef spill(Widener *w, unsigned index, LLVMValueRef vector);
 
 /* values.c: the forms of an operand, which is a value of the scalar kernel. */
 Wide *wide_of(Widener *w, LLVMValueRef value);
@@ -92,6 +95,7 @@ void end_side_scope(Widener *w);
 /* arithmetic.c */
 void widen_arithmetic(Widener *w, LLVMValueRef inst);
 LLVMValueRef build_vector_operation(Widener *w, LLVMValueRef inst);
+LLVMValueRef at_last_lane(Widener *w, LLVMValueRef base, int64_t stride);
 /* A copy of the instruction on the bases of one piece. */
 LLVMValueRef copy_for_piece(Widener *w, LLVMValueRef inst, unsigned piece);
 /* Inserts a copy that promises nothing about overflow, at the current source line. */
@@ -99,6 +103,16 @@ LLVMValueRef plain_copy(Widener *w, LLVMValueRef inst);
 
 /* conditions.c. Gives a varying i1, whose vector is built, a cheaper mask if there is one. */
 void find_scalar_mask(Widener *w, LLVMValueRef condition);
+/* The test with its operands swapped. */
+LLVMIntPredicate mirror(LLVMIntPredicate test);
+
+/* guards.c. Whether scalar code can tell cheaply that all lanes agree on the condition. */
+bool has_quick_test(Widener *w, LLVMValueRef condition);
+/* True only if the condition has this value in every active lane. */
+LLVMValueRef is_surely(Widener *w, LLVMValueRef condition, bool value);
+
+/* prefetch.c */
+void prefetch_ahead(Widener *w, LLVMValueRef access);
 
 /* addresses.c. Lane i's address is base + sext(index[i]) * scale; or, with no base, index[i] itself. */
 typedef struct Addresses {
@@ -117,6 +131,12 @@ const Record *record_of(Widener *w, LLVMValueRef access);
 LLVMValueRef take_field(Widener *w, LLVMValueRef records, unsigned field, unsigned count);
 LLVMValueRef weave_fields(Widener *w, LLVMValueRef *fields, unsigned count);
 
+/* gather.c. Reads `count` neighbouring elements for each active lane. */
+typedef struct Fields {
+    LLVMValueRef of[MAX_FIELDS];
+} Fields;
+Fields gather_fields(Widener *w, Addresses addresses, LLVMTypeRef element, unsigned count, bool in_line);
+
 /* memory.c */
 bool has_vector_form(const Widener *w, LLVMValueRef access);
 void widen_local(Widener *w, LLVMValueRef variable);
@@ -130,7 +150,7 @@ void widen_atomic(Widener *w, LLVMValueRef atomic);
 /* Closes a loop from ir_do(), whose variable holds the lanes that are left. */
 void end_lane_loop(Widener *w, LLVMValueRef left);
 
-/* sparse.c. A stretch is the nodes from `first` up to `end`, entered only at the first, which heads no loop. */
+/* sparse.c. A stretch is the nodes from `first` up to `end`, entered only at the first. */
 typedef struct LaneExit {
     struct Layout *layout;
     /* Sends one lane along an edge. `scalars` maps the phis' incoming values to that lane's. */
@@ -158,7 +178,8 @@ void forget_phis(Widener *w, const PhiVariables *phis);
 void widen_flow(Widener *w);
 
 /* widen.c */
-/* Whether one more instruction may be written out for each lane. */
+/* Whether one more instruction may be written out for each lane; to unroll it, all must be active. */
+bool may_expand(Widener *w);
 bool may_unroll(Widener *w);
 /* Hints about one thread's values and memory do not carry over to a gang. */
 bool is_hint(LLVMValueRef call);

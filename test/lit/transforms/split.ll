@@ -4,14 +4,16 @@ declare void @ocelot.barrier(i32, i32, i1)
 
 ; CHECK-LABEL: define i32 @kernel(
 ; CHECK:       switch i32 %state
-; CHECK-NEXT:    i32 1, label %[[RESUME:.+]]
+; CHECK-NEXT:    i32 2, label %[[RESUME:.+]]
 ; CHECK:       %kept = load <8 x i32>
-; CHECK-NEXT:  store <8 x i32> %kept, ptr %frame
+; CHECK-NEXT:  %[[SLOT:.+]] = getelementptr i8, ptr %frame, i64 32
+; CHECK-NEXT:  store <8 x i32> %kept, ptr %[[SLOT]]
 ; CHECK-NEXT:  %brief = load i32
 ; CHECK-NEXT:  store i32 %brief, ptr %votes
-; CHECK-NEXT:  ret i32 1
+; CHECK-NEXT:  ret i32 2
 ; CHECK:       [[RESUME]]:
-; CHECK-DAG:   [[KEPT:%.+]] = load <8 x i32>, ptr %frame
+; CHECK-DAG:   %[[AGAIN:.+]] = getelementptr i8, ptr %frame, i64 32
+; CHECK-DAG:   [[KEPT:%.+]] = load <8 x i32>, ptr %[[AGAIN]]
 ; CHECK-DAG:   [[FIXED:%.+]] = load ptr, ptr %block
 ; CHECK:       store <8 x i32> [[KEPT]], ptr [[FIXED]]
 define i32 @kernel(ptr %thread, ptr %block, ptr %place, ptr %frame, ptr %votes, i32 %state) {
@@ -23,5 +25,5 @@ start:
   store i32 %brief, ptr %votes
   call void @ocelot.barrier(i32 0, i32 0, i1 true)
   store <8 x i32> %kept, ptr %fixed
-  ret i32 -1
+  ret i32 0
 }

@@ -1,0 +1,49 @@
+/* Asks for memory before it is needed. A gang reads short runs that lie far apart, which the processor does not
+ * foresee. But it will do the same a fixed distance further on in the next trips of its loop, or else in the next blocks,
+ * which the same worker will probably run. */
+#include "transforms/widen/slopes.h"
+#include "transforms/widen/widener.h"
+
+enum { STEPS_AHEAD = 4, LINE_BYTES = 64, MAX_STRIDE = 16, SHORT_STEP = 256 };
+enum { FOR_READING = 0, IN_ALL_CACHES = 3, AS_DATA = 1 };
+
+static bool is_streamed(Widener *w, LLVMValueRef access) {
+    Shape shape = shape_of(w->analysis, ir_pointer_of(access));
+    return shape.kind == SHAPE_AFFINE && shape.stride > 0 && shape.stride <= MAX_STRIDE &&
+           ir_memory_of(w->ir, access) == IR_MEMORY_GLOBAL;
+}
+
+static bool is_short(Slope slope) {
+    return !slope.factors[0] && slope.constant + SHORT_STEP <= 2ULL * SHORT_STEP;
+}
+
+static LLVMValueRef build_distance(Widener *w, Slope slope) {
+    LLVMValueRef distance = ir_i64(w->ir, slope.constant * STEPS_AHEAD);
+    for (unsigned i = 0; i < MAX_FACTORS && slope.factors[i]; i++) {
+        LLVMValueRef factor = LLVMBuildSExtOrBitCast(w->builder, base_of(w, slope.factors[i], 0), w->ir->i64, "");
+        distance = LLVMBuildMul(w->builder, distance, factor, "");
+    }
+    return distance;
+}
+
+static void prefetch(Ir *ir, LLVMValueRef address) {
+    LLVMValueRef args[] = {address, ir_i32(ir, FOR_READING), ir_i32(ir, IN_ALL_CACHES), ir_i32(ir, AS_DATA)};
+    ir_intrinsic(ir, "llvm.prefetch", ir->ptr, args);
+}
+
+void prefetch_ahead(Widener *w, LLVMValueRef access) {
+    if (!w->favours_speed || !all_are_active(w) || !is_streamed(w, access))
+        return;
+    LLVMValueRef pointer = ir_pointer_of(access);
+    const Loop *loop = cfg_node_of(w->analysis->cfg, access)->loop;
+    Slope slope = slope_of(w->analysis, pointer, loop);
+    if (!slope.constant || (loop && is_short(slope)))
+        return;
+    Shape shape = shape_of(w->analysis, pointer);
+    LLVMValueRef distance = build_distance(w, slope);
+    for (unsigned piece = 0; piece < (shape.per_piece ? w->pieces : 1); piece++) {
+        LLVMValueRef ahead = ir_offset(w->ir, base_of(w, pointer, piece), distance);
+        for (size_t offset = 0; offset < (size_t)shape.stride * w->piece_lanes; offset += LINE_BYTES)
+            prefetch(w->ir, field_address(w->ir, ahead, offset));
+    }
+}
