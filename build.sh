@@ -17,7 +17,7 @@ packages=(
     bison clang-22 cmake flex g++ gcc libelf-dev liblz4-dev libmpfr-dev libomp-22-dev libxxhash-dev libzstd-dev
     lld-22 llvm-22-dev make ninja-build
 )
-test_packages=(llvm-22-tools python3 python3-psutil qemu-user)
+test_packages=(libamdhip64-dev llvm-22-tools python3 python3-psutil qemu-user)
 
 run_examples() {
     make --no-print-directory -C examples run

@@ -64,12 +64,10 @@ static unsigned fit_cpu(const char *image, const char *processor) {
     return level <= x86_level_named(processor) ? level : 0;
 }
 
-/* A cubin runs on later chips of its own generation, unless it is for one chip alone. */
+/* A cubin also runs on later chips of its own generation. */
 static unsigned fit_nvidia(const char *image, const char *processor) {
     unsigned built = target_sm(image), chip = target_sm(processor);
-    bool is_specific = text_ends_with(image, "a");
-    bool runs = is_specific ? built == chip : built / 10 == chip / 10 && built <= chip;
-    return runs ? 2 * built + is_specific : 0;
+    return built / 10 == chip / 10 && built <= chip ? built : 0;
 }
 
 static unsigned fit_amd(const char *image, const char *processor) {

@@ -57,7 +57,7 @@ ProcessorVec select_processors(Arena *arena, const Machine *machine, const Conta
 /* Adds to the reason why nothing runs what else the machine has, or lacks. */
 const char *select_explain(Arena *arena, const Machine *machine, const char *why);
 
-/* 90 for "sm_90" or "sm_90a". 0 if the target is not NVIDIA's. */
+/* 90 for "sm_90". 0 if the target is not NVIDIA's. */
 unsigned target_sm(const char *target);
 
 #endif

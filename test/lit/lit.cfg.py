@@ -31,6 +31,12 @@ for feature, program in {"nvcc": "nvcc", "qemu": "qemu-x86_64"}.items():
     if shutil.which(program):
         config.available_features.add(feature)
 
+if Path("/usr/include/hip/hip_runtime_api.h").exists():
+    config.available_features.add("hip")
+
+if Path("/dev/kfd").exists() or Path("/dev/nvidiactl").exists():
+    config.available_features.add("gpu-driver")
+
 if " avx2 " in Path("/proc/cpuinfo").read_text(encoding="ascii"):
     config.available_features.add("avx2")
 

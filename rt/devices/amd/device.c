@@ -7,12 +7,14 @@
 typedef struct Amd {
     Gpu gpu;
     Mailbox mailbox;
+    pthread_mutex_t heap_lock;
+    void *heap; /* NULL until a kernel needs it. */
 } Amd;
 
 /* What goes with a loaded code object. */
 typedef struct Extras {
     bool uses_mailbox;
-    void *mailbox_pointer;
+    void *mailbox_pointer, *_Atomic heap_pointer; /* Each variable's address, until it is set. */
     Vec(void *) managed;
 } Extras;
 
@@ -39,6 +41,7 @@ static Device *open_gpu(const Processor *processor) {
     static const GpuOps ops = {activate, copy, copy_rows, fill_rows};
     Gpu *gpu = gpu_create(sizeof(Amd), processor, hip, &ops);
     ((Amd *)gpu)->mailbox = (Mailbox){gpu, .lock = PTHREAD_MUTEX_INITIALIZER};
+    ((Amd *)gpu)->heap_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     DeviceInfo *info = &gpu->device.info;
     snprintf(info->uuid, sizeof info->uuid, "Ocelot-AMD-%04u", (unsigned)gpu->handle % MAX_DEVICES);
     info->multiprocessors = (unsigned)gpu_attribute(gpu, hipDeviceAttributeMultiprocessorCount);
@@ -100,8 +103,10 @@ static const char *load(Instance *instance, ImageChoice choice) {
     Extras *extras = instance->extras = arena_new(&instance->arena, Extras);
     int error = gpu_load_image(instance, choice.image->code) ?: gpu_find_symbols(instance);
     const char *problem = gpu_problem(gpu_of(instance->device), &instance->arena, error, "loading the code object");
-    if (!problem)
-        extras->uses_mailbox = (extras->mailbox_pointer = find_pointer(instance, OCELOT_MAILBOX_SYMBOL));
+    if (problem)
+        return problem;
+    extras->uses_mailbox = (extras->mailbox_pointer = find_pointer(instance, OCELOT_MAILBOX_SYMBOL));
+    extras->heap_pointer = find_pointer(instance, OCELOT_HEAP_SYMBOL);
     for (size_t i = 0; i < instance->module->container.catalog.variables.count && !problem; i++)
         if (instance->variables[i].info->is_managed)
             problem = manage(instance, i);
@@ -118,6 +123,8 @@ static Status set_limit(Device *device, Limit limit, size_t value) {
     Amd *amd = (Amd *)device;
     if (limit == LIMIT_PRINTF_BUFFER)
         return valid(!amd->mailbox.address);
+    if (limit == LIMIT_HEAP)
+        return valid(!amd->heap);
     if (limit != LIMIT_STACK)
         return STATUS_OK;
     if (hip->hipDeviceSetLimit) /* HIP numbers this limit as CUDA does. */
@@ -133,12 +140,24 @@ static void close_gpu(Device *device) {
     gpu_destroy_streams(&amd->gpu);
     if (amd->mailbox.address)
         hip->release(amd->mailbox.address);
-    amd->mailbox.address = NULL;
+    if (amd->heap)
+        hip->release(amd->heap);
+    amd->heap = amd->mailbox.address = NULL;
 }
 
 static void reset(Device *device) {
     close_gpu(device);
     gpu_status(gpu_of(device), hip->hipDeviceReset(), "a reset");
+}
+
+static void provide_heap(Amd *amd, Extras *extras) {
+    pthread_mutex_lock(&amd->heap_lock);
+    OcelotHeap head = {max_size(amd->gpu.device.limits[LIMIT_HEAP], sizeof head)};
+    if (!amd->heap)
+        amd->heap = gpu_create_buffer(&amd->gpu, head.capacity, (Bytes){(char *)&head, sizeof head});
+    if (extras->heap_pointer && gpu_copy_now(&amd->gpu, extras->heap_pointer, (void *)&amd->heap, sizeof amd->heap))
+        extras->heap_pointer = NULL;
+    pthread_mutex_unlock(&amd->heap_lock);
 }
 
 static void begin_launch(Gpu *gpu, const Launch *launch) {
@@ -159,6 +178,8 @@ static void run(Device *device, const Launch *launch) {
     Amd *amd = (Amd *)device;
     Extras *extras = launch->kernel->code ? launch->kernel->instance->extras : NULL;
     bool uses_mailbox = extras && extras->uses_mailbox;
+    if (extras && extras->heap_pointer)
+        provide_heap(amd, extras);
     if (uses_mailbox)
         mailbox_enter(&amd->mailbox, &extras->mailbox_pointer);
     begin_launch(&amd->gpu, launch);

@@ -20,13 +20,8 @@ static void create(Mailbox *mailbox) {
     Gpu *gpu = mailbox->gpu;
     size_t wanted = min_size(max_size(gpu->device.limits[LIMIT_PRINTF_BUFFER], LEAST_BYTES), MOST_BYTES);
     mailbox->capacity = (uint32_t)align_up(wanted, sizeof(uint64_t));
-    void *address;
-    int error = GPU_CALL(gpu, allocate, &address, sizeof(OcelotMailbox) + mailbox->capacity);
-    gpu_fail(gpu, error, "allocating the buffer for printf");
-    if (!error) {
-        mailbox->address = address;
-        clear(mailbox, mailbox->capacity);
-    }
+    OcelotMailbox head = {.capacity = mailbox->capacity};
+    mailbox->address = gpu_create_buffer(gpu, sizeof head + head.capacity, (Bytes){(char *)&head, sizeof head});
 }
 
 void mailbox_enter(Mailbox *mailbox, void **pointer) {

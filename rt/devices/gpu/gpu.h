@@ -53,6 +53,8 @@ void *gpu_begin(Gpu *gpu);
 void *gpu_begin_kernel(Gpu *gpu, Kernel *kernel);
 /* Waits, also for all that this thread has begun before. Returns false if the GPU has failed. */
 bool gpu_copy_now(Gpu *gpu, void *to, const void *from, size_t bytes);
+/* Device memory that holds `start` and then zeros. If there is none, the GPU fails and this is NULL. */
+void *gpu_create_buffer(Gpu *gpu, size_t bytes, Bytes start);
 void gpu_destroy_streams(Gpu *gpu);
 
 /* Loads a cubin or a code object. */

@@ -126,3 +126,15 @@ void gpu_fill(Device *device, const Fill *fill) {
     for (size_t z = 0; z < fill->extent.depth && !extent_is_empty(fill->extent) && (stream = gpu_begin(gpu)); z++)
         gpu_fail(gpu, fill_slice(gpu, slice_of(fill->to, z), fill, stream), "a fill");
 }
+
+void *gpu_create_buffer(Gpu *gpu, size_t bytes, Bytes start) {
+    void *buffer;
+    int error = GPU_CALL(gpu, allocate, &buffer, bytes);
+    gpu_fail(gpu, error, "allocating the heap or the buffer for printf");
+    if (error)
+        return NULL;
+    Fill zeros = fill_of_bytes(buffer, 0, bytes);
+    gpu_fill(&gpu->device, &zeros);
+    gpu_copy_now(gpu, buffer, start.data, start.size);
+    return buffer;
+}

@@ -162,6 +162,7 @@ static void heap_keeps_its_limit() {
     u32 *results = new_words(40);
     CK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 1 << 20));
     use_heap<<<1, 40>>>(results, 2 << 20);
+    FAILS(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 4 << 20), cudaErrorInvalidValue);
     SYNC();
     EQ(std::count(results, results + 40, 1u), 40, 0);
 }
@@ -176,6 +177,7 @@ static void reset_restores_everything() {
         CK(cudaMemcpyFromSymbol(&count, zeroed, sizeof count));
         EXPECT(shared_number == 19 && count == 2);
         CK(cudaDeviceReset());
+        CK(cudaDeviceSetLimit(cudaLimitMallocHeapSize, 4 << 20));
         EXPECT(type_of(managed) == cudaMemoryTypeUnregistered);
     }
 }

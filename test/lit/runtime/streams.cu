@@ -141,6 +141,8 @@ static void callbacks_and_failure() {
     static cudaError_t inside, told;
     static bool ran_after_failure;
     cudaStream_t stream = new_stream();
+    cudaEvent_t event;
+    CK(cudaEventCreate(&event));
     CK(cudaLaunchHostFunc(stream, [](void *) { inside = cudaDeviceSynchronize(); }, nullptr));
     SYNC();
     CK_IS(inside, cudaErrorNotPermitted);
@@ -154,6 +156,9 @@ static void callbacks_and_failure() {
     }
     CK_IS(cudaDeviceSynchronize(), cudaErrorLaunchFailure);
     CK(cudaDeviceReset());
+    CK_IS(cudaStreamQuery(stream), cudaErrorInvalidResourceHandle);
+    CK_IS(cudaEventQuery(event), cudaErrorInvalidResourceHandle);
+    CK_IS(cudaGetLastError(), cudaErrorInvalidResourceHandle);
     EXPECT(told == cudaErrorLaunchFailure && !ran_after_failure);
     SYNC();
 }
