@@ -5,9 +5,11 @@ set(core array capture choice codecs device device_list event executable format 
          runtime settings shared_event shared_file shared_memory stream texture transfer work)
 set(cpu allocator cluster compressed device family faults fibers grid plan printf sampler services stacks surfaces
         texels transfer worker)
-set(cudart array array_copy copy device device_calls errors event executable function graph ipc launch managed memory
-           missing node node_query pool register stream texture)
+set(cudart array array_copy copy device device_calls errors event executable function graph image ipc launch library
+           managed memory missing node node_query pool register stream texture)
+set(cuda context copy graph launch lookup memory module table texture)
 set(gpus gpu/gpu gpu/work nvidia/device amd/device amd/mailbox)
+list(TRANSFORM cuda REPLACE "(.+)" "api/cuda/\\1.c")
 list(TRANSFORM gpus REPLACE "(.+)" "devices/\\1.c")
 list(TRANSFORM core REPLACE "(.+)" "core/\\1.c")
 list(TRANSFORM cpu REPLACE "(.+)" "devices/cpu/\\1.c")
@@ -28,7 +30,7 @@ target_include_directories(ocelot_machine PUBLIC .)
 target_link_libraries(ocelot_machine PUBLIC ocelot_fatbin)
 
 add_library(ocelot SHARED ${core} ${cpu} ${gpus} devices/cpu/context.S team.o ${cudart} api/cudart/per_thread.S
-            api/ocelot/ocelot.c)
+            ${cuda} api/cuda/entries.S api/ocelot/ocelot.c)
 target_include_directories(ocelot PRIVATE .)
 target_compile_options(ocelot PRIVATE $<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec -fno-plt>)
 target_link_libraries(ocelot PRIVATE ocelot_machine ocelot_fatbin ocelot_jit ocelot_settings ocelot_support Threads::Threads

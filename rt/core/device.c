@@ -23,6 +23,14 @@ Context *context_current(void) {
     return bound ?: &device_numbered(0)->primary;
 }
 
+Context *context_create(Device *device, unsigned flags) {
+    Context *context = NEW(Context);
+    *context = (Context){device, device->primary.next, .is_active = true, .flags = flags};
+    device->primary.next = context;
+    handle_set(context, HANDLE_CONTEXT);
+    return context;
+}
+
 Device *device_current(void) {
     return context_current()->device;
 }
@@ -33,8 +41,11 @@ Status device_enter(void) {
         return status;
     bound = context_current();
     bound->is_active |= bound == &bound->device->primary;
-    return STEPS(check(bound->is_active, ERROR_CONTEXT_DESTROYED), bound->device->failure,
-                 check(!work_in_host_call(), ERROR_NOT_PERMITTED));
+    return check(bound->is_active, ERROR_CONTEXT_DESTROYED) ?: device_check(bound->device);
+}
+
+Status device_check(const Device *device) {
+    return device->failure ?: check(!work_in_host_call(), ERROR_NOT_PERMITTED);
 }
 
 bool device_fail(Device *device, Status status) {
@@ -89,6 +100,10 @@ Status device_set_limit(Device *device, Limit limit, size_t value) {
 }
 
 static void reset(Device *device) {
+    /* All of a GPU's contexts live in its driver's one. */
+    for (Context *other = device->primary.next; other && device != &cpu_device; other = other->next)
+        if (other->is_active)
+            context_clear(other);
     module_unload_all(device);
     device->ops->reset(device);
     device_restore_limits(device);
@@ -103,6 +118,7 @@ Status context_clear(Context *context) {
     capture_abandon_all(context);
     queue_wait_all();
     device_observe(device);
+    module_destroy_all(context);
     stream_destroy_all(context);
     event_destroy_all(context);
     texture_destroy_all(context);
@@ -111,6 +127,8 @@ Status context_clear(Context *context) {
     context->is_active = false;
     if (context == &device->primary)
         reset(device);
+    else if (device == &cpu_device)
+        device->failure = STATUS_OK;
     return STATUS_OK;
 }
 

@@ -89,7 +89,9 @@ typedef struct DeviceOps {
 /* What memory, streams, events and loaded modules belong to. Contexts are never freed. */
 struct Context {
     Device *device;
-    bool is_active;
+    Context *next;  /* The device's others follow its primary one. */
+    bool is_active; /* Until it is cleared. A primary one becomes active when the runtime API uses it. */
+    unsigned retains;
     unsigned flags, cache_config; /* Kept only to be read back. */
 };
 
@@ -111,6 +113,8 @@ extern Device cpu_device;
  * lock, and say whether the current device can be asked about, or also given work. */
 Status device_enter_query(void);
 Status device_enter(void);
+/* Whether this thread can give it work. */
+Status device_check(const Device *device);
 
 /* These need no lock. There are no devices until they are listed, and then at least one. */
 int device_count(void);
@@ -128,6 +132,12 @@ void context_bind(Context *context);
 /* The same, or else the first device's own. */
 Context *context_current(void);
 Device *device_current(void);
+
+Context *context_create(Device *device, unsigned flags);
+
+static inline bool context_is_alive(const Context *context) {
+    return context->is_active || (context->retains && context == &context->device->primary);
+}
 
 /* Waits for the device, and frees what belongs to the context. For a primary one, that resets the device. */
 Status context_clear(Context *context);

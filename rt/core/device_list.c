@@ -18,6 +18,7 @@ static Device *open_device(const Processor *processor, int number) {
     device->processor = processor;
     device->number = number;
     device->primary.device = device;
+    handle_set(&device->primary, HANDLE_CONTEXT);
     device_restore_limits(device);
     return device;
 }

@@ -45,6 +45,8 @@ Allocation *memory_borrow(Context *context, MemoryKind kind, MemoryOwner owner, 
         free(allocation);
         return NULL;
     }
+    static uint64_t last_serial;
+    allocation->serial = ++last_serial;
     LIST_INSERT_HEAD(&allocations, allocation, link);
     return allocation;
 }

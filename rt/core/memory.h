@@ -47,6 +47,7 @@ struct Allocation {
     char *base;
     char *alias; /* Where the device's kernels find it. */
     size_t size;
+    uint64_t serial;
     MemoryKind kind;
     MemoryOwner owner;
     bool live, is_condition, is_gone;

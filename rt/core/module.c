@@ -1,5 +1,6 @@
 #include "core/module.h"
 
+#include "core/jit.h"
 #include "core/memory.h"
 
 #include <inttypes.h>
@@ -172,6 +173,23 @@ EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
     runtime_unlock();
 }
 
+/* The API forgets it first, so that no other thread destroys it too. At exit pending work may still run its code. */
+void module_destroy(Module *module) {
+    module->before_unload(module);
+    module->owner = NULL;
+    if (!queue_exiting())
+        jit_unload(module);
+}
+
+void module_destroy_all(const Context *owner) {
+    for (Module *module = LIST_FIRST(&modules); module;) {
+        bool is_owned = module->owner == owner;
+        if (is_owned)
+            module_destroy(module);
+        module = is_owned ? LIST_FIRST(&modules) : LIST_NEXT(module, link);
+    }
+}
+
 Module *module_of_record(const OcelotModuleRecord *record) {
     Module *module;
     LIST_FOREACH(module, &modules, link)
@@ -266,7 +284,8 @@ void module_announce_all(Device *device) {
 void module_unload_all(const Device *device) {
     Module *module;
     LIST_FOREACH(module, &modules, link)
-        unload(module->instances[device->number]);
+        if (!module->owner)
+            unload(module->instances[device->number]);
 }
 
 void module_forget_device(const Device *device) {

@@ -64,7 +64,8 @@ struct Module {
     LIST_ENTRY(Module) link;
     Arena arena;
     const OcelotModuleRecord *record;
-    void *library; /* The loader's handle, if it came from jit_load(). */
+    void *library;  /* The loader's handle, if it came from jit_load(). */
+    Context *owner; /* The context that it is destroyed with, or NULL. */
     Container container;
     const char *problem; /* Why it cannot be read, or NULL. */
     bool *claimed_units;
@@ -86,6 +87,10 @@ Module *module_of_record(const OcelotModuleRecord *record);
 
 /* Takes the newest unit that came from this fatbin and that nobody has taken. Returns NULL if there is none. */
 Module *module_claim(uint64_t origin, uint32_t *unit);
+
+/* For those from jit_load(). These let go of the lock meanwhile. */
+void module_destroy(Module *module);
+void module_destroy_all(const Context *owner);
 
 /* Look in `unit` first, then in the whole module. */
 const KernelInfo *module_kernel(const Module *module, uint32_t unit, const char *name);

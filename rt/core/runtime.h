@@ -70,6 +70,10 @@ typedef enum HandleKind {
     HANDLE_USER_OBJECT,
     HANDLE_ARRAY,
     HANDLE_MIPMAP,
+    HANDLE_CONTEXT,
+    HANDLE_MODULE,
+    HANDLE_FUNCTION,
+    HANDLE_LINK,
 } HandleKind;
 
 void handle_set(const void *object, HandleKind kind);

@@ -23,6 +23,7 @@ typedef struct CUuserObject_st *cudaUserObject_t;
 typedef struct CUmemPoolHandle_st *cudaMemPool_t;
 typedef struct CUfunc_st *cudaFunction_t;
 typedef struct CUkern_st *cudaKernel_t;
+typedef struct CUlib_st *cudaLibrary_t;
 typedef struct cudaArray *cudaArray_t;
 typedef const struct cudaArray *cudaArray_const_t;
 typedef struct cudaMipmappedArray *cudaMipmappedArray_t;
@@ -110,6 +111,15 @@ enum { cudaStreamSetCaptureDependencies = 1 };
 enum { cudaIpcMemLazyEnablePeerAccess = 1 };
 typedef struct cudaIpcMemHandle_st { char reserved[64]; } cudaIpcMemHandle_t;
 typedef struct cudaIpcEventHandle_st { char reserved[64]; } cudaIpcEventHandle_t;
+
+/* Libraries */
+
+enum cudaJitOption {
+    cudaJitWallTime = 2, cudaJitInfoLogBuffer, cudaJitInfoLogBufferSizeBytes, cudaJitErrorLogBuffer,
+    cudaJitErrorLogBufferSizeBytes, cudaJitOptimizationLevel, cudaJitGenerateDebugInfo = 11,
+};
+enum cudaLibraryOption { cudaLibraryBinaryIsPreserved = 1 };
+enum cudaDriverEntryPointQueryResult { cudaDriverEntryPointSuccess };
 
 /* Launches */
 

@@ -7,7 +7,7 @@ Status send_copy(Route route, Copy copy) {
     return find_stream(route.stream, &stream) ?: stream_copy(stream, copy, route.async);
 }
 
-static Status send_fill(Route route, Fill fill) {
+Status send_fill(Route route, Fill fill) {
     Stream *stream;
     return find_stream(route.stream, &stream) ?: stream_fill(stream, fill, route.async);
 }
@@ -16,7 +16,7 @@ static Extent extent_of(struct cudaExtent extent) {
     return (Extent){extent.width, extent.height, extent.depth};
 }
 
-static Status region_of(struct cudaPitchedPtr memory, struct cudaPos at, Extent extent, Region *region) {
+Status region_of(struct cudaPitchedPtr memory, struct cudaPos at, Extent extent, Region *region) {
     *region = (Region){memory.ptr, memory.pitch, memory.pitch * memory.ysize};
     if (extent_is_empty(extent))
         return STATUS_OK;

@@ -6,21 +6,19 @@
 #ifndef OCELOT_RT_CUDART_CUDART_H
 #define OCELOT_RT_CUDART_CUDART_H
 
-#include "api/cudart/abi.h"
+#include "api/cudart/face.h"
+#include "api/cudart/shared_calls.h"
 #include "core/device.h"
 #include "core/event.h"
 #include "core/launch.h"
 #include "core/memory.h"
 
-static inline Status enter(void) {
-    return device_enter();
-}
+/* Set for the length of a call that came in by the driver API. */
+extern _Thread_local uint8_t cudart_face;
 
 /* For calls that still work after a kernel has failed. */
-static inline Status enter_query(void) {
-    return device_enter_query();
-}
-
+Status enter_query(void);
+Status enter(void);
 cudaError_t leave(Status status);
 
 /* An assignment as a step of a chain. If `place` is NULL it is an error, and the value is not worked out. */
@@ -84,6 +82,12 @@ Status apply_attribute(Launch *launch, cudaLaunchAttributeID id, const cudaLaunc
 /* The arguments lie in one buffer, laid out as the kernel expects them. */
 Status packed_launch_work(Launch launch, const char *arguments, size_t bytes, Work *work);
 
+/* The keys of a launch's `extra` list, which names such a buffer and its size. */
+enum { EXTRA_BUFFER = 1, EXTRA_BUFFER_SIZE = 2 };
+/* The arguments are in either form. */
+Status any_launch_work(Launch launch, void **arguments, void **extra, Work *work);
+Status launch_configured(const cudaLaunchConfig_t *config, const void *function, void **arguments, void **extra);
+
 /* Where a transfer goes, and whether the call is one of the Async ones. */
 typedef struct Route {
     cudaStream_t stream;
@@ -97,6 +101,10 @@ static inline Route on(cudaStream_t stream) {
 }
 
 Status send_copy(Route route, Copy copy);
+Status send_fill(Route route, Fill fill);
+Status region_of(struct cudaPitchedPtr memory, struct cudaPos at, Extent extent, Region *region);
+/* Positions have been added to the pointers. */
+struct cudaMemcpy3DParms copy_params(const Copy *copy);
 
 /* Turn a copy that names arrays, and counts texels, into one that names their memory, and back. */
 Status replace_arrays(struct cudaMemcpy3DParms *params);

@@ -1,16 +1,52 @@
-/* Each thread's last error, and the names of errors. */
+/* How calls begin and end, each thread's last error, and the names of errors. */
 #include "api/cudart/cudart.h"
 
 _Thread_local bool cudart_per_thread_call;
+_Thread_local uint8_t cudart_face;
 static _Thread_local Status last_error;
 
 static const char unrecognized[] = "unrecognized error code";
 
+/* The driver API starts with cuInit, and makes no context current by itself. */
+Status enter_query(void) {
+    if (cudart_face == FACE_RUNTIME || device_count())
+        return device_enter_query();
+    runtime_lock();
+    return ERROR_INITIALIZATION;
+}
+
+Status enter(void) {
+    if (cudart_face == FACE_RUNTIME)
+        return device_enter();
+    const Context *context = context_bound();
+    Status status = enter_query();
+    if (!status && cudart_face == FACE_DRIVER_IN_CONTEXT)
+        status = check(context, ERROR_INVALID_CONTEXT) ?: check(context_is_alive(context), ERROR_CONTEXT_DESTROYED);
+    return status ?: device_check(device_current());
+}
+
+/* The two APIs number their errors alike, but the driver's has fewer. */
+static Status for_driver(Status status) {
+    switch (status) {
+    case ERROR_INVALID_CONFIGURATION:
+    case ERROR_INVALID_PITCH:
+    case ERROR_INVALID_CHANNELS:
+    case ERROR_INVALID_DIRECTION:
+    case ERROR_INVALID_FILTER: return ERROR_INVALID_VALUE;
+    case ERROR_INVALID_SYMBOL: return ERROR_NOT_FOUND;
+    case ERROR_INVALID_KERNEL: return ERROR_INVALID_HANDLE;
+    default: return status;
+    }
+}
+
 cudaError_t leave(Status status) {
     runtime_unlock();
     cudart_per_thread_call = false;
-    if (status != STATUS_OK && status != STATUS_NOT_READY)
+    if (cudart_face != FACE_RUNTIME)
+        status = for_driver(status);
+    else if (status != STATUS_OK && status != STATUS_NOT_READY)
         last_error = status;
+    cudart_face = FACE_RUNTIME;
     return (cudaError_t)status;
 }
 

@@ -44,6 +44,22 @@ Status packed_launch_work(Launch launch, const char *arguments, size_t bytes, Wo
     return status;
 }
 
+Status any_launch_work(Launch launch, void **arguments, void **extra, Work *work) {
+    if (!extra || !extra[0])
+        return launch_work(launch, arguments, work);
+    const char *buffer = NULL;
+    size_t bytes = 0;
+    for (; extra[0]; extra += 2) {
+        if ((uintptr_t)extra[0] == EXTRA_BUFFER)
+            buffer = extra[1];
+        else if ((uintptr_t)extra[0] == EXTRA_BUFFER_SIZE && extra[1])
+            bytes = *(size_t *)extra[1];
+        else
+            return ERROR_INVALID_VALUE;
+    }
+    return valid(!arguments) ?: packed_launch_work(launch, buffer, buffer ? bytes : 0, work);
+}
+
 /* An event that may fire as soon as the blocks have begun fires when they have ended. */
 static Status record_events(const cudaLaunchConfig_t *config, Stream *stream) {
     Status status = STATUS_OK;
@@ -66,13 +82,16 @@ Status configure_launch(const cudaLaunchConfig_t *config, const void *function, 
     return status;
 }
 
-EXPORT cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function, void **arguments) {
+Status launch_configured(const cudaLaunchConfig_t *config, const void *function, void **arguments, void **extra) {
     Launch launch;
     Stream *stream;
     Work work;
-    return leave(STEPS(enter(), configure_launch(config, function, &launch, &stream),
-                       launch_work(launch, arguments, &work), stream_submit(stream, work),
-                       record_events(config, stream)));
+    return STEPS(configure_launch(config, function, &launch, &stream), any_launch_work(launch, arguments, extra, &work),
+                 stream_submit(stream, work), record_events(config, stream));
+}
+
+EXPORT cudaError_t cudaLaunchKernelExC(const cudaLaunchConfig_t *config, const void *function, void **arguments) {
+    return leave(enter() ?: launch_configured(config, function, arguments, NULL));
 }
 
 EXPORT cudaError_t cudaLaunchKernel(const void *function, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,

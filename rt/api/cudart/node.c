@@ -77,29 +77,11 @@ static Status put(Target target, Work work) {
     return status;
 }
 
-/* `extra` is a list of keys and values that names a buffer and its size. */
-static Status unpack_arguments(Launch launch, void **extra, Work *work) {
-    enum { BUFFER_POINTER = 1, BUFFER_SIZE = 2 };
-    const char *buffer = NULL;
-    size_t bytes = 0;
-    for (; extra[0]; extra += 2) {
-        if ((uintptr_t)extra[0] == BUFFER_POINTER)
-            buffer = extra[1];
-        else if ((uintptr_t)extra[0] == BUFFER_SIZE && extra[1])
-            bytes = *(size_t *)extra[1];
-        else
-            return ERROR_INVALID_VALUE;
-    }
-    return packed_launch_work(launch, buffer, buffer ? bytes : 0, work);
-}
-
 static Status put_kernel(Target target, const struct cudaKernelNodeParams *p) {
     Launch launch;
     Work work;
-    return STEPS(valid(p && !(p->kernelParams && p->extra)),
-                 launch_of(p->func, p->gridDim, p->blockDim, p->sharedMemBytes, &launch),
-                 (p->extra ? unpack_arguments(launch, p->extra, &work) : launch_work(launch, p->kernelParams, &work)),
-                 put(target, work));
+    return STEPS(valid(p), launch_of(p->func, p->gridDim, p->blockDim, p->sharedMemBytes, &launch),
+                 any_launch_work(launch, p->kernelParams, p->extra, &work), put(target, work));
 }
 
 static Status put_copy(Target target, Copy copy) {

@@ -33,8 +33,7 @@ static struct cudaPitchedPtr pitched(Region region, Extent extent) {
     return (struct cudaPitchedPtr){region.base, region.pitch ?: extent.width, extent.width, rows};
 }
 
-/* Positions have been added to the pointers. */
-static struct cudaMemcpy3DParms copy_params(const Copy *copy) {
+struct cudaMemcpy3DParms copy_params(const Copy *copy) {
     Extent extent = copy->extent;
     return (struct cudaMemcpy3DParms){.srcPtr = pitched(copy->from, extent),
                                       .dstPtr = pitched(copy->to, extent),

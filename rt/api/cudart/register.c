@@ -1,8 +1,7 @@
 /* Ties the host's stand-ins for kernels and variables, which the constructors in nvcc's and clang's objects
  * announce, to modules. Those are the ones that ocelot-ld compiled from the same objects; in a program that it did
  * not link, a fatbin is compiled when something of it is first used. */
-#include "api/cudart/cudart.h"
-#include "core/jit.h"
+#include "api/cudart/library.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -151,8 +150,11 @@ static Status find_symbol(const void *address, bool is_kernel, Device *device, I
 
 Status find_kernel_on(Device *device, const void *handle, Kernel **kernel) {
     Instance *instance;
+    Function *loaded;
     const void *info;
-    return find_symbol(handle, true, device, &instance, &info) ?: STORE(kernel, instance_kernel_of(instance, info));
+    Status status = find_function(handle, &loaded) ? find_symbol(handle, true, device, &instance, &info)
+                                                   : STORE(&info, loaded->info) ?: module_use(loaded->module, device, &instance);
+    return status ?: STORE(kernel, instance_kernel_of(instance, info));
 }
 
 Status find_kernel(const void *handle, Kernel **kernel) {

@@ -1,0 +1,76 @@
+/* Finding calls and errors by name. None of this needs cuInit. */
+#include "api/cuda/driver.h"
+#include "api/cuda/table.h"
+#include "support/text.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+
+static Status find_call(const char *name, void **function, int version, uint64_t flags, int *outcome) {
+    if (!name || !function || version > CUDART_VERSION || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+        return ERROR_INVALID_VALUE;
+    bool per_thread = flags ? flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : cudart_per_thread_call, is_known;
+    *function = driver_call_named(name, version, per_thread, &is_known);
+    if (outcome)
+        *outcome = *function  ? CU_GET_PROC_ADDRESS_SUCCESS
+                   : is_known ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
+                              : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    return STATUS_OK;
+}
+
+EXPORT CUresult cuGetProcAddress_v2(const char *name, void **function, int version, cuuint64_t flags,
+                                    CUdriverProcAddressQueryResult *outcome) {
+    return (CUresult)find_call(name, function, version, flags, (int *)outcome);
+}
+
+EXPORT CUresult cuGetProcAddress(const char *name, void **function, int version, cuuint64_t flags) {
+    return (CUresult)(find_call(name, function, version, flags, NULL) ?: check(*function, ERROR_NOT_FOUND));
+}
+
+EXPORT cudaError_t cudaGetDriverEntryPointByVersion(const char *name, void **function, unsigned version,
+                                                    unsigned long long flags,
+                                                    enum cudaDriverEntryPointQueryResult *outcome) {
+    runtime_lock();
+    return leave(find_call(name, function, (int)min_size(version, INT32_MAX), flags, (int *)outcome));
+}
+
+EXPORT cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, unsigned long long flags,
+                                           enum cudaDriverEntryPointQueryResult *outcome) {
+    return cudaGetDriverEntryPointByVersion(name, function, CUDART_VERSION, flags, outcome);
+}
+
+/* NVIDIA's compilers ask too, and do without. */
+static bool is_compiler(const void *caller) {
+    Dl_info library;
+    return dladdr(caller, &library) && text_matches(library.dli_fname, "*libnvrtc* *libnvJitLink* *libnvvm*");
+}
+
+/* Its tables are not documented. NVIDIA's runtime and libraries ask for them first. */
+EXPORT CUresult cuGetExportTable(const void **table, const CUuuid *id) {
+    static _Atomic bool reported;
+    (void)id;
+    if (table)
+        *table = NULL;
+    if (!is_compiler(__builtin_return_address(0)) && !atomic_exchange(&reported, true))
+        report("this program holds NVIDIA's static runtime or one of its closed libraries, which need the real driver; "
+               "relink it with ocelot-ld, or with nvcc -cudart shared");
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
+EXPORT CUresult cuGetErrorName(CUresult error, const char **name) {
+    const char *found = NULL;
+    switch (error) {
+#define ERROR(constant, number)                                                                                        \
+    case constant: found = #constant; break;
+#include "api/cuda/errors.def"
+#undef ERROR
+    }
+    return (CUresult)(STORE(name, found) ?: valid(found));
+}
+
+EXPORT CUresult cuGetErrorString(CUresult error, const char **text) {
+    CUresult result = cuGetErrorName(error, text);
+    if (!result)
+        *text = status_message((Status)error) ?: *text;
+    return result;
+}

@@ -1,0 +1,93 @@
+/* Allocating memory, and asking what an address is. */
+#include "api/cuda/driver.h"
+
+#include <string.h>
+
+EXPORT CUresult cuMemAlloc_v2(CUdeviceptr *address, size_t bytes) {
+    return IN_CONTEXT(cudaMalloc(bytes ? (void **)address : NULL, bytes));
+}
+
+EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t width, size_t height,
+                                   unsigned element_bytes) {
+    bool is_sane = width && height && (element_bytes == 4 || element_bytes == 8 || element_bytes == 16);
+    return IN_CONTEXT(cudaMallocPitch(is_sane ? (void **)address : NULL, pitch, width, height));
+}
+
+EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *bytes, CUdeviceptr address) {
+    const Allocation *allocation;
+    Status status = enter_context() ?: check((allocation = memory_find(pointer_of(address))), ERROR_NOT_FOUND);
+    if (!status && base)
+        *base = (uintptr_t)allocation->base;
+    if (!status && bytes)
+        *bytes = allocation->size;
+    return finish(status);
+}
+
+typedef struct Answer {
+    size_t bytes; /* 0 for an attribute that is not known. */
+    uint64_t value;
+} Answer;
+
+#define ANSWER(Type, value) ((Answer){sizeof(Type), (uint64_t)(value)})
+
+/* Memory that is not known is described by an empty Allocation. */
+static Answer describe(const Allocation *a, CUdeviceptr address, CUpointer_attribute attribute) {
+    bool is_known = a->size, is_host = a->kind == MEMORY_HOST;
+    switch (attribute) {
+    case CU_POINTER_ATTRIBUTE_CONTEXT: return ANSWER(void *, a->context);
+    case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
+        return ANSWER(unsigned, !is_known ? 0 : is_host ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE);
+    case CU_POINTER_ATTRIBUTE_DEVICE_POINTER:
+        return ANSWER(void *, is_known ? a->alias + (address - (uintptr_t)a->base) : NULL);
+    case CU_POINTER_ATTRIBUTE_HOST_POINTER: return ANSWER(void *, a->kind == MEMORY_DEVICE ? 0 : address);
+    case CU_POINTER_ATTRIBUTE_SYNC_MEMOPS:
+    case CU_POINTER_ATTRIBUTE_MAPPED: return ANSWER(unsigned, is_known);
+    case CU_POINTER_ATTRIBUTE_BUFFER_ID: return ANSWER(uint64_t, a->serial);
+    case CU_POINTER_ATTRIBUTE_IS_MANAGED: return ANSWER(unsigned, a->kind == MEMORY_MANAGED);
+    case CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL:
+        return ANSWER(int, is_known ? a->context->device->number : cudaInvalidDeviceId);
+    case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
+        return ANSWER(unsigned, a->kind == MEMORY_DEVICE && a->owner == OWNER_RUNTIME && !a->pool &&
+                                    a->context->device == &cpu_device);
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return ANSWER(void *, a->base);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return ANSWER(size_t, a->size);
+    case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE: return ANSWER(unsigned, 0);
+    case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return ANSWER(void *, a->pool == pool_of_graphs() ? NULL : a->pool);
+    default: return (Answer){0};
+    }
+}
+
+static Status write_answer(void *data, Answer answer) {
+    return valid(data && answer.bytes && memcpy(data, &answer.value, answer.bytes));
+}
+
+EXPORT CUresult cuPointerGetAttribute(void *data, CUpointer_attribute attribute, CUdeviceptr address) {
+    const Allocation *allocation;
+    return finish(STEPS(enter_driver(), valid((allocation = memory_find(pointer_of(address)))),
+                        valid(attribute != CU_POINTER_ATTRIBUTE_HOST_POINTER || allocation->kind != MEMORY_DEVICE),
+                        write_answer(data, describe(allocation, address, attribute))));
+}
+
+EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **data,
+                                       CUdeviceptr address) {
+    static const Allocation unknown;
+    Status status = enter_driver() ?: valid(attributes && data);
+    for (unsigned i = 0; i < count && !status; i++)
+        status = write_answer(data[i], describe(memory_find(pointer_of(address)) ?: &unknown, address, attributes[i]));
+    return finish(status);
+}
+
+/* The calls from before a place was a CUmemLocation. */
+
+static struct cudaMemLocation location_of(CUdevice number) {
+    return (struct cudaMemLocation){number == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
+                                    number};
+}
+
+EXPORT CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUdevice number) {
+    return ANYWHERE(cudaMemAdvise(pointer_of(address), bytes, (enum cudaMemoryAdvise)advice, location_of(number)));
+}
+
+EXPORT CUresult cuMemPrefetchAsync(CUdeviceptr address, size_t bytes, CUdevice number, CUstream stream) {
+    return ANYWHERE(cudaMemPrefetchAsync(pointer_of(address), bytes, location_of(number), 0, stream));
+}

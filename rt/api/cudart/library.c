@@ -1,0 +1,88 @@
+/* The calls about libraries. They serve the driver API's modules too. */
+#include "api/cudart/library.h"
+
+Status find_library(const void *handle, Module **module) {
+    return check(handle_is(handle, HANDLE_MODULE), ERROR_INVALID_HANDLE) ?: STORE(module, (Module *)handle);
+}
+
+Status find_function(const void *handle, Function **function) {
+    return check(handle_is(handle, HANDLE_FUNCTION), ERROR_INVALID_HANDLE) ?: STORE(function, (Function *)handle);
+}
+
+/* A library outlasts contexts, and their failures. */
+static Status enter_library(cudaLibrary_t handle, Module **module) {
+    return enter_query() ?: find_library(handle, module);
+}
+
+/* A library's own options only allow things that are never done. */
+static cudaError_t load(cudaLibrary_t *library, const void *image, const char *path, JitList list, bool is_sane) {
+    return leave(STEPS(enter_query(), valid(is_sane), library_load(image, path, list, NULL, (Module **)library)));
+}
+
+EXPORT cudaError_t cudaLibraryLoadData(cudaLibrary_t *library, const void *image, enum cudaJitOption *names,
+                                       void **values, unsigned count, enum cudaLibraryOption *own_names,
+                                       void **own_values, unsigned own_count) {
+    return load(library, image, NULL, (JitList){names, values, count}, !own_count || (own_names && own_values));
+}
+
+EXPORT cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t *library, const char *path, enum cudaJitOption *names,
+                                           void **values, unsigned count, enum cudaLibraryOption *own_names,
+                                           void **own_values, unsigned own_count) {
+    return load(library, NULL, path, (JitList){names, values, count}, !own_count || (own_names && own_values));
+}
+
+EXPORT cudaError_t cudaLibraryUnload(cudaLibrary_t handle) {
+    Module *module;
+    Status status = enter_library(handle, &module) ?: check(!work_in_host_call(), ERROR_NOT_PERMITTED);
+    if (!status)
+        module_destroy(module);
+    return leave(status);
+}
+
+EXPORT cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t handle, const char *name) {
+    Module *module;
+    const KernelInfo *info;
+    return leave(STEPS(enter_library(handle, &module), valid(name),
+                       check((info = module_kernel(module, ANY_UNIT, name)), ERROR_NOT_FOUND),
+                       STORE(kernel, (cudaKernel_t)*module_kernel_handle(module, info))));
+}
+
+EXPORT cudaError_t cudaLibraryGetKernelCount(unsigned *count, cudaLibrary_t handle) {
+    Module *module;
+    return leave(enter_library(handle, &module) ?: STORE(count, (unsigned)module->container.catalog.kernels.count));
+}
+
+EXPORT cudaError_t cudaLibraryEnumerateKernels(cudaKernel_t *kernels, unsigned room, cudaLibrary_t handle) {
+    Module *module;
+    Status status = enter_library(handle, &module) ?: valid(kernels || !room);
+    for (size_t i = 0; !status && i < min_size(room, module->container.catalog.kernels.count); i++)
+        kernels[i] = (cudaKernel_t)module->kernel_handles[i];
+    return leave(status);
+}
+
+static Status locate(Module *module, const char *name, bool must_be_managed, void **address, size_t *bytes) {
+    const VariableInfo *info = module_variable(module, ANY_UNIT, name);
+    Device *device = module->owner ? module->owner->device : module->home ?: device_current();
+    Instance *instance;
+    Status status = STEPS(check(info && (info->is_managed || !must_be_managed), ERROR_NOT_FOUND),
+                          module_use(module, device, &instance), variable_check(instance_variable_of(instance, info)));
+    if (!status && address)
+        *address = instance_variable_of(instance, info)->address;
+    if (!status && bytes)
+        *bytes = info->size;
+    return status;
+}
+
+static cudaError_t get_variable(void **address, size_t *bytes, cudaLibrary_t handle, const char *name, bool managed) {
+    Module *module;
+    return leave(STEPS(enter(), find_library(handle, &module), valid(name && (address || bytes)),
+                       locate(module, name, managed, address, bytes)));
+}
+
+EXPORT cudaError_t cudaLibraryGetGlobal(void **address, size_t *bytes, cudaLibrary_t handle, const char *name) {
+    return get_variable(address, bytes, handle, name, false);
+}
+
+EXPORT cudaError_t cudaLibraryGetManaged(void **address, size_t *bytes, cudaLibrary_t handle, const char *name) {
+    return get_variable(address, bytes, handle, name, true);
+}
