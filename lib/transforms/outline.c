@@ -86,6 +86,7 @@ static void list_blocks(Outliner *outliner) {
         vec_push(&outliner->arena, &outliner->blocks, (Block){block, .start = position});
         ir_each_inst(inst, block)
             position++;
+        position += LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block));
     }
     vec_each(block, &outliner->blocks)
         map_put(&outliner->arena, &outliner->block_of, block->block, block);
@@ -104,8 +105,6 @@ static Piece *begin_piece(Outliner *outliner, size_t start) {
     Piece *piece = arena_new(&outliner->arena, Piece);
     piece->function = begin_function(ir, outliner->function, arena_printf(&outliner->arena, "%zu", start), "ipi");
     ir_add_attribute(piece->function, "noinline", 0);
-    if (ir_has_attribute(outliner->function, "optnone"))
-        ir_add_attribute(piece->function, "optnone", 0);
     LLVMAddAttributeAtIndex(piece->function, 1 + PARAM_SLOTS, ir_attribute(ir->context, "noalias", 0));
     LLVMBasicBlockRef never = ir_append_block(ir, "never");
     piece->dispatch = LLVMBuildSwitch(ir->builder, LLVMGetParam(piece->function, PARAM_NEXT), never, 0);
@@ -134,6 +133,10 @@ static void deal_blocks(Outliner *outliner) {
         if (!piece || (size >= PIECE && block->start > loop_end) || size >= PIECE + LONGEST_WHOLE_LOOP)
             piece = begin_piece(outliner, start = block->start);
         loop_end = block->loop_end > loop_end ? block->loop_end : loop_end;
+        /* simplifycfg is quadratic in a switch's cases, and the one that resumes a gang has a case for each barrier. */
+        if (ir_has_attribute(outliner->function, "optnone") ||
+            LLVMGetNumSuccessors(LLVMGetBasicBlockTerminator(block->block)) > PIECE / 2)
+            ir_add_attribute(piece->function, "optnone", 0);
         block->piece = piece;
         piece->first = piece->first ? piece->first : block;
         piece->end = block + 1;
