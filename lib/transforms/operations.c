@@ -56,3 +56,9 @@ LLVMValueRef repeat_operation(Ir *ir, LLVMValueRef inst, LLVMValueRef *inputs, L
                                      : LLVMBuildBinOp(builder, ir_opcode(inst), inputs[0], inputs[1], "");
     }
 }
+
+bool is_pure(LLVMValueRef inst) {
+    return LLVMIsABinaryOperator(inst) || LLVMIsAUnaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsACmpInst(inst) ||
+           LLVMIsASelectInst(inst) || LLVMIsAFreezeInst(inst) || LLVMIsAGetElementPtrInst(inst) ||
+           LLVMIsAShuffleVectorInst(inst) || LLVMIsAInsertElementInst(inst) || is_elementwise_call(inst);
+}

@@ -9,6 +9,8 @@ enum { MAX_INPUTS = 4 }; /* Of such an instruction. */
 bool calls_intrinsic_among(LLVMValueRef call, const char *const *names, size_t count);
 /* Whether a call has a form that works on whole vectors, lane by lane. */
 bool is_elementwise_call(LLVMValueRef call);
+/* Only computes a value from its operands. */
+bool is_pure(LLVMValueRef inst);
 /* Its operands, less a callee. */
 unsigned count_inputs(LLVMValueRef inst);
 /* Builds the same arithmetic, cast, comparison, selection or elementwise call on other inputs, without its flags. */

@@ -207,9 +207,7 @@ static bool can_cut(const Slicer *s, LLVMValueRef inst) {
         return count_slices(from) == count_slices(type) ||
                (is_condition(s, type) && LLVMGetTypeKind(from) == LLVMIntegerTypeKind);
     }
-    return LLVMIsAPHINode(inst) || LLVMIsAShuffleVectorInst(inst) || LLVMIsABinaryOperator(inst) ||
-           LLVMIsAUnaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsACmpInst(inst) || LLVMIsASelectInst(inst) ||
-           LLVMIsAFreezeInst(inst) || is_elementwise_call(inst);
+    return LLVMIsAPHINode(inst) || (is_pure(inst) && !LLVMIsAGetElementPtrInst(inst));
 }
 
 static void cut(Slicer *s, LLVMValueRef inst) {

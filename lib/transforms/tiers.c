@@ -111,9 +111,7 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
     GangCode code = widen(analysis, plan->machine, plan->tier, favours_speed, name);
     if (code.has_barriers)
         split_at_barriers(plan->ir, &code);
-    /* A mask is then computed only by gangs that miss the shortcut round it. */
-    if (favours_speed)
-        ir_run_function_passes(code.function, "sink");
+
     if (code.has_barriers && favours_speed)
         code.region_count = count_regions(code.function);
     code.frame_bytes = align_up(code.frame_bytes, VECTOR_ALIGNMENT);

@@ -11,8 +11,8 @@ enum { MAX_CONDITION_DEPTH = 4 };
 
 typedef struct Step {
     LLVMBasicBlockRef guard, body;
-    
-    LLVMValueRef arrivals;   /* An i32 variable. */
+
+    LLVMValueRef arrivals; /* An i32 variable. */
     PhiVariables *phis;
     NodeVec deferred;  /* Later nodes at which lanes may be waiting when the gang gets here. */
     LLVMValueRef mask; /* While the node runs. */
@@ -167,6 +167,7 @@ static void take_shortcuts(Layout *layout, const Node *node, LLVMValueRef condit
     const Node *const *next = (const Node *const *)node->successors.items;
     unsigned usual = is_back_edge(node, next[1]) || (!is_back_edge(node, next[0]) && next[1]->order < next[0]->order);
     LLVMValueRef tests[] = {is_surely(w, condition, true), is_surely(w, condition, false)};
+    LLVMBasicBlockRef from = LLVMGetInsertBlock(w->builder);
     for (unsigned i = 0; i < 2; i++) {
         unsigned side = usual ^ i;
         if (LLVMIsNull(tests[side]))
@@ -178,11 +179,13 @@ static void take_shortcuts(Layout *layout, const Node *node, LLVMValueRef condit
         LLVMPositionBuilderAtEnd(w->builder, others);
         start_main_scope(w);
     }
+    if (from != LLVMGetInsertBlock(w->builder))
+        vec_push(w->arena, &w->detours, ((Detour){from, LLVMGetInsertBlock(w->builder)}));
 }
 
 static void branch_apart(Layout *layout, const Node *node, LLVMValueRef condition) {
     Widener *w = layout->w;
-    if (has_quick_test(w, condition) )
+    if (has_quick_test(w, condition))
         take_shortcuts(layout, node, condition);
     NodeVec waiting = copy_deferred(layout, node);
     LLVMValueRef masks[2] = {both(w, mask_of(w, condition), w->mask)};
@@ -233,8 +236,6 @@ static void build_guard(Layout *layout, const Step *step, bool is_always_reached
     LLVMBuildBr(w->builder, go_on(layout, &step->deferred, NULL));
 }
 
-
-
 static void enter_node(Layout *layout, const Node *node) {
     Widener *w = layout->w;
     Step *step = step_of(layout, node);
@@ -248,7 +249,7 @@ static void enter_node(Layout *layout, const Node *node) {
         }
     }
     LLVMPositionBuilderAtEnd(w->builder, step->body);
-    
+
     if (!step->mask)
         step->mask = twin ? step_of(layout, twin)->mask : common_mask(layout, node);
     if (!step->mask)

@@ -84,7 +84,8 @@ static LLVMValueRef holds_in_piece(Widener *w, Comparison comparison, unsigned p
 static LLVMValueRef holds_in_gang(Widener *w, LLVMValueRef guard, bool value) {
     Comparison comparison = comparison_of(w, guard);
     comparison.test = value ? comparison.test : opposite(comparison.test);
-    bool differs = shape_of(w->analysis, comparison.counter).per_piece || shape_of(w->analysis, comparison.limit).per_piece;
+    bool differs =
+        shape_of(w->analysis, comparison.counter).per_piece || shape_of(w->analysis, comparison.limit).per_piece;
     LLVMValueRef holds = both(w, holds_of(w, comparison.counter), holds_of(w, comparison.limit));
     for (unsigned piece = 0; piece < (differs ? w->pieces : 1); piece++)
         holds = both(w, holds, holds_in_piece(w, comparison, piece));
@@ -114,4 +115,27 @@ static LLVMValueRef build_test(Widener *w, LLVMValueRef condition, bool value, u
 
 LLVMValueRef is_surely(Widener *w, LLVMValueRef condition, bool value) {
     return build_test(w, condition, value, 0);
+}
+
+static bool is_used_only_in(LLVMValueRef inst, LLVMBasicBlockRef block) {
+    ir_each_use(use, inst) {
+        if (LLVMGetInstructionParent(LLVMGetUser(use)) != block)
+            return false;
+    }
+    return true;
+}
+
+void move_masks_to_detours(Widener *w) {
+    vec_each(detour, &w->detours) {
+        for (LLVMValueRef inst = LLVMGetLastInstruction(detour->from), before; inst; inst = before) {
+            before = LLVMGetPreviousInstruction(inst);
+            if (marker_of(inst))
+                break;
+            if (!is_pure(inst) || !is_used_only_in(inst, detour->block))
+                continue;
+            LLVMInstructionRemoveFromParent(inst);
+            LLVMPositionBuilderBefore(w->builder, LLVMGetFirstInstruction(detour->block));
+            LLVMInsertIntoBuilder(w->builder, inst);
+        }
+    }
 }

@@ -1,5 +1,6 @@
-/* Finds neighbouring accesses to the fields of one record, as `ld.v4` or an unrolled loop leaves them. The gang then moves whole
- * records, which are contiguous far more often than any one field, and sorts the fields out in registers. */
+/* Finds neighbouring accesses to the fields of one record, as `ld.v4` or an unrolled loop leaves them. The gang then
+ * moves whole records, which are contiguous far more often than any one field, and sorts the fields out in registers.
+ */
 #include "transforms/widen/widener.h"
 
 enum { MAX_RECORD_BYTES = 16, MAX_DISTANCE = 24 };
@@ -15,11 +16,6 @@ static Place place_of(const Widener *w, LLVMValueRef access) {
     if (gep_scale(w->analysis, pointer) == 1 && ir_is_int(LLVMGetOperand(pointer, 1), &offset))
         return (Place){LLVMGetOperand(pointer, 0), offset};
     return (Place){pointer, 0};
-}
-
-static bool is_pure(LLVMValueRef inst) {
-    return LLVMIsABinaryOperator(inst) || LLVMIsACastInst(inst) || LLVMIsAGetElementPtrInst(inst) ||
-           LLVMIsACmpInst(inst) || LLVMIsASelectInst(inst) || LLVMIsAUnaryOperator(inst) || is_elementwise_call(inst);
 }
 
 static bool is_next_field(const Widener *w, LLVMValueRef access, LLVMValueRef other) {

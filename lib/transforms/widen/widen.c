@@ -73,6 +73,7 @@ GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier
                                                 : LOAD_FIELD(ir, i32, gang_param(&w, GANG_PLACE), OcelotGang, lanes);
     widen_flow(&w);
     LLVMBuildRet(ir->builder, ir_i32(ir, (uint64_t)GANG_DONE));
+    move_masks_to_detours(&w);
     promote_variables(ir, w.code.function);
     /* instsimplify climbs the whole dominator tree for each freeze. */
     ir_run_function_passes(w.code.function, is_huge(w.code.function) ? "mem2reg,adce" : "mem2reg,instsimplify,adce");

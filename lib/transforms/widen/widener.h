@@ -37,6 +37,7 @@ typedef struct Widener {
     GangCode code;
     Map values, records;
     ValueVec scratch;
+    Vec(struct Detour) detours;
     bool favours_speed;
     unsigned unrolled;
     LLVMValueRef mask;
@@ -110,6 +111,13 @@ LLVMIntPredicate mirror(LLVMIntPredicate test);
 bool has_quick_test(Widener *w, LLVMValueRef condition);
 /* True only if the condition has this value in every active lane. */
 LLVMValueRef is_surely(Widener *w, LLVMValueRef condition, bool value);
+
+/* Where gangs go that fail such tests, and the block that made the tests. */
+typedef struct Detour {
+    LLVMBasicBlockRef from, block;
+} Detour;
+/* Once all is widened, moves to each detour what only it needs. */
+void move_masks_to_detours(Widener *w);
 
 /* prefetch.c */
 void prefetch_ahead(Widener *w, LLVMValueRef access);
