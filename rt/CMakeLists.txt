@@ -3,7 +3,7 @@ find_library(OPENMP_LIBRARY NAMES omp HINTS ${LLVM_LIBDIR} REQUIRED)
 
 set(core array capture choice codecs device device_list event executable format graph jit launch memory module queue
          runtime settings shared_event shared_file shared_memory stream texture transfer work)
-set(cpu allocator cluster compressed device family faults fibers grid plan printf sampler services stacks surfaces
+set(cpu allocator claims cluster compressed device family faults fibers grid plan printf sampler services stacks surfaces
         texels transfer worker)
 set(cudart array array_copy copy device device_calls errors event executable function graph image ipc launch library
            managed memory missing node node_query pool register stream texture)

@@ -1,5 +1,6 @@
-/* Runs the blocks of a launch. Workers claim them in rising order from one counter, so a block that waits for an
- * earlier one waits for a block that has started. */
+/* Runs the blocks of a launch. Blocks that may wait are claimed in rising order from a single range, so one that waits
+ * for an earlier one waits for a block that has started. */
+#include "devices/cpu/claims.h"
 #include "devices/cpu/team.h"
 #include "devices/cpu/worker.h"
 
@@ -11,8 +12,6 @@
 enum {
     /* Round to nearest, keep subnormals, mask all exceptions. */
     KERNEL_MXCSR = 0x1F80,
-    /* A claim takes this fraction of a worker's share of what is left, so claims shrink towards the end. */
-    CLAIM_FRACTION = 8,
     MAX_CLAIM = 1024,
     /* A grid that is expected to take less than this is not worth calling the team for. */
     QUICK_NS = 5 * NS_PER_US,
@@ -30,7 +29,7 @@ typedef struct Grid {
     OcelotBlock model;
     uint64_t block_count;
     uint64_t alone_until; /* If not 0, one thread has begun alone, and stops after this time if the team is free. */
-    _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t next_block;
+    Claims *claims;
     _Alignas(CACHE_LINE_BYTES) uint32_t sync_workspace[CACHE_LINE_BYTES / sizeof(uint32_t)];
 } Grid;
 
@@ -39,13 +38,9 @@ typedef struct Share {
     Grid *grid;
     const Device *device;
     Worker *worker;
-    unsigned member, members;
+    unsigned member, members, range;
     uint64_t claimed;
 } Share;
-
-static bool is_exhausted(const Grid *grid) {
-    return atomic_load_explicit(&grid->next_block, memory_order_relaxed) >= grid->block_count;
-}
 
 static bool should_stop(const Share *share) {
     uint64_t alone_until = share->grid->alone_until;
@@ -53,29 +48,20 @@ static bool should_stop(const Share *share) {
 }
 
 /* Returns how many blocks from `ctaid` on are now this worker's. */
-static uint64_t claim(Grid *grid, uint64_t wanted, uint32_t ctaid[3]) {
-    uint64_t first = atomic_fetch_add_explicit(&grid->next_block, wanted, memory_order_relaxed);
-    if (first >= grid->block_count)
+static uint64_t claim_many(Share *share, uint32_t ctaid[3]) {
+    const Grid *grid = share->grid;
+    if ((grid->alone_until && claims_are_over(grid->claims)) || should_stop(share))
         return 0;
+    /* Doubling takes few looks at the clock, yet little is lost if the grid is slow. */
+    uint64_t doubled = grid->alone_until && team_is_free() ? min_size(max_size(share->claimed, 1), MAX_CLAIM) : 0;
+    Claim claim = claim_blocks(grid->claims, &share->range, doubled ?: 1, doubled ?: MAX_CLAIM);
     const uint32_t *size = grid->model.nctaid;
-    uint64_t row = first / size[0];
-    ctaid[0] = (uint32_t)(first % size[0]);
+    uint64_t row = claim.first / size[0];
+    ctaid[0] = (uint32_t)(claim.first % size[0]);
     ctaid[1] = (uint32_t)(row % size[1]);
     ctaid[2] = (uint32_t)(row / size[1]);
-    return min_size(wanted, grid->block_count - first);
-}
-
-static uint64_t claim_many(Share *share, uint32_t ctaid[3]) {
-    Grid *grid = share->grid;
-    uint64_t next = atomic_load_explicit(&grid->next_block, memory_order_relaxed);
-    if (next >= grid->block_count || should_stop(share))
-        return 0;
-    uint64_t wanted = (grid->block_count - next) / ((uint64_t)share->device->info.multiprocessors * CLAIM_FRACTION);
-    if (grid->alone_until && team_is_free()) /* Few looks at the clock, yet little is lost if the grid is slow. */
-        wanted = share->claimed;
-    uint64_t count = claim(grid, min_size(max_size(wanted, 1), MAX_CLAIM), ctaid);
-    share->claimed += count;
-    return count;
+    share->claimed += claim.count;
+    return claim.count;
 }
 
 static void step_to_next_block(OcelotBlock *block) {
@@ -155,10 +141,10 @@ static bool admit_cluster(const Share *share, Residents *residents) {
     Cluster *cluster = size > 1 ? worker_idle_cluster(share->worker) : NULL;
     if ((size > 1 && !cluster) || !prepare_places(share, residents, size))
         return false;
-    uint64_t first = atomic_fetch_add_explicit(&grid->next_block, size, memory_order_relaxed);
-    for (size_t rank = 0; rank < size && first < grid->block_count; rank++) {
+    Claim claim = claim_blocks(grid->claims, &(unsigned){0}, size, size);
+    for (size_t rank = 0; rank < claim.count; rank++) {
         Block *block = share->worker->blocks.items[residents->count++];
-        cluster_place_block(&block->abi, first + rank);
+        cluster_place_block(&block->abi, claim.first + rank);
         if (cluster) {
             block->cluster = cluster;
             block->abi.shared = cluster->windows + rank * OCELOT_SHARED_WINDOW_BYTES;
@@ -170,7 +156,7 @@ static bool admit_cluster(const Share *share, Residents *residents) {
 }
 
 static void admit_blocks(const Share *share, Residents *residents) {
-    while (residents->count < residents->wanted && !is_exhausted(share->grid) &&
+    while (residents->count < residents->wanted && !claims_are_over(share->grid->claims) &&
            (residents->count || !should_stop(share))) {
         if (admit_cluster(share, residents))
             continue;
@@ -226,8 +212,8 @@ static void run_on_fibers(const Share *share) {
 
 /* A worker that gets no memory claims no block, and leaves the grid to the others. */
 static void take_part(void *data, unsigned member, unsigned members) {
-    Share share = {.grid = data, .device = &cpu_device, .member = member, .members = members};
-    if (is_exhausted(share.grid) || !(share.worker = worker_get()))
+    Share share = {.grid = data, .device = &cpu_device, .member = member, .members = members, .range = member};
+    if (claims_are_over(share.grid->claims) || !(share.worker = worker_get()))
         return;
     unsigned host_mxcsr = _mm_getcsr();
     _mm_setcsr(KERNEL_MXCSR);
@@ -300,16 +286,19 @@ static void run_grid(Grid *grid) {
     }
     if (is_quick(grid))
         run_alone(grid, 2 * QUICK_NS);
-    while (!is_exhausted(grid) && !device->failure && !team_try(workers, take_part, grid))
+    while (!claims_are_over(grid->claims) && !device->failure && !team_try(workers, take_part, grid))
         run_alone(grid, 0);
 }
 
 void cpu_run(const Launch *launch) {
+    Claims claims;
     Grid grid = {
+        .claims = &claims,
         .launch = launch,
         .variant = choose_variant(launch->kernel->code, launch->block),
         .block_count = volume(launch->grid),
     };
+    claims_start(&claims, grid.block_count, uses_fibers(grid.variant) ? 1 : cpu_device.info.multiprocessors);
     if (settings()->log)
         log_variant(launch->kernel, grid.variant);
     Worker *leader = worker_get();
@@ -318,6 +307,6 @@ void cpu_run(const Launch *launch) {
         describe_blocks(&grid, &leader->plan);
         run_grid(&grid);
     }
-    if (!is_exhausted(&grid) && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
+    if (!claims_are_over(&claims) && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
         report("no memory for the stacks of kernel %s", launch->kernel->info->name);
 }
