@@ -6,7 +6,6 @@
 
 enum { PAGE_BYTES = 4096, MAX_HELPER_NAME = 32 };
 
-
 typedef struct Access {
     Widener *w;
     LLVMValueRef inst, pointer;
@@ -64,8 +63,8 @@ static bool is_private(const Access *access) {
 
 /* The lanes go down through memory. */
 static bool is_reversed(const Access *access) {
-    return access->shape.kind == SHAPE_AFFINE && access->shape.stride == -(int64_t)access->size && access->fields == 1 &&
-           (all_are_active(access->w) || is_private(access));
+    return access->shape.kind == SHAPE_AFFINE && access->shape.stride == -(int64_t)access->size &&
+           access->fields == 1 && (all_are_active(access->w) || is_private(access));
 }
 
 static bool has_masked_instructions(const Access *access) {
@@ -104,7 +103,6 @@ static LLVMValueRef pointer_vector(Widener *w, Addresses addresses) {
                      LLVMBuildMul(w->builder, index, ir_int(offsets, (uint64_t)addresses.scale), ""));
 }
 
-
 /* Not just a way out for a guess that failed. */
 static bool is_hot(const Access *access) {
     Widener *w = access->w;
@@ -117,10 +115,10 @@ static Fields gather(const Access *access) {
     if (!has_masked_instructions(access))
         return gather_fields(w, addresses, access->element, access->fields, is_hot(access));
     LLVMValueRef pointers = pointer_vector(w, addresses);
-    LLVMValueRef args[] = {pointers, mask_to_vector(w, w->mask, w->width), LLVMConstNull(vector_type(w, access->element))};
+    LLVMValueRef args[] = {pointers, mask_to_vector(w, w->mask, w->width),
+                           LLVMConstNull(vector_type(w, access->element))};
     return (Fields){{call_masked(access, "llvm.masked.gather", w->width, pointers, args)}};
 }
-
 
 static void scatter(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
@@ -151,7 +149,8 @@ static LLVMValueRef can_read_whole(const Access *access) {
     Widener *w = access->w;
     Ir *ir = w->ir;
     LLVMValueRef fits = ir_int(ir->i1, true);
-    if (all_are_active(w) || is_private(access)) return fits;
+    if (all_are_active(w) || is_private(access))
+        return fits;
     for (unsigned piece = 0; piece < (access->shape.per_piece ? w->pieces : 1); piece++) {
         LLVMValueRef address = LLVMBuildPtrToInt(w->builder, base_of(w, access->pointer, piece), ir->i64, "");
         LLVMValueRef offset = LLVMBuildAnd(w->builder, address, ir_i64(ir, PAGE_BYTES - 1), "");
@@ -203,8 +202,9 @@ static LLVMValueRef load_piece(const Access *access, unsigned piece) {
     if (is_contiguous(access))
         return like_original(access, LLVMBuildLoad2(w->builder, type, base, ""));
     if (is_reversed(access))
- return load_reversed(access, type, base);
- if (access->shape.stride) return load_strided(access, base);
+        return load_reversed(access, type, base);
+    if (access->shape.stride)
+        return load_strided(access, base);
     return splat(w, like_original(access, LLVMBuildLoad2(w->builder, access->element, base, "")), w->piece_lanes);
 }
 
@@ -223,7 +223,7 @@ static Fields load_pieces(const Access *access) {
 static Fields load_fields(const Access *access) {
     Widener *w = access->w;
     bool is_whole = !access->shape.stride || is_contiguous(access) || is_reversed(access);
- if (access->shape.kind != SHAPE_AFFINE || !(is_whole || unrolls(access)))
+    if (access->shape.kind != SHAPE_AFFINE || !(is_whole || unrolls(access)))
         return gather(access);
     LLVMValueRef is_fast = holds_of(w, access->pointer);
     if (is_contiguous(access) && !has_masked_instructions(access))
@@ -238,8 +238,8 @@ static Fields load_fields(const Access *access) {
     end_side_scope(w);
     ir_end_if(w->ir, &branch);
     for (unsigned i = 0; i < access->fields; i++)
- fields.of[i] = ir_merge(w->ir, &branch, fields.of[i], gathered.of[i]);
- return fields;
+        fields.of[i] = ir_merge(w->ir, &branch, fields.of[i], gathered.of[i]);
+    return fields;
 }
 
 /* The first field's load brings the whole record. */
@@ -249,7 +249,7 @@ static void load_record(Widener *w, LLVMValueRef load) {
         return;
     Access access = describe(w, load, record->count);
     prefetch_ahead(w, load);
-Fields fields = load_fields(&access);
+    Fields fields = load_fields(&access);
     for (unsigned i = 0; i < record->count; i++)
         set_vector(w, record->fields[i], fields.of[i]);
 }
@@ -258,6 +258,7 @@ void widen_load(Widener *w, LLVMValueRef load) {
     Access access = describe(w, load, 1);
     Shape shape = shape_of(w->analysis, load);
     if (shape_is_uniform(shape)) {
+        prefetch_walk(w, load);
         set_uniform(w, load, copy_for_piece(w, load, 0));
     } else if (shape_is_piecewise_uniform(shape)) {
         for (unsigned piece = 0; piece < w->pieces; piece++) {
@@ -301,7 +302,7 @@ static void store_blended(const Access *access, LLVMValueRef values) {
         LLVMValueRef base = readable_base(access, piece), fresh = take_piece(w, values, piece);
         LLVMValueRef old = like_original(access, LLVMBuildLoad2(w->builder, LLVMTypeOf(fresh), base, ""));
         LLVMSetVolatile(old, true); /* Or the back end makes a slow masked store of it. */
-LLVMValueRef lanes = mask_to_vector(w, piece_mask(w, piece), w->piece_lanes);
+        LLVMValueRef lanes = mask_to_vector(w, piece_mask(w, piece), w->piece_lanes);
         like_original(access, LLVMBuildStore(w->builder, LLVMBuildSelect(w->builder, lanes, fresh, old, ""), base));
     }
 }
@@ -311,8 +312,10 @@ static void store_contiguous(const Access *access, LLVMValueRef values) {
     if (all_are_active(w)) {
         store_whole(access, values);
     } else if (has_masked_instructions(access)) {
-        store_masked(access, values); } else if (is_private(access) && access->fields == 1) {
- store_blended(access, values); } else {
+        store_masked(access, values);
+    } else if (is_private(access) && access->fields == 1) {
+        store_blended(access, values);
+    } else {
         IrIf branch = ir_if(w->ir, is_all(w, w->mask), ODDS_LIKELY);
         store_whole(access, values);
         ir_else(w->ir, &branch);
@@ -369,7 +372,7 @@ static void store_record(Widener *w, LLVMValueRef store) {
         fields[i] = vector_of(w, LLVMGetOperand(record->fields[i], 0));
     Access access = describe(w, record->fields[0], record->count);
     prefetch_ahead(w, access.inst);
-store_vector(&access, weave_fields(w, fields, record->count));
+    store_vector(&access, weave_fields(w, fields, record->count));
 }
 
 void widen_store(Widener *w, LLVMValueRef store) {

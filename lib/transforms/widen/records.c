@@ -5,12 +5,7 @@
 
 enum { MAX_RECORD_BYTES = 16, MAX_DISTANCE = 24 };
 
-typedef struct Place {
-    LLVMValueRef root;
-    int64_t offset;
-} Place;
-
-static Place place_of(const Widener *w, LLVMValueRef access) {
+Place place_of(const Widener *w, LLVMValueRef access) {
     LLVMValueRef pointer = ir_pointer_of(access);
     int64_t offset;
     if (gep_scale(w->analysis, pointer) == 1 && ir_is_int(LLVMGetOperand(pointer, 1), &offset))

@@ -35,7 +35,7 @@ typedef struct Widener {
     OcelotTier tier;
     unsigned width, piece_lanes, pieces;
     GangCode code;
-    Map values, records;
+    Map values, records, prefetched;
     ValueVec scratch;
     Vec(struct Detour) detours;
     bool favours_speed;
@@ -121,6 +121,8 @@ void move_masks_to_detours(Widener *w);
 
 /* prefetch.c */
 void prefetch_ahead(Widener *w, LLVMValueRef access);
+/* For a lone thread that walks along an array, with a mispredicted branch every few steps. */
+void prefetch_walk(Widener *w, LLVMValueRef load);
 
 /* addresses.c. Lane i's address is base + sext(index[i]) * scale; or, with no base, index[i] itself. */
 typedef struct Addresses {
@@ -130,6 +132,12 @@ typedef struct Addresses {
 Addresses addresses_of(Widener *w, LLVMValueRef pointer);
 
 /* records.c */
+typedef struct Place {
+    LLVMValueRef root;
+    int64_t offset;
+} Place;
+Place place_of(const Widener *w, LLVMValueRef access);
+
 typedef struct Record {
     LLVMValueRef fields[MAX_FIELDS]; /* Loads or stores, in rising order of address. */
     unsigned count;                  /* 1, 2 or 4. */
