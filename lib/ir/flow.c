@@ -69,7 +69,7 @@ void ir_while(Ir *ir, LLVMValueRef variable, LLVMValueRef next, LLVMValueRef con
     LLVMPositionBuilderAtEnd(ir->builder, after);
 }
 
-static void retarget(LLVMValueRef jump, LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
+void ir_retarget(LLVMValueRef jump, LLVMBasicBlockRef from, LLVMBasicBlockRef to) {
     for (unsigned i = 0; i < LLVMGetNumSuccessors(jump); i++)
         if (LLVMGetSuccessor(jump, i) == from)
             LLVMSetSuccessor(jump, i, to);
@@ -80,7 +80,7 @@ LLVMBasicBlockRef ir_split_head(Ir *ir, LLVMValueRef inst) {
     LLVMBasicBlockRef tail = LLVMGetInstructionParent(inst);
     LLVMBasicBlockRef head = LLVMInsertBasicBlockInContext(ir->context, tail, LLVMGetBasicBlockName(tail));
     for (LLVMUseRef use; (use = LLVMGetFirstUse(LLVMBasicBlockAsValue(tail)));)
-        retarget(LLVMGetUser(use), tail, head);
+        ir_retarget(LLVMGetUser(use), tail, head);
     LLVMPositionBuilderAtEnd(ir->builder, head);
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     for (LLVMValueRef moved; (moved = LLVMGetFirstInstruction(tail)) != inst;) {

@@ -28,6 +28,8 @@ void ir_while(Ir *ir, LLVMValueRef variable, LLVMValueRef next, LLVMValueRef con
 /* A new block right after the current one. */
 LLVMBasicBlockRef ir_next_block(Ir *ir, const char *name);
 
+/* Leaves phis as they are. */
+void ir_retarget(LLVMValueRef jump, LLVMBasicBlockRef from, LLVMBasicBlockRef to);
 /* Moves what stands before `inst` to a new block, which takes over the predecessors and has no terminator yet. */
 LLVMBasicBlockRef ir_split_head(Ir *ir, LLVMValueRef inst);
 void ir_remove_phi_edges(Ir *ir, LLVMBasicBlockRef block, LLVMBasicBlockRef from);

@@ -27,6 +27,10 @@ void build_ssa(Ir *ir) {
 
 void prepare_module(Ir *ir, const Machine *machine) {
     ir_run_passes(ir, "always-inline,globaldce", NULL);
+    ir_each_function(function, ir->module) {
+        if (!LLVMIsDeclaration(function))
+            nest_loops(ir, function);
+    }
     build_ssa(ir);
     inline_calls(ir);
     build_ssa(ir);

@@ -14,6 +14,7 @@ void canonicalize_flow(LLVMValueRef function);
 
 /* Promotes registers, and the local variables whose addresses do not escape. */
 void build_ssa(Ir *ir);
+void nest_loops(Ir *ir, LLVMValueRef function);
 void inline_calls(Ir *ir);
 /* Returns whether anything changed. */
 bool recover_local_pointers(Ir *ir, LLVMValueRef function);

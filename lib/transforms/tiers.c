@@ -212,6 +212,8 @@ static void build_kernel(Plan *plan, const Effects *effects) {
     if (!obstacle && plan->needs_warps && plan->machine->vector_bits < 256 &&
         ir_count_instructions(plan->kernel) > SMALL_KERNEL)
         obstacle = "with SSE alone, 32 lanes of so large a kernel would take too long to compile";
+    if (!obstacle && plan->machine->vector_bits < 256 && plan->weight > HUGE_KERNEL)
+        obstacle = "with SSE alone, so large a kernel would take too long to compile";
     Arena scratch = {0};
     plan->built->remark = obstacle ? arena_printf(plan->arena, "tier=thread width=1: %s", obstacle)
                                    : add_widened_variants(plan, &scratch);
