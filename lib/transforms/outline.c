@@ -17,7 +17,7 @@
 #include <llvm-c/Target.h>
 
 /* In instructions. A piece grows beyond its usual size only to keep a loop whole. */
-enum { HUGE_FUNCTION = 12000, PIECE = 1000, LONGEST_WHOLE_LOOP = 3000, LONGEST_BLOCK = PIECE / 2 };
+enum { PIECE = 1000, LONGEST_WHOLE_LOOP = 3000, LONGEST_BLOCK = PIECE / 2 };
 enum { RETURNED = -1, SLOTS_ALIGNMENT = 64 };
 enum { PARAM_SLOTS, PARAM_NEXT };
 
@@ -340,12 +340,8 @@ static void end_dispatcher(Outliner *outliner, LLVMValueRef slots, LLVMTypeRef r
         LLVMBuildRet(ir->builder, access_slot(ir, slots, 0, result, NULL));
 }
 
-bool is_huge(LLVMValueRef function) {
-    return ir_count_instructions(function) >= HUGE_FUNCTION;
-}
-
-size_t outline_if_huge(Ir *ir, LLVMValueRef function) {
-    if (!is_huge(function) || allocates_at_run_time(function))
+size_t outline(Ir *ir, LLVMValueRef function, size_t huge) {
+    if (ir_count_instructions(function) < huge || allocates_at_run_time(function))
         return 0;
     Outliner outliner = {.ir = ir, .function = function};
     LLVMTypeRef result = LLVMGetReturnType(LLVMGlobalGetValueType(function));

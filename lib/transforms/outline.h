@@ -4,10 +4,11 @@
 
 #include "ir/ir.h"
 
-bool is_huge(LLVMValueRef function);
+/* In instructions. One thread's code is cut sooner, since its speed matters less. */
+enum { HUGE_GANG_CODE = 12000, HUGE_THREAD_CODE = 4000 };
 
-/* Moves the code of a huge function into pieces of bounded size, which it calls in turn. The function must hold no
- * marker. Returns how many bytes of stack that takes. */
-size_t outline_if_huge(Ir *ir, LLVMValueRef function);
+/* If the function is huge, moves its code into pieces of bounded size, which it calls in turn. It must hold no marker.
+ * Returns how many bytes of stack that takes. */
+size_t outline(Ir *ir, LLVMValueRef function, size_t huge);
 
 #endif

@@ -116,7 +116,7 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
         code.region_count = count_regions(code.function);
     code.frame_bytes = align_up(code.frame_bytes, VECTOR_ALIGNMENT);
     relax_shared_atomics(plan->ir, code.function);
-    size_t stack_bytes = outline_if_huge(plan->ir, code.function);
+    size_t stack_bytes = outline(plan->ir, code.function, HUGE_GANG_CODE);
     Variant variant = {
         .entry = build_gang_entry(plan->ir, &code, plan->tier),
         .abi = {.tier = plan->tier,
@@ -262,7 +262,7 @@ BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine)
     vec_each(function, &scalar_functions) {
         lower_markers_for_thread(ir, *function);
         relax_shared_atomics(ir, *function);
-        stack_bytes += outline_if_huge(ir, *function);
+        stack_bytes += outline(ir, *function, HUGE_THREAD_CODE);
     }
     for (size_t i = 0; i < program->catalog.kernels.count; i++)
         vec_each(variant, &built[i].variants)

@@ -75,8 +75,9 @@ GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier
     LLVMBuildRet(ir->builder, ir_i32(ir, (uint64_t)GANG_DONE));
     move_masks_to_detours(&w);
     promote_variables(ir, w.code.function);
+    bool is_huge = ir_count_instructions(w.code.function) >= HUGE_GANG_CODE;
     /* instsimplify climbs the whole dominator tree for each freeze. */
-    ir_run_function_passes(w.code.function, is_huge(w.code.function) ? "mem2reg,adce" : "mem2reg,instsimplify,adce");
+    ir_run_function_passes(w.code.function, is_huge ? "mem2reg,adce" : "mem2reg,instsimplify,adce");
     arena_free(&arena);
     return w.code;
 }
