@@ -8,6 +8,10 @@ add_executable(ptx2obj-masked masked_target.c ${PROJECT_SOURCE_DIR}/tools/ptx2ob
 target_link_libraries(ptx2obj-masked PRIVATE ocelot_tool)
 target_link_options(ptx2obj-masked PRIVATE LINKER:--wrap=x86_target)
 
+add_executable(ptx2obj-outlined outlined.c ${PROJECT_SOURCE_DIR}/tools/ptx2obj.c)
+target_link_libraries(ptx2obj-outlined PRIVATE ocelot_tool)
+target_link_options(ptx2obj-outlined PRIVATE LINKER:--wrap=outline)
+
 # With this folder first in PATH, any test runs the PTX that the NVPTX target emits.
 foreach(name ocelot-ld ocelot-nvcc ptx2obj)
   add_executable(round_trip_${name} round_trip.c ${PROJECT_SOURCE_DIR}/tools/${name}.c)

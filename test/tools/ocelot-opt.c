@@ -1,6 +1,7 @@
 /* Runs one pass of lib/transforms on LLVM IR from standard input, for the lit tests. A pass that works on one kernel
  * takes each function whose name starts with "kernel". */
 #include "ir/passes.h"
+#include "ir/promote.h"
 #include "transforms/context.h"
 #include "transforms/hazards.h"
 #include "transforms/prepare.h"
@@ -64,6 +65,10 @@ static void run_local_pointers(Job *job, LLVMValueRef kernel) {
     recover_local_pointers(&job->ir, kernel);
 }
 
+static void run_promote(Job *job, LLVMValueRef kernel) {
+    promote_variables(&job->ir, kernel);
+}
+
 static void run_ranks(Job *job, LLVMValueRef kernel) {
     recognize_ranks(&job->ir, kernel);
 }
@@ -90,6 +95,7 @@ static const struct Pass {
     {"hazards", NULL, print_hazard},
     {"inline", inline_calls, NULL},
     {"local-pointers", NULL, run_local_pointers},
+    {"promote", NULL, run_promote},
     {"ranks", NULL, run_ranks},
     {"shapes", NULL, print_shapes},
     {"shared-atomics", NULL, run_shared_atomics},
