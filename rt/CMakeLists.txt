@@ -8,7 +8,7 @@ set(cpu allocator claims cluster compressed device family faults fibers grid pla
 set(cudart array array_copy copy device device_calls errors event executable function graph image ipc launch library
            managed memory missing node node_query pool register stream texture)
 set(cuda context copy graph launch lookup memory module table texture)
-set(gpus gpu/gpu gpu/work nvidia/device amd/device amd/mailbox)
+set(gpus gpu/gpu gpu/work nvidia/device nvidia/textures amd/device amd/mailbox)
 list(TRANSFORM cuda REPLACE "(.+)" "api/cuda/\\1.c")
 list(TRANSFORM gpus REPLACE "(.+)" "devices/\\1.c")
 list(TRANSFORM core REPLACE "(.+)" "core/\\1.c")

@@ -2,8 +2,10 @@
 
 #include "core/capture.h"
 #include "core/memory.h"
+#include "core/texture.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 enum { MAX_WIDTH = 1 << 17, MAX_HEIGHT = 1 << 16, MAX_EDGE = 1 << 15, MAX_LAYERS = 2048 };
 
@@ -40,7 +42,7 @@ static size_t lay_out(Array *array, Extent size) {
                                   halved(size.depth, has_layers(array->flags) ? 0 : i)}};
         texels.region.pitch = texels.size[0] * texel_bytes(array->format);
         texels.region.slice = texels.size[1] * texels.region.pitch;
-        array->levels[i] = (Level){texels, array};
+        array->levels[i] = (Level){texels, array, NULL};
         bytes += texels.size[2] * texels.region.slice;
     }
     return bytes;
@@ -48,6 +50,25 @@ static size_t lay_out(Array *array, Extent size) {
 
 static size_t level_bytes(const Level *level) {
     return level->texels.size[2] * level->texels.region.slice;
+}
+
+static const TextureOps *ops_of(const Array *array) {
+    return array->context->device->ops->textures;
+}
+
+static Status allocate(Array *array) {
+    if (!ops_of(array))
+        return device_require_cpu("arrays")
+                   ?: memory_allocate_now(MEMORY_DEVICE, array->bytes, 0, (void **)&array->memory);
+    Status status = capture_refuse_unsafe() ?: ops_of(array)->create_array(array);
+    if (status)
+        return status;
+    array->memory = mmap(NULL, array->bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (array->memory != MAP_FAILED &&
+        memory_borrow(array->context, MEMORY_DEVICE, OWNER_ARRAY, array->memory, array->bytes))
+        return STATUS_OK;
+    ops_of(array)->destroy_array(array);
+    return ERROR_OUT_OF_MEMORY;
 }
 
 Status array_create(TexelFormat format, Extent size, unsigned flags, unsigned levels, Array **created) {
@@ -61,8 +82,7 @@ Status array_create(TexelFormat format, Extent size, unsigned flags, unsigned le
     while (array->level_count < levels && longest >> array->level_count)
         array->level_count++;
     array->bytes = lay_out(array, size);
-    Status status =
-        device_require_cpu("arrays") ?: memory_allocate_now(MEMORY_DEVICE, array->bytes, 0, (void **)&array->memory);
+    Status status = allocate(array);
     if (status) {
         free(array);
         return status;
@@ -79,27 +99,35 @@ Status array_create(TexelFormat format, Extent size, unsigned flags, unsigned le
     return STATUS_OK;
 }
 
-static void forget(Array *array) {
+static void forget_handles(const Array *array) {
     for (unsigned i = 0; i < array->level_count; i++)
         handle_set(&array->levels[i], HANDLE_NONE);
     handle_set(array, HANDLE_NONE);
+}
+
+static void forget(Array *array) {
+    forget_handles(array);
+    if (ops_of(array))
+        ops_of(array)->destroy_array(array);
     LIST_REMOVE(array, link);
     free(array);
 }
 
 Status array_destroy(Array *array) {
-    char *memory = array->memory;
     Status status = capture_refuse_unsafe();
     if (status)
         return status;
+    forget_handles(array);
+    array->is_doomed = true;
+    status = allocation_end_after_work(memory_find(array->memory));
     forget(array);
-    return memory_free(memory, false);
+    return status;
 }
 
 void array_forget_all(const Context *context) {
     for (Array *array = LIST_FIRST(&arrays), *next; array; array = next) {
         next = LIST_NEXT(array, link);
-        if (array->context == context)
+        if (array->context == context && !array->is_doomed)
             forget(array);
     }
 }

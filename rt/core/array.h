@@ -1,4 +1,5 @@
-/* Arrays: device memory that holds texels, in one or more levels of detail. Rows and slices have no padding. */
+/* Arrays: device memory that holds texels, in one or more levels of detail. Rows and slices have no padding.
+ * A GPU lays out its arrays in its own way. Their addresses here hold nothing, and only name the texels in copies. */
 #ifndef OCELOT_RT_CORE_ARRAY_H
 #define OCELOT_RT_CORE_ARRAY_H
 
@@ -50,18 +51,20 @@ typedef struct Array Array;
 typedef struct Level {
     Texels texels;
     Array *array;
+    void *code; /* A GPU's handle. */
 } Level;
 
 /* Its address is a HANDLE_MIPMAP, if it is mipmapped. */
 struct Array {
     LIST_ENTRY(Array) link;
-    const Context *context;
+    Context *context;
     char *memory;
+    void *code; /* A GPU's handle, if it is mipmapped. */
     size_t bytes;
     TexelFormat format;
     unsigned flags;
-    unsigned dimensions; /* Of one layer. */
-    bool is_mipmapped;
+    unsigned dimensions;          /* Of one layer. */
+    bool is_mipmapped, is_doomed; /* The second while a thread waits to destroy it. */
     unsigned level_count;
     Level levels[MAX_LEVELS];
 };

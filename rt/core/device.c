@@ -108,7 +108,7 @@ static void reset(Device *device) {
     device->ops->reset(device);
     device_restore_limits(device);
     device->failure = STATUS_OK;
-    module_reload_mirrored(device);
+    module_reload(device);
 }
 
 Status context_clear(Context *context) {
@@ -133,7 +133,7 @@ Status context_clear(Context *context) {
 }
 
 Status device_refuse(const Device *device, const char *feature) {
-    report("%s cannot be used on device %d, %s: only the CPU device supports that", feature, device->number,
+    report("%s cannot be used on device %d, %s: the CPU device supports that", feature, device->number,
            device->processor->name);
     return ERROR_NOT_SUPPORTED;
 }

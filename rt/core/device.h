@@ -84,6 +84,8 @@ typedef struct DeviceOps {
     uint32_t (*resident_blocks)(const Kernel *kernel, uint32_t threads, size_t dynamic_shared_bytes);
     /* Why the device cannot make this launch, or NULL. */
     const char *(*refuse)(const Launch *launch);
+    /* NULL also for a GPU that has no textures. */
+    const struct TextureOps *textures;
 } DeviceOps;
 
 /* What memory, streams, events and loaded modules belong to. Contexts are never freed. */

@@ -6,6 +6,7 @@
 
 #include <search.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static LIST_HEAD(, Allocation) allocations;
 static void *by_address; /* A tsearch() tree. */
@@ -136,6 +137,8 @@ static void give_back(Allocation *allocation) {
     allocation->is_gone = true;
     tdelete(allocation, &by_address, compare_ranges);
     LIST_REMOVE(allocation, link);
+    if (allocation->owner == OWNER_ARRAY)
+        munmap(allocation->base, allocation->size);
     if (allocation->owner == OWNER_PROGRAM)
         device->ops->unpin(device, allocation->base);
     if (allocation->owner == OWNER_RUNTIME) {

@@ -11,6 +11,7 @@ typedef enum MemoryOwner {
     OWNER_RUNTIME,
     OWNER_PROGRAM, /* Registered host memory. */
     OWNER_MODULE,  /* A variable. */
+    OWNER_ARRAY,   /* Addresses that stand for a GPU's array. */
     OWNER_OTHER_PROCESS,
 } MemoryOwner;
 

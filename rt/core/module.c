@@ -242,10 +242,11 @@ void module_use_all_mirrored(void) {
             module_use(module, module->home ?: device_current(), &instance);
 }
 
-void module_reload_mirrored(Device *device) {
+void module_reload(Device *device) {
     Module *module;
     LIST_FOREACH(module, &modules, link)
-        if (module->mirrors.count && module->home == device)
+        if (device == &cpu_device ? module->instances[device->number] != NULL
+                                  : module->mirrors.count && module->home == device)
             load(module, device);
 }
 

@@ -115,8 +115,8 @@ void module_announce_all(Device *device);
 void module_unload_all(const Device *device);
 /* The same, for a device that gives up its number. */
 void module_forget_device(const Device *device);
-/* After a reset, makes the program's pointers to managed variables good again. */
-void module_reload_mirrored(Device *device);
+/* After a reset, loads those that the program can reach without asking: by mirrors, or by the CPU's addresses. */
+void module_reload(Device *device);
 
 /* Each is NULL for NULL. */
 static inline Kernel *instance_kernel_of(const Instance *instance, const KernelInfo *info) {

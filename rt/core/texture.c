@@ -15,6 +15,7 @@ void texture_over_levels(Texture *texture, const Level *first, unsigned count) {
     texture->dimensions = array->dimensions;
     texture->flags = array->flags;
     texture->is_array = true;
+    texture->source = first;
     texture->level_count = count;
     for (unsigned i = 0; i < count; i++)
         texture->levels[i] = first[i].texels;
@@ -31,44 +32,74 @@ Status texture_over_memory(Texture *texture, TexelFormat format, Region region, 
     return valid(fits && width && memory_find(region.base) && (uintptr_t)region.base % BASE_ALIGNMENT == 0);
 }
 
+static Status realize(Texture *texture) {
+    const Device *device = texture->context->device;
+    if (texture->source && texture->source->array->context->device != device)
+        return ERROR_INVALID_HANDLE;
+    return device->ops->textures ? device->ops->textures->create(texture) : device_require_cpu("textures and surfaces");
+}
+
 Status texture_create(const Texture *model, uint64_t *handle) {
     while (first_free < MAX_TEXTURES && textures[first_free])
         first_free++;
-    Status status =
-        device_require_cpu("textures and surfaces") ?: check(first_free < MAX_TEXTURES, ERROR_OUT_OF_MEMORY);
-    if (status) {
-        free(model->description);
-        return status;
-    }
     Texture *texture = NEW(Texture);
     *texture = *model;
     texture->context = context_current();
+    texture->handle = first_free;
+    Status status = check(first_free < MAX_TEXTURES, ERROR_OUT_OF_MEMORY) ?: realize(texture);
+    if (status) {
+        free(texture->description);
+        free(texture);
+        return status;
+    }
     textures[first_free] = texture;
-    *handle = first_free;
+    *handle = texture->handle;
     end = max_size(end, first_free + 1);
     return STATUS_OK;
 }
 
-static void forget(uint64_t handle) {
-    if (!textures[handle])
+static bool is_at(size_t index, uint64_t handle, OcelotHandleKind kind) {
+    const Texture *texture = texture_of(index);
+    return texture && texture->handle == handle && texture->kind == kind &&
+           texture->context->device == device_current();
+}
+
+/* 0 if there is none. */
+static size_t index_of(uint64_t handle, OcelotHandleKind kind) {
+    if (is_at(handle, handle, kind))
+        return handle;
+    size_t index = end - 1;
+    while (index && !is_at(index, handle, kind))
+        index--;
+    return index;
+}
+
+const Texture *texture_find(uint64_t handle, OcelotHandleKind kind) {
+    return textures[index_of(handle, kind)];
+}
+
+static void forget(size_t index) {
+    Texture *texture = textures[index];
+    if (!texture)
         return;
-    free(textures[handle]->description);
-    free(textures[handle]);
-    textures[handle] = NULL;
-    first_free = min_size(first_free, handle);
+    if (texture->context->device->ops->textures)
+        texture->context->device->ops->textures->destroy(texture);
+    free(texture->description);
+    free(texture);
+    textures[index] = NULL;
+    first_free = min_size(first_free, index);
 }
 
 Status texture_destroy(uint64_t handle, OcelotHandleKind kind) {
-    const Texture *texture = texture_of(handle);
-    if (!texture || texture->kind != kind)
+    if (!texture_find(handle, kind))
         return valid(!handle);
     queue_wait_all();
-    forget(handle);
+    forget(index_of(handle, kind));
     return STATUS_OK;
 }
 
 void texture_destroy_all(const Context *context) {
-    for (size_t handle = 1; handle < end; handle++)
-        if (textures[handle] && textures[handle]->context == context)
-            forget(handle);
+    for (size_t index = 1; index < end; index++)
+        if (textures[index] && textures[index]->context == context)
+            forget(index);
 }

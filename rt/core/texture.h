@@ -1,4 +1,4 @@
-/* Texture and surface objects. A handle is an index into one table, which kernels read without the lock. */
+/* Texture and surface objects. On the CPU a handle is an index into one table, which kernels read without the lock. */
 #ifndef OCELOT_RT_CORE_TEXTURE_H
 #define OCELOT_RT_CORE_TEXTURE_H
 
@@ -20,6 +20,7 @@ typedef struct Sampler {
 
 typedef struct Texture {
     const Context *context;
+    uint64_t handle;
     OcelotHandleKind kind;
     TexelFormat format;  /* As it is read. */
     unsigned dimensions; /* Of one layer. */
@@ -27,9 +28,21 @@ typedef struct Texture {
     bool is_array, is_mipmapped;
     Sampler sampler;
     void *description; /* What the API was given. Freed with the texture. */
+    /* These two are good only while it is being created. The view is CUDA's structure, or NULL. */
+    const Level *source;
+    const void *view;
     unsigned level_count;
     Texels levels[MAX_LEVELS];
 } Texture;
+
+/* For a GPU, whose driver makes these things. */
+typedef struct TextureOps {
+    Status (*create_array)(Array *array);
+    void (*destroy_array)(const Array *array);
+    /* Sets the handle. */
+    Status (*create)(Texture *texture);
+    void (*destroy)(const Texture *texture);
+} TextureOps;
 
 enum { MAX_TEXTURES = 1 << 20, MAX_LINEAR_TEXELS = 1 << 28 };
 
@@ -39,6 +52,9 @@ extern Texture *textures[MAX_TEXTURES];
 static inline const Texture *texture_of(uint64_t handle) {
     return handle < MAX_TEXTURES ? textures[handle] : NULL;
 }
+
+/* For an API: one of the current device's. */
+const Texture *texture_find(uint64_t handle, OcelotHandleKind kind);
 
 /* These two set all of a texture but its kind, sampler and description. `height` is 0 for one dimension. */
 void texture_over_levels(Texture *texture, const Level *first, unsigned count);

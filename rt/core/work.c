@@ -89,11 +89,16 @@ void work_finish(Device *device) {
     runtime_lock();
 }
 
-/* The GPU whose own memory this is. Any device can copy the rest. */
-static Device *holder(Region region) {
+/* The device whose own memory this is, or NULL. */
+static Device *owner_of(Region region) {
     const Allocation *allocation = device_count() > 1 ? memory_find(region.base) : NULL;
-    Device *device = allocation && allocation->kind == MEMORY_DEVICE ? allocation->context->device : NULL;
-    return device == &cpu_device ? NULL : device;
+    return allocation && allocation->kind == MEMORY_DEVICE ? allocation->context->device : NULL;
+}
+
+/* Any device can copy the CPU's memory. */
+static Device *gpu_behind(Region region) {
+    Device *owner = owner_of(region);
+    return owner == &cpu_device ? NULL : owner;
 }
 
 static void copy_now(Device *device, Copy copy) {
@@ -126,8 +131,9 @@ static void begin(Device *device, const Work *work) {
 /* A copy or a graph can reach beyond the device of its queue, which then shares the other's failure. */
 static void perform_on_devices(Device *own, const Work *work) {
     Device *target = work->kind == WORK_LAUNCH ? work->launch.kernel->instance->device
-                                               : holder(work->kind == WORK_COPY ? work->copy.to : work->fill.to);
-    Device *source = work->kind == WORK_COPY ? holder(work->copy.from) : NULL;
+                     : work->kind == WORK_FILL ? owner_of(work->fill.to)
+                                               : gpu_behind(work->copy.to);
+    Device *source = work->kind == WORK_COPY ? gpu_behind(work->copy.from) : NULL;
     target = target ?: source ?: own;
     source = source ?: target;
     runtime_unlock();

@@ -120,9 +120,16 @@ typedef struct CUDA_ARRAY3D_DESCRIPTOR_st {
     unsigned NumChannels, Flags;
 } CUDA_ARRAY3D_DESCRIPTOR;
 
-typedef struct CUDA_RESOURCE_DESC_st {
-    unsigned resType;
+typedef enum CUresourcetype_enum {
+    CU_RESOURCE_TYPE_ARRAY, CU_RESOURCE_TYPE_MIPMAPPED_ARRAY, CU_RESOURCE_TYPE_LINEAR, CU_RESOURCE_TYPE_PITCH2D,
+} CUresourcetype;
+
+typedef struct CUDA_RESOURCE_DESC_st { /* NOLINT(bugprone-tagged-union-member-count): the last member only pads. */
+    CUresourcetype resType;
     union {
+        struct { CUarray hArray; } array;
+        struct { CUmipmappedArray hMipmappedArray; } mipmap;
+        struct { CUdeviceptr devPtr; CUarray_format format; unsigned numChannels; size_t sizeInBytes; } linear;
         struct {
             CUdeviceptr devPtr; CUarray_format format; unsigned numChannels; size_t width, height, pitchInBytes;
         } pitch2D;

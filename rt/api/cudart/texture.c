@@ -149,7 +149,7 @@ static Status create(Texture *texture, Description description, unsigned long lo
 EXPORT cudaError_t cudaCreateTextureObject(cudaTextureObject_t *handle, const struct cudaResourceDesc *resource,
                                            const struct cudaTextureDesc *sampler,
                                            const struct cudaResourceViewDesc *view) {
-    Texture texture = {.kind = OCELOT_HANDLE_TEXTURE};
+    Texture texture = {.kind = OCELOT_HANDLE_TEXTURE, .view = view};
     return leave(STEPS(enter(), valid(handle && resource && sampler), over_resource(&texture, resource),
                        view ? apply_view(&texture, view) : STATUS_OK, apply_sampler(&texture, sampler),
                        create(&texture,
@@ -173,8 +173,8 @@ EXPORT cudaError_t cudaDestroySurfaceObject(cudaSurfaceObject_t handle) {
 }
 
 static Status enter_object(uint64_t handle, OcelotHandleKind kind, const Description **description) {
-    return STEPS(enter(), valid(texture_of(handle) && texture_of(handle)->kind == kind),
-                 STORE(description, texture_of(handle)->description));
+    const Texture *texture;
+    return STEPS(enter(), valid((texture = texture_find(handle, kind))), STORE(description, texture->description));
 }
 
 EXPORT cudaError_t cudaGetTextureObjectResourceDesc(struct cudaResourceDesc *resource, cudaTextureObject_t handle) {

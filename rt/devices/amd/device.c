@@ -199,6 +199,7 @@ static const char *refuse(const Launch *launch) {
 }
 
 const DeviceOps amd_device_ops = {
-    GPU_SHARED_OPS,         .open = open_gpu, .close = close_gpu, .load = load,           .unload = unload,
-    .set_limit = set_limit, .reset = reset,   .run = run,         .attribute = attribute, .refuse = refuse,
+    GPU_SHARED_OPS,   .open = open_gpu,       .close = close_gpu, .load = load,
+    .unload = unload, .set_limit = set_limit, .reset = reset,     .copy = gpu_copy,
+    .run = run,       .attribute = attribute, .refuse = refuse,
 };

@@ -77,7 +77,7 @@ uint32_t gpu_resident_blocks(const Kernel *kernel, uint32_t threads, size_t dyna
 
 #define GPU_SHARED_OPS                                                                                                 \
     .allocate = gpu_allocate, .release = gpu_release, .pin = gpu_pin, .unpin = gpu_unpin, .flush = gpu_flush,          \
-    .copy = gpu_copy, .fill = gpu_fill, .finish = gpu_finish, .count_free_bytes = gpu_count_free_bytes,                \
+    .fill = gpu_fill, .finish = gpu_finish, .count_free_bytes = gpu_count_free_bytes,                                  \
     .resident_blocks = gpu_resident_blocks
 
 #endif

@@ -1,7 +1,7 @@
 /* An NVIDIA GPU, in the driver's primary context. The driver itself serves printf, assert and the device heap. */
 #include "api/cudart/abi.h"
-#include "core/launch.h"
 #include "devices/gpu/gpu.h"
+#include "devices/nvidia/textures.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -161,6 +161,10 @@ static void reset(Device *device) {
     gpu_status(gpu_of(device), cuda->cuDevicePrimaryCtxReset_v2(gpu_of(device)->handle), "a reset");
 }
 
+static bool has_clusters(const Launch *launch) {
+    return device_sm(launch->kernel->instance->device) >= 90;
+}
+
 static int launch_in(void *stream, const Launch *launch, void **arguments) {
     const Kernel *kernel = launch->kernel;
     const uint32_t *grid = launch->grid, *block = launch->block;
@@ -171,7 +175,7 @@ static int launch_in(void *stream, const Launch *launch, void **arguments) {
                              stream,  attributes, 0};
     if (launch->cooperative)
         attributes[config.numAttrs++] = (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_COOPERATIVE, {.cooperative = 1}};
-    if (cluster[0] && !kernel->info->required_cluster[0])
+    if (cluster[0] && !kernel->info->required_cluster[0] && has_clusters(launch))
         attributes[config.numAttrs++] = (CUlaunchAttribute){CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
                                                             {.clusterDim = {cluster[0], cluster[1], cluster[2]}}};
     void *function = (void *)kernel->code;
@@ -194,11 +198,12 @@ static void run(Device *device, const Launch *launch) {
 }
 
 static const char *refuse(const Launch *launch) {
-    bool has_clusters = device_sm(launch->kernel->instance->device) >= 90;
-    return volume(launch->cluster) > 1 && !has_clusters ? "clusters need a GPU of sm_90 or later" : NULL;
+    return volume(launch->cluster) > 1 && !has_clusters(launch) ? "clusters need a GPU of sm_90 or later" : NULL;
 }
 
 const DeviceOps nvidia_device_ops = {
-    GPU_SHARED_OPS,         .open = open_gpu, .close = close_gpu, .load = load,           .unload = gpu_unload,
-    .set_limit = set_limit, .reset = reset,   .run = run,         .attribute = attribute, .refuse = refuse,
+    GPU_SHARED_OPS, .open = open_gpu,       .close = close_gpu,
+    .load = load,   .unload = gpu_unload,   .set_limit = set_limit,
+    .reset = reset, .copy = nvidia_copy,    .textures = &nvidia_texture_ops,
+    .run = run,     .attribute = attribute, .refuse = refuse,
 };

@@ -22,7 +22,21 @@ static _Noreturn void violate(const char *call, const char *condition) {
 
 enum { MAX_GPUS = 4, MAX_THINGS = 4096, MEMORY_BYTES = 1 << 30, ILLEGAL_ADDRESS = 700, ASSERTION = 710, TRAP = 719 };
 
-typedef enum Kind { GONE, DEVICE_MEMORY, MANAGED_MEMORY, HOST_MEMORY, PINNED, STREAM, MODULE, FUNCTION, VARIABLE } Kind;
+typedef enum Kind {
+    GONE,
+    DEVICE_MEMORY,
+    MANAGED_MEMORY,
+    HOST_MEMORY,
+    PINNED,
+    STREAM,
+    MODULE,
+    FUNCTION,
+    VARIABLE,
+    ARRAY,
+    MIPMAP,
+    TEXTURE,
+    SURFACE
+} Kind;
 
 typedef struct Work {
     struct Work *next;
@@ -44,6 +58,7 @@ typedef struct Thing {
     struct Thing *module;
     char name[128];
     int shared_limit;
+    size_t pitch, rows;
     Work *first, *last;
 } Thing;
 

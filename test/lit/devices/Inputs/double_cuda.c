@@ -208,6 +208,113 @@ CUresult cuMemsetD2D8Async(CUdeviceptr to, size_t pitch, unsigned char value, si
     return fill_rows(POINTER(to), pitch, value, 1, width, height, stream);
 }
 
+static Thing *create_array(const CUDA_ARRAY3D_DESCRIPTOR *d, unsigned level) {
+    size_t channel_bytes = d->Format == CU_AD_FORMAT_FLOAT ? 4 : 1, rows = d->Height >> level ?: 1;
+    size_t pitch = (d->Width >> level ?: 1) * d->NumChannels * channel_bytes;
+    Thing *array = create_memory(DEVICE_MEMORY, pitch * rows * (d->Depth ?: 1));
+    array->kind = ARRAY;
+    array->pitch = pitch;
+    array->rows = rows;
+    return array;
+}
+
+CUresult cuArray3DCreate(CUarray *array, const CUDA_ARRAY3D_DESCRIPTOR *d) {
+    CALL_ON_CURRENT();
+    printf("double: array %zux%zux%zu, format %#x x%u, flags %u\n", d->Width, d->Height, d->Depth, d->Format,
+           d->NumChannels, d->Flags);
+    *array = (CUarray)create_array(d, 0);
+    return 0;
+}
+
+CUresult cuArrayDestroy(CUarray array) {
+    CALL_ON_CURRENT();
+    REQUIRE(!thing(array, ARRAY)->module);
+    end((Thing *)array);
+    return 0;
+}
+
+CUresult cuMipmappedArrayCreate(CUmipmappedArray *mipmap, const CUDA_ARRAY3D_DESCRIPTOR *d, unsigned levels) {
+    CALL_ON_CURRENT();
+    *mipmap = (CUmipmappedArray)create(MIPMAP);
+    for (unsigned i = 0; i < levels; i++)
+        create_array(d, i)->module = (Thing *)*mipmap;
+    return 0;
+}
+
+CUresult cuMipmappedArrayGetLevel(CUarray *array, CUmipmappedArray mipmap, unsigned level) {
+    CALL_ON_CURRENT();
+    *array = (CUarray)(thing(mipmap, MIPMAP) + 1 + level);
+    REQUIRE(thing(*array, ARRAY)->module == (Thing *)mipmap);
+    return 0;
+}
+
+CUresult cuMipmappedArrayDestroy(CUmipmappedArray mipmap) {
+    CALL_ON_CURRENT();
+    end(thing(mipmap, MIPMAP));
+    return 0;
+}
+
+typedef struct Side {
+    CUmemorytype type;
+    CUdeviceptr address;
+    CUarray array;
+    size_t x, y, z, pitch, rows;
+} Side;
+
+static char *row_of(Side side, const CUDA_MEMCPY3D *c, size_t y, size_t z) {
+    REQUIRE(side.type == CU_MEMORYTYPE_ARRAY || side.type == CU_MEMORYTYPE_UNIFIED);
+    const Thing *array = side.type == CU_MEMORYTYPE_ARRAY ? thing(side.array, ARRAY) : NULL;
+    size_t pitch = array ? array->pitch : side.pitch, rows = array ? array->rows : side.rows;
+    REQUIRE(side.x + c->WidthInBytes <= pitch && side.y + c->Height <= rows);
+    return (array ? array->address : POINTER(side.address)) + ((side.z + z) * rows + side.y + y) * pitch + side.x;
+}
+
+CUresult cuMemcpy3DAsync(const CUDA_MEMCPY3D *c, CUstream stream) {
+    CALL_ON_CURRENT();
+    Side to = {c->dstMemoryType, c->dstDevice, c->dstArray, c->dstXInBytes,
+               c->dstY,          c->dstZ,      c->dstPitch, c->dstHeight};
+    Side from = {c->srcMemoryType, c->srcDevice, c->srcArray, c->srcXInBytes,
+                 c->srcY,          c->srcZ,      c->srcPitch, c->srcHeight};
+    for (size_t z = 0; z < c->Depth; z++)
+        for (size_t y = 0; y < c->Height; y++)
+            submit(stream, (Work){.to = row_of(to, c, y, z), .from = row_of(from, c, y, z), .bytes = c->WidthInBytes});
+    return 0;
+}
+
+CUresult cuTexObjectCreate(CUtexObject *texture, const CUDA_RESOURCE_DESC *r, const CUDA_TEXTURE_DESC *s,
+                           const CUDA_RESOURCE_VIEW_DESC *view) {
+    CALL_ON_CURRENT();
+    REQUIRE(!view && !r->flags);
+    if (r->resType == CU_RESOURCE_TYPE_LINEAR)
+        REQUIRE(reach(POINTER(r->res.linear.devPtr), r->res.linear.sizeInBytes) && r->res.linear.sizeInBytes == 64 &&
+                r->res.linear.format == CU_AD_FORMAT_SIGNED_INT16 && r->res.linear.numChannels == 2);
+    else
+        thing(r->res.array.hArray, r->resType == CU_RESOURCE_TYPE_ARRAY ? ARRAY : MIPMAP);
+    printf("double: texture of type %d, mode %d, filter %d, flags %u\n", r->resType, s->addressMode[0], s->filterMode,
+           s->flags);
+    *texture = (uintptr_t)create(TEXTURE);
+    return 0;
+}
+
+CUresult cuSurfObjectCreate(CUsurfObject *surface, const CUDA_RESOURCE_DESC *r) {
+    CALL_ON_CURRENT();
+    REQUIRE(r->resType == CU_RESOURCE_TYPE_ARRAY && thing(r->res.array.hArray, ARRAY));
+    *surface = (uintptr_t)create(SURFACE);
+    return 0;
+}
+
+CUresult cuTexObjectDestroy(CUtexObject texture) {
+    CALL_ON_CURRENT();
+    end(thing(POINTER(texture), TEXTURE));
+    return 0;
+}
+
+CUresult cuSurfObjectDestroy(CUsurfObject surface) {
+    CALL_ON_CURRENT();
+    end(thing(POINTER(surface), SURFACE));
+    return 0;
+}
+
 static void add_ptx(Thing *module, const char *ptx) {
     REQUIRE(strstr(ptx, ".target sm_") && atoi(strstr(ptx, ".target sm_") + strlen(".target sm_")) <= sm_of(current));
     for (const char *at = ptx; (at = strstr(at, ".entry "));) {

@@ -189,6 +189,52 @@ static void features() {
     cudaGetLastError();
 }
 
+static void textures() {
+    cudaArray_t volume, level;
+    cudaMipmappedArray_t mipmap;
+    cudaChannelFormatDesc bytes = cudaCreateChannelDesc<unsigned char>();
+    char letters[] = "abcdefghijklmnopqrstuvwx", back[9] = "";
+    OK(cudaMalloc3DArray(&volume, &bytes, {4, 3, 2}, cudaArraySurfaceLoadStore));
+    cudaMemcpy3DParms in = {NULL, {}, {letters, 4, 4, 3}, volume, {}, {}, {4, 3, 2}, cudaMemcpyHostToDevice};
+    cudaMemcpy3DParms out = {volume, {1, 1, 0}, {}, NULL, {}, {back, 2, 2, 2}, {2, 2, 2}, cudaMemcpyDeviceToHost};
+    OK(cudaMemcpy3DAsync(&in));
+    OK(cudaMemcpy3D(&out));
+    EXPECT(strcmp(back, "fgjkrsvw") == 0);
+    OK(cudaMallocMipmappedArray(&mipmap, &bytes, {8, 4, 0}, 2));
+    OK(cudaGetMipmappedArrayLevel(&level, mipmap, 1));
+    OK(cudaMemcpyToArray(level, 1, 0, letters, 7, cudaMemcpyHostToDevice));
+    OK(cudaMemcpy2DFromArray(back, 3, level, 1, 0, 3, 2, cudaMemcpyDeviceToHost));
+    EXPECT(strcmp(back, "abcefgvw") == 0);
+
+    cudaResourceDesc resources[3] = {{cudaResourceTypeArray}, {cudaResourceTypeMipmappedArray}, {cudaResourceTypeLinear}};
+    resources[0].res.array.array = volume;
+    resources[1].res.mipmap.mipmap = mipmap;
+    resources[2].res.linear = {zeros(16), cudaCreateChannelDesc<short2>(), 64};
+    cudaTextureDesc smooth = {{cudaAddressModeMirror}, cudaFilterModeLinear, cudaReadModeNormalizedFloat}, plain = {};
+    smooth.normalizedCoords = 1;
+    cudaTextureObject_t texture;
+    cudaSurfaceObject_t surface;
+    for (int i = 0; i < 3; i++) {
+        cudaResourceDesc told;
+        OK(cudaCreateTextureObject(&texture, &resources[i], i < 2 ? &smooth : &plain, NULL));
+        EXPECT(cudaGetTextureObjectResourceDesc(&told, texture) == cudaSuccess && told.resType == resources[i].resType);
+        OK(cudaDestroyTextureObject(texture));
+    }
+    OK(cudaCreateSurfaceObject(&surface, resources));
+    OK(cudaFreeMipmappedArray(mipmap));
+    OK(cudaDeviceReset());
+}
+
+static void load() {
+    const char ptx[] = ".version 7.0\n.target sm_70\n.address_size 64\n.visible .global .align 4 .u32 loaded = 42;";
+    cudaLibrary_t library;
+    void *variable;
+    OK(cudaLibraryLoadData(&library, ptx, NULL, NULL, 0, NULL, NULL, 0));
+    cudaError_t error = cudaLibraryGetGlobal(&variable, NULL, library, "loaded");
+    printf("loaded %d\n", error ? -error : read((int *)variable));
+    OK(cudaLibraryUnload(library));
+}
+
 static void print() {
     say<<<1, 2>>>(7);
     say<<<1, 1>>>(-8);
@@ -269,7 +315,7 @@ int main(int count, char **arguments) {
         const char *name;
         void (*run)();
     } steps[] = {STEP(list),  STEP(once),  STEP(batch),  STEP(memory),  STEP(order), STEP(limits), STEP(features),
-                 STEP(print), STEP(flood), STEP(faults), STEP(managed), STEP(relay), STEP(heap)};
+                 STEP(print), STEP(flood), STEP(faults), STEP(managed), STEP(relay), STEP(heap), STEP(load), STEP(textures)};
     setvbuf(stdout, NULL, _IONBF, 0);
     for (int i = 1; i < count; i++) {
         int known = sscanf(arguments[i], "%d", &known) == 1 && cudaSetDevice(known) == cudaSuccess;
