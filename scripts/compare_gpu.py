@@ -22,8 +22,15 @@ REFUSAL = re.compile(r"^ocelot: (cannot launch .*|.* cannot be used on device .*
 
 def run(command: list[str | Path], **environment: str) -> subprocess.CompletedProcess[str]:
     try:
-        return subprocess.run(command, env=os.environ | environment, capture_output=True, text=True,
-                              errors="replace", timeout=TIMEOUT_SECONDS, check=False)
+        return subprocess.run(
+            command,
+            env=os.environ | environment,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=TIMEOUT_SECONDS,
+            check=False,
+        )
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, 124, "", f"timed out after {TIMEOUT_SECONDS} s")
 
@@ -36,8 +43,18 @@ def execution_tests() -> list[Path]:
 
 def build(tools: Path, source: Path, targets: list[str], program: Path) -> subprocess.CompletedProcess[str]:
     architecture = "compute_75" if "sm_75" in targets else "compute_80"
-    return run([tools / "ocelot-nvcc", "-O1", f"-arch={architecture}", f"-I{ROOT}/test/lit/Inputs",
-                f"--targets=native,{','.join(targets)}", source, "-o", program])
+    return run(
+        [
+            tools / "ocelot-nvcc",
+            "-O1",
+            f"-arch={architecture}",
+            f"-I{ROOT}/test/lit/Inputs",
+            f"--targets=native,{','.join(targets)}",
+            source,
+            "-o",
+            program,
+        ]
+    )
 
 
 def outcome(result: subprocess.CompletedProcess[str]) -> list[str]:
@@ -74,8 +91,11 @@ def main() -> int:
         for source, program, built in zip(sources, programs, builds):
             cpu = run([program], OCELOT_TARGET="native") if built.returncode == 0 else None
             for target in targets:
-                verdict, text = (judge(cpu, run([program], OCELOT_TARGET=target)) if cpu
-                                 else ("differ", f"DOES NOT BUILD\n{built.stderr}"))
+                verdict, text = (
+                    judge(cpu, run([program], OCELOT_TARGET=target))
+                    if cpu
+                    else ("differ", f"DOES NOT BUILD\n{built.stderr}")
+                )
                 counts[verdict] += 1
                 print(f"{os.path.relpath(source)}: {target}: {text}", flush=True)
     print(", ".join(f"{counts[verdict]} {verdict}" for verdict in ("same", "refused", "differ")))

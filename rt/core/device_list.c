@@ -5,7 +5,7 @@
 
 static const DeviceOps *const ops_of_kind[] = {&cpu_device_ops, &nvidia_device_ops, &amd_device_ops};
 
-static Arena arena;
+static Arena lasting;
 static Machine machine;
 static Device *devices[MAX_DEVICES];
 static _Atomic int count;
@@ -28,8 +28,8 @@ static bool works(Device *device) {
     const char *problem = device == &cpu_device ? NULL : module_load_all(device);
     if (!problem)
         return true;
-    const char *absence = arena_printf(&arena, "cannot use %s: %s", device->processor->name, problem);
-    vec_push(&arena, &machine.absences, (Absence){absence, true});
+    const char *absence = arena_printf(&lasting, "cannot use %s: %s", device->processor->name, problem);
+    vec_push(&lasting, &machine.absences, (Absence){absence, true});
     if (!settings()->target)
         report("%s", absence);
     module_forget_device(device);
@@ -39,14 +39,14 @@ static bool works(Device *device) {
 
 static void list_devices(void) {
     const char *forced = settings()->target;
-    ContainerVec containers = module_containers(&arena);
-    machine = machine_probe(&arena, select_drivers(&containers, forced) & settings()->devices);
+    ContainerVec containers = module_containers(&lasting);
+    machine = machine_probe(&lasting, select_drivers(&containers, forced) & settings()->devices);
     vec_each(absence, &machine.absences)
         if (!forced && (settings()->log || absence->is_fault))
             report("%s", absence->why);
 
     int listed = 0;
-    ProcessorVec chosen = select_processors(&arena, &machine, &containers, forced);
+    ProcessorVec chosen = select_processors(&lasting, &machine, &containers, forced);
     vec_each(processor, &chosen) {
         if (!(settings()->devices & 1U << (*processor)->kind))
             continue;
@@ -57,7 +57,7 @@ static void list_devices(void) {
     }
     if (!listed && !(settings()->devices & 1U << PROCESSOR_CPU))
         device_disable_all(
-            device_explain(&arena, "configure.ocelot rules out the CPU, and no GPU that it allows has an image"));
+            device_explain(&lasting, "configure.ocelot rules out the CPU, and no GPU that it allows has an image"));
     if (!listed)
         devices[listed++] = open_device(machine.processors.items[machine.processors.count - 1], 0);
     count = listed;
@@ -66,7 +66,7 @@ static void list_devices(void) {
         report("device %d: %s (%s)", i, devices[i]->processor->name, devices[i]->processor->target);
     module_announce_all(devices[0]);
     if (forced && !containers.count && (!x86_level_named(forced) || x86_level_named(forced) > x86_host_level()))
-        device_disable_all(arena_printf(&arena,
+        device_disable_all(arena_printf(&lasting,
                                         "OCELOT_TARGET=%s, but there is no such image for this CPU, which supports %s",
                                         forced, cpu_device.processor->target));
 }
@@ -86,8 +86,8 @@ Device *device_numbered(int number) {
     return number >= 0 && number < count ? devices[number] : NULL;
 }
 
-const char *device_explain(Arena *in, const char *why) {
-    return select_explain(in, &machine, why);
+const char *device_explain(Arena *arena, const char *why) {
+    return select_explain(arena, &machine, why);
 }
 
 void device_disable_all(const char *why) {

@@ -163,6 +163,7 @@ typedef enum CUfunction_attribute_enum {
 
 typedef enum CUlaunchAttributeID {
     CU_LAUNCH_ATTRIBUTE_COOPERATIVE = 2, CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION = 4,
+    CU_LAUNCH_ATTRIBUTE_PRIORITY = 8, CU_LAUNCH_ATTRIBUTE_LAUNCH_COMPLETION_EVENT = 12,
 } CUlaunchAttributeID;
 
 typedef union CUlaunchAttributeValue_union {
@@ -185,7 +186,7 @@ typedef size_t (*CUoccupancyB2DSize)(int threads);
 
 /* Graphs */
 
-typedef enum CUgraphNodeType_enum { CU_GRAPH_NODE_TYPE_KERNEL, CU_GRAPH_NODE_TYPE_MEMCPY } CUgraphNodeType;
+enum { CU_GRAPH_NODE_TYPE_KERNEL, CU_GRAPH_NODE_TYPE_MEMCPY };
 
 typedef struct CUDA_KERNEL_NODE_PARAMS_v2_st {
     CUfunction func;
@@ -195,8 +196,8 @@ typedef struct CUDA_KERNEL_NODE_PARAMS_v2_st {
     CUcontext ctx;
 } CUDA_KERNEL_NODE_PARAMS;
 
-typedef struct CUgraphNodeParams_st { /* NOLINT(bugprone-tagged-union-member-count): the first member only pads. */
-    CUgraphNodeType type;
+typedef struct CUgraphNodeParams_st {
+    unsigned type;
     int reserved0[3];
     union {
         long long reserved1[29];

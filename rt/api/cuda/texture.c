@@ -68,12 +68,12 @@ EXPORT CUresult cuArray3DGetDescriptor_v2(CUDA_ARRAY3D_DESCRIPTOR *d, CUarray ar
         d ? IN_CONTEXT(cudaArrayGetInfo(&channels, &size, &flags, (cudaArray_t)array)) : refuse(ERROR_INVALID_VALUE);
     if (!d || result)
         return result;
-    *d = (CUDA_ARRAY3D_DESCRIPTOR){size.width, size.height, size.depth, .Flags = flags};
+    *d = (CUDA_ARRAY3D_DESCRIPTOR){size.width, size.height, size.depth, CU_AD_FORMAT_FLOAT, 1, flags};
     return describe_channels(channels, &d->Format, &d->NumChannels);
 }
 
 EXPORT CUresult cuArrayGetDescriptor_v2(CUDA_ARRAY_DESCRIPTOR *result, CUarray array) {
-    CUDA_ARRAY3D_DESCRIPTOR d = {0};
+    CUDA_ARRAY3D_DESCRIPTOR d = {.Format = CU_AD_FORMAT_FLOAT};
     CUresult error = cuArray3DGetDescriptor_v2(result ? &d : NULL, array);
     if (result && !error)
         *result = (CUDA_ARRAY_DESCRIPTOR){d.Width, d.Height, d.Format, d.NumChannels};

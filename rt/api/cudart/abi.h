@@ -261,7 +261,7 @@ enum cudaResourceType {
 enum cudaResourceViewFormat {
     cudaResViewFormatNone, cudaResViewFormatUnsignedBlockCompressed1 = 25, cudaResViewFormatSignedBlockCompressed5 = 31,
 };
-enum cudaTextureAddressMode { cudaAddressModeBorder = 3 };
+enum cudaTextureAddressMode { cudaAddressModeWrap, cudaAddressModeBorder = 3 };
 enum cudaTextureFilterMode { cudaFilterModeLinear = 1 };
 enum cudaTextureReadMode { cudaReadModeNormalizedFloat = 1 };
 

@@ -120,7 +120,7 @@ Status image_read_file(Arena *arena, const char *path, Bytes *contents) {
 
 /* A link fails on any symbol that is undefined. So does its result, which is then found in the cache. */
 static Status compile(Arena *arena, JitList list, const SourceVec *inputs, bool is_link, Module **module) {
-    JitOptions options;
+    JitOptions options = {0};
     const char *log = "";
     uint64_t start = monotonic_ns();
     Status status = jit_list_read(list, &options);

@@ -11,8 +11,11 @@ def constants(header, prefix):
     return {name.replace("_", "").lower(): int(value, 0) for name, value in found if value[0].isdigit()}
 
 
-for driver, runtime, least in [("CU_DEVICE_ATTRIBUTE_", "cudaDevAttr", 60), ("CU_LIMIT_", "cudaLimit", 7),
-                               ("CUDA_ERROR_", "cudaError", 60)]:
+for driver, runtime, least in [
+    ("CU_DEVICE_ATTRIBUTE_", "cudaDevAttr", 60),
+    ("CU_LIMIT_", "cudaLimit", 7),
+    ("CUDA_ERROR_", "cudaError", 60),
+]:
     first, second = constants("cuda.h", driver), constants("driver_types.h", runtime)
     shared = first.keys() & second.keys()
     assert len(shared) >= least, (driver, len(shared))
