@@ -286,6 +286,8 @@ class Kernel:
         other = self.op(f"cvt.{sign}64.{sign}32", self.value(scope), kind="d")
         opcode = self.rng.choice(["add.s64", "xor.b64", "mul.hi.u64", "div.s64", "rem.u64", "mov.b64"])
         self.emit(f"{opcode} {long}, {other}" + ("" if opcode == "mov.b64" else f", {long}"))
+        if self.rng.random() < 0.4:
+            self.emit(f"cvt.rn.f64.{self.sign()}64 {long}, {self.op('mul.lo.s64', long, 0x1234567891, kind='d')}")
 
     def real(self, scope):
         real = f"%f{self.rng.randrange(FLOATS)}"

@@ -3,7 +3,6 @@
 
 #include <llvm-c/DebugInfo.h>
 
-
 static bool is_division(LLVMOpcode opcode) {
     return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
 }
@@ -161,7 +160,6 @@ static LLVMValueRef widen_gep(Widener *w, LLVMValueRef gep) {
     return LLVMBuildPtrToInt(w->builder, pointers, addresses, "");
 }
 
-
 static LLVMValueRef widen_division(Widener *w, LLVMValueRef inst) {
     LLVMValueRef a = operand_vector(w, inst, 0), b = operand_vector(w, inst, 1);
     if (element_bits(LLVMTypeOf(a)) <= 32 && !LLVMIsAConstant(LLVMGetOperand(inst, 1)))
@@ -169,10 +167,25 @@ static LLVMValueRef widen_division(Widener *w, LLVMValueRef inst) {
     return divide_safely(w, ir_opcode(inst), a, b);
 }
 
+/* Only AVX-512 converts 64-bit lanes. Each half becomes the fraction of a double exactly, so only their sum rounds. */
+static LLVMValueRef convert_longs(Widener *w, LLVMValueRef longs, bool is_signed) {
+    LLVMBuilderRef builder = w->builder;
+    const uint64_t two_to_52 = 0x4330000000000000, two_to_84 = 0x4530000000000000;
+    LLVMTypeRef type = LLVMTypeOf(longs), doubles = vector_type(w, w->ir->f64);
+    LLVMValueRef low = LLVMBuildOr(builder, both(w, longs, ir_int(type, UINT32_MAX)), ir_int(type, two_to_52), "");
+    LLVMValueRef high = LLVMBuildXor(builder, LLVMBuildLShr(builder, longs, ir_int(type, 32), ""),
+                                     ir_int(type, two_to_84 | (uint64_t)is_signed << 31), "");
+    LLVMValueRef excess = LLVMConstReal(doubles, 0x1p84 + (is_signed ? 0x1p63 : 0) + 0x1p52);
+    high = LLVMBuildFSub(builder, LLVMBuildBitCast(builder, high, doubles, ""), excess, "");
+    return LLVMBuildFAdd(builder, high, LLVMBuildBitCast(builder, low, doubles, ""), "");
+}
 
 LLVMValueRef build_vector_operation(Widener *w, LLVMValueRef inst) {
     LLVMOpcode opcode = ir_opcode(inst);
     LLVMTypeRef type = vector_type(w, LLVMTypeOf(inst));
+    if ((opcode == LLVMSIToFP || opcode == LLVMUIToFP) && LLVMTypeOf(LLVMGetOperand(inst, 0)) == w->ir->i64 &&
+        LLVMTypeOf(inst) == w->ir->f64 && !w->machine->has_mask_registers)
+        return convert_longs(w, operand_vector(w, inst, 0), opcode == LLVMSIToFP);
     if (opcode == LLVMGetElementPtr)
         return widen_gep(w, inst);
     if (is_division(opcode))

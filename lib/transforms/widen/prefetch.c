@@ -38,7 +38,7 @@ static LLVMValueRef build_distance(Widener *w, Slope slope) {
     return distance;
 }
 
-static void prefetch(Ir *ir, LLVMValueRef address) {
+void prefetch(Ir *ir, LLVMValueRef address) {
     LLVMValueRef args[] = {address, ir_i32(ir, FOR_READING), ir_i32(ir, IN_ALL_CACHES), ir_i32(ir, AS_DATA)};
     ir_intrinsic(ir, "llvm.prefetch", ir->ptr, args);
 }

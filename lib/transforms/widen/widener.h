@@ -120,6 +120,7 @@ typedef struct Detour {
 void move_masks_to_detours(Widener *w);
 
 /* prefetch.c */
+void prefetch(Ir *ir, LLVMValueRef address);
 void prefetch_ahead(Widener *w, LLVMValueRef access);
 /* For a lone thread that walks along an array, with a mispredicted branch every few steps. */
 void prefetch_walk(Widener *w, LLVMValueRef load);
