@@ -65,7 +65,7 @@ bool read_whole_number(const char *text, int *number) {
     char *end;
     long value = strtol(text, &end, 10);
     *number = value > INT_MAX ? INT_MAX : value < INT_MIN ? INT_MIN : (int)value;
-    return end > text && !*end;
+    return end > text && (!*end || strcmp(end, ".0") == 0);
 }
 
 static const char *read_switch(const Reading *reading, bool *is_on) {

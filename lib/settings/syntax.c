@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 
+#include <ctype.h>
 #include <string.h>
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"
@@ -54,6 +55,14 @@ static char peek(Parser *parser, const char *also) {
     }
 }
 
+static const char *printable_copy(Parser *parser, const char *start, const char *end) {
+    char *text = arena_copy(parser->arena, start, (size_t)(end - start));
+    for (char *c = text; *c; c++)
+        if (*c != ' ' && !is_graphic(*c))
+            *c = '?';
+    return text;
+}
+
 static const char *read_quoted(Parser *parser) {
     const char *start = parser->next + 1, *end = start;
     for (; *end != *parser->next; end += 1 + (end[0] == '\\' && is_graphic(end[1]))) {
@@ -63,23 +72,25 @@ static const char *read_quoted(Parser *parser) {
         }
     }
     parser->next = end + 1;
-    char *text = arena_copy(parser->arena, start, (size_t)(end - start));
-    for (char *c = text; *c; c++)
-        if (*c != ' ' && !is_graphic(*c))
-            *c = '?';
-    return text;
+    return printable_copy(parser, start, end);
 }
 
-static const char *read_word(Parser *parser, const char *what, const char *enders) {
+/* A key that is not ASCII could match none that counts, so it is more likely a word processor's quotation mark. */
+static bool continues_word(const char *at, bool is_key) {
+    if (text_after(at, "/*") || text_after(at, NO_BREAK_SPACE) || (text_after(at, "//") && at[-1] != ':'))
+        return false;
+    return is_graphic(*at) ? !strchr(is_key ? "{}[],;#\"':=" : "{}[],;#\"'", *at) : !is_key && !isascii(*at);
+}
+
+static const char *read_word(Parser *parser, bool is_key) {
     const char *start = parser->next;
     if (*start == '"' || *start == '\'')
         return read_quoted(parser);
-    while (is_graphic(*parser->next) && !strchr(enders, *parser->next) && !text_after(parser->next, "/*") &&
-           !(text_after(parser->next, "//") && parser->next[-1] != ':'))
+    while (continues_word(parser->next, is_key))
         parser->next++;
     if (parser->next > start)
-        return arena_copy(parser->arena, start, (size_t)(parser->next - start));
-    expected(parser, what);
+        return printable_copy(parser, start, parser->next);
+    expected(parser, is_key ? "a key" : "a value");
     return NULL;
 }
 
@@ -87,7 +98,7 @@ static bool read_value(Parser *parser, ConfigEntry *entry);
 
 static bool read_member(Parser *parser, const char *outer) {
     ConfigEntry entry = {.line = parser->line};
-    const char *name = read_word(parser, "a key", "{}[],;#\"':=");
+    const char *name = read_word(parser, true);
     if (!name)
         return false;
     entry.key = *outer ? arena_printf(parser->arena, "%s.%s", outer, name) : name;
@@ -123,7 +134,7 @@ static bool read_group(Parser *parser, ConfigEntry *entry) {
 static bool read_value(Parser *parser, ConfigEntry *entry) {
     if (*parser->next == '{' || *parser->next == '[')
         return read_group(parser, entry);
-    const char *word = read_word(parser, "a value", "{}[],;#\"'");
+    const char *word = read_word(parser, false);
     if (word)
         vec_push(parser->arena, &entry->values, word);
     return word != NULL;
