@@ -69,7 +69,7 @@ class Kernel:
         self.statements = [self.assign] * 6 + [self.load] * 5 + [self.store] * 3 + [self.branch] * 4 + [self.loop] * 3
         extras = [self.wide, self.real, self.local, self.atomic, self.call, self.switch, self.tangle, self.leave]
         self.statements += rng.sample(extras, 4) + [self.jump_out, self.walk, self.record, self.lone]
-        self.statements += [self.neighbours, self.scan_row, self.guard, self.guard]
+        self.statements += [self.neighbours, self.scan_row, self.unrolled, self.guard, self.guard]
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
     def fresh(self, kind):
@@ -234,6 +234,32 @@ class Kernel:
         self.emit(f"add.s64 {pointer}, {pointer}, 4")
         self.emit(f"add.s32 {index}, {index}, 1")
         self.emit(f"@{self.op('setp.lt.s32', index, end, kind='p')} bra {top}")
+
+    def unrolled(self, scope):
+        """A strided loop as nvcc leaves it: the odd trips first, then four at a time."""
+        odd, middle, main, end = (self.fresh("L") for _ in range(4))
+        index, limit = self.identity(), self.op("mad.lo.s32", "%n", 3, self.rng.choice([0, 40, 200]))
+
+        def trip():
+            self.mix(self.op("ld.global.u32", f"[{self.address('%in', index, 4)}]"))
+            self.emit(f"add.s32 {index}, {index}, 32")
+
+        self.emit(f"@{self.op('setp.ge.s32', index, limit, kind='p')} bra {end}")
+        last = self.op("shr.u32", self.op("add.s32", self.op("not.b32", index), limit), 5)
+        left = self.op("and.b32", self.op("add.s32", last, 1), 3)
+        self.emit(f"@{self.op('setp.eq.s32', left, 0, kind='p')} bra {middle}")
+        self.label(odd)
+        trip()
+        self.emit(f"sub.s32 {left}, {left}, 1")
+        self.emit(f"@{self.op('setp.ne.s32', left, 0, kind='p')} bra {odd}")
+        self.label(middle)
+        self.emit(f"@{self.op('setp.lt.u32', last, 3, kind='p')} bra {end}")
+        self.label(main)
+        for _ in range(4):
+            trip()
+        self.sequence(replace(scope, depth=scope.depth + 1, whole_block=False, members=None), 1)
+        self.emit(f"@{self.op('setp.lt.s32', index, limit, kind='p')} bra {main}")
+        self.label(end)
 
     def bound(self, scope, depth):
         """Tests of indices against limits that fall inside a gang or near it."""

@@ -10,6 +10,15 @@
 
 typedef unsigned __int128 uint128_t;
 
+enum { RUN_LANES = 8 };
+
+/* The first lane of each aligned run that is all active. */
+static inline uint32_t full_runs(uint32_t lanes) {
+    lanes &= lanes >> 4;
+    lanes &= lanes >> 2;
+    return lanes & lanes >> 1 & 0x01010101;
+}
+
 #define ACCESSES(bits)                                                                                                 \
     typedef uint##bits##_t Lane##bits __attribute__((aligned(1)));                                                     \
     HELPER(OUT_OF_LINE, scatter##bits, const Lane##bits *restrict values, const int32_t *index, uint32_t lanes,        \
@@ -26,7 +35,10 @@ typedef unsigned __int128 uint128_t;
             *addresses[lane] = values[lane];                                                                           \
     }                                                                                                                  \
     HELPER(OUT_OF_LINE, store##bits, const Lane##bits *restrict values, Lane##bits *first, uint32_t lanes) {           \
-        each_lane(lane, lanes)                                                                                         \
+        uint32_t runs = full_runs(lanes);                                                                              \
+        each_lane(lane, runs)                                                                                          \
+            __builtin_memcpy_inline(first + lane, values + lane, RUN_LANES * sizeof *values);                          \
+        each_lane(lane, lanes & ~(runs * UINT8_MAX))                                                                   \
             first[lane] = values[lane];                                                                                \
     }
 

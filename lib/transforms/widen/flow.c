@@ -7,8 +7,6 @@
 
 #include "transforms/widen/widener.h"
 
-enum { MAX_CONDITION_DEPTH = 4 };
-
 typedef struct Step {
     LLVMBasicBlockRef guard, body;
 
@@ -24,6 +22,12 @@ typedef struct Layout {
     Step *steps; /* By order. */
     LLVMBasicBlockRef end;
     bool is_in_masked_copy;
+    /* While the nodes before `end` run for one group of lanes at a time. */
+    struct Regrouping {
+        unsigned end;
+        LLVMBasicBlockRef next_group;
+        NodeVec waiting;
+    } *regrouping;
 } Layout;
 
 static Step *step_of(const Layout *layout, const Node *node) {
@@ -91,6 +95,12 @@ static LLVMValueRef common_mask(const Layout *layout, const Node *node) {
 
 /* Where to go, given the nodes at which lanes may wait. `sure` is one at which some do, or NULL. */
 static LLVMBasicBlockRef go_on(Layout *layout, const NodeVec *waiting, const Node *sure) {
+    struct Regrouping *regrouping = layout->regrouping;
+    if (regrouping && (!waiting->count || waiting->items[0]->order >= regrouping->end)) {
+        vec_each(node, waiting)
+            node_set_add(layout->w->arena, &regrouping->waiting, *node);
+        return regrouping->next_group;
+    }
     if (!waiting->count)
         return layout->end;
     Step *next = step_of(layout, waiting->items[0]);
@@ -260,12 +270,11 @@ static void enter_node(Layout *layout, const Node *node) {
     reset(w, step);
 }
 
-static void run_node(Layout *layout, const Node *node) {
+static void widen_body(Widener *w, const Node *node) {
     ir_each_inst(inst, node->block) {
         if (!LLVMIsAPHINode(inst) && !LLVMIsATerminatorInst(inst))
-            widen_inst(layout->w, inst);
+            widen_inst(w, inst);
     }
-    leave_node(layout, node);
 }
 
 /* The end of the nodes that can be entered only through this one, and whose values only they use. */
@@ -274,31 +283,6 @@ static unsigned end_of_territory(const Layout *layout, const Node *node) {
     while (end < limit && layout->cfg->nodes.items[end]->dominator->order >= node->order)
         end++;
     return end;
-}
-
-/* Whether the condition has this value in few lanes: it tests a thread's own number for equality. */
-static bool is_rare(const Widener *w, LLVMValueRef test, bool value, unsigned depth) {
-    LLVMOpcode opcode = ir_opcode(test);
-    if (opcode == LLVMICmp) {
-        Shape a = shape_of(w->analysis, LLVMGetOperand(test, 0)), b = shape_of(w->analysis, LLVMGetOperand(test, 1));
-        return LLVMGetICmpPredicate(test) == (value ? LLVMIntEQ : LLVMIntNE) && a.kind == SHAPE_AFFINE &&
-               b.kind == SHAPE_AFFINE && a.stride != b.stride;
-    }
-    if (depth == MAX_CONDITION_DEPTH || (opcode != LLVMAnd && opcode != LLVMOr && opcode != LLVMXor))
-        return false;
-    LLVMValueRef a = LLVMGetOperand(test, 0), b = LLVMGetOperand(test, 1);
-    if (opcode == LLVMXor)
-        return b == ir_int(w->ir->i1, true) && is_rare(w, a, !value, depth + 1);
-    if ((opcode == LLVMAnd) == value)
-        return is_rare(w, a, value, depth + 1) || is_rare(w, b, value, depth + 1);
-    return is_rare(w, a, value, depth + 1) && is_rare(w, b, value, depth + 1);
-}
-
-static bool is_sparse(const Widener *w, const Node *node) {
-    const Node *from = node->predecessors.count == 1 ? node->predecessors.items[0] : NULL;
-    if (!from || !flow_of(w->analysis, from)->splits || (from->loop && !loop_contains(from->loop, node)))
-        return false;
-    return is_rare(w, LLVMGetCondition(LLVMGetBasicBlockTerminator(from->block)), from->successors.items[0] == node, 0);
 }
 
 static void send_lane(Layout *layout, const Node *from, const Node *to, LLVMValueRef lane, const Map *scalars) {
@@ -337,75 +321,87 @@ static void release_stragglers(Layout *layout, const Node *header) {
     start_main_scope(w);
 }
 
-/* Only accesses to memory test the mask. */
-static bool deserves_unmasked_copy(const Layout *layout, const Node *node, unsigned end) {
-    const Widener *w = layout->w;
-    if (!w->favours_speed || layout->is_in_masked_copy || all_are_active(w) || is_sparse(w, node))
-        return false;
-    unsigned accesses = 0;
-    for (unsigned i = node->order; i < end; i++) {
-        const Node *inside = layout->cfg->nodes.items[i];
-        ir_each_inst(inst, inside->block) {
-            if (marker_class_of(inst) == MARKER_CLASS_BARRIER)
-                return false;
-            if ((LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) &&
-                !shape_is_uniform(shape_of(w->analysis, ir_pointer_of(inst))))
-                accesses++;
-        }
-    }
-    return accesses > 0;
-}
-
 static void widen_nodes(Layout *layout, unsigned first, unsigned end);
 
-static void widen_copy(Layout *layout, const Node *node, unsigned end, LLVMBasicBlockRef block, LLVMValueRef mask) {
+/* Of the nodes from `first` on; if that is the one after `node`, then `node` has run, all but its branch. */
+static void widen_copy(Layout *layout, const Node *node, unsigned first, unsigned end, LLVMValueRef mask) {
     Widener *w = layout->w;
-    LLVMPositionBuilderAtEnd(w->builder, block);
     start_main_scope(w);
-    for (unsigned i = node->order; i < end; i++) {
+    for (unsigned i = first; i < end; i++) {
         ir_each_inst(inst, layout->cfg->nodes.items[i]->block) {
             if (!LLVMIsAPHINode(inst))
                 *wide_of(w, inst) = (Wide){0};
         }
     }
     w->mask = step_of(layout, node)->mask = mask;
-    run_node(layout, node);
+    if (first == node->order)
+        widen_body(w, node);
+    leave_node(layout, node);
     widen_nodes(layout, node->order + 1, end);
     for (Step *step = step_of(layout, node) + 1; step < layout->steps + end; step++)
         *step = (Step){.arrivals = step->arrivals, .phis = step->phis};
     step_of(layout, node)->mask = NULL;
 }
 
-static void widen_twice(Layout *layout, const Node *node, unsigned end) {
+static void widen_twice(Layout *layout, const Node *node, unsigned first, unsigned end) {
     Widener *w = layout->w;
     LLVMValueRef mask = w->mask;
     LLVMBasicBlockRef masked = ir_next_block(w->ir, "masked"), unmasked = ir_next_block(w->ir, "unmasked");
     ir_set_odds(w->ir, LLVMBuildCondBr(w->builder, is_all(w, mask), unmasked, masked), ODDS_LIKELY);
-    widen_copy(layout, node, end, unmasked, all_lanes(w));
+    LLVMPositionBuilderAtEnd(w->builder, unmasked);
+    widen_copy(layout, node, first, end, all_lanes(w));
+    LLVMPositionBuilderAtEnd(w->builder, masked);
+    bool was_masked = layout->is_in_masked_copy;
     layout->is_in_masked_copy = true;
-    widen_copy(layout, node, end, masked, mask);
-    layout->is_in_masked_copy = false;
+    widen_copy(layout, node, first, end, mask);
+    layout->is_in_masked_copy = was_masked;
+}
+
+/* Runs what follows the node once for each value of the key, with the lanes that hold it. */
+static void widen_in_groups(Layout *layout, const Node *node, unsigned end, LLVMValueRef key) {
+    Widener *w = layout->w;
+    struct Regrouping regrouping = {.end = end, .next_group = ir_append_block(w->ir, "next_group")};
+    widen_body(w, node);
+    LLVMValueRef keys = vector_of(w, key), left = ir_do(w->ir, w->mask);
+    LLVMValueRef chosen = LLVMBuildExtractElement(w->builder, keys, first_lane(w, left), "");
+    LLVMValueRef matches = LLVMBuildICmp(w->builder, LLVMIntEQ, keys, splat(w, chosen, w->width), "");
+    LLVMValueRef group = w->mask = both(w, vector_to_mask(w, matches), left);
+    layout->regrouping = &regrouping;
+    widen_twice(layout, node, node->order + 1, end);
+    layout->regrouping = NULL;
+    LLVMPositionBuilderAtEnd(w->builder, regrouping.next_group);
+    LLVMValueRef rest = LLVMBuildXor(w->builder, left, group, "");
+    ir_while(w->ir, left, rest, is_any(w, rest));
+    LLVMBuildBr(w->builder, go_on(layout, &regrouping.waiting, NULL));
+}
+
+/* Returns the end of the nodes that it has dealt with. */
+static unsigned widen_node(Layout *layout, const Node *node) {
+    Widener *w = layout->w;
+    enter_node(layout, node);
+    if (node_is_header(node))
+        release_stragglers(layout, node);
+    unsigned end = end_of_territory(layout, node);
+    LLVMValueRef key = w->favours_speed && !layout->regrouping ? grouping_key(w, node, end) : NULL;
+    if (is_sparse(w, node) && can_run_sparsely(w, node->order, end)) {
+        widen_sparse(layout, node, end);
+        step_of(layout, node)->mask = NULL;
+    } else if (key) {
+        widen_in_groups(layout, node, end, key);
+    } else if (!layout->is_in_masked_copy && deserves_unmasked_copy(w, node, end)) {
+        widen_twice(layout, node, node->order, end);
+    } else {
+        widen_body(w, node);
+        leave_node(layout, node);
+        return node->order + 1;
+    }
+    return end;
 }
 
 static void widen_nodes(Layout *layout, unsigned first, unsigned end) {
-    for (unsigned i = first; i < end; i++) {
+    for (unsigned i = first; i < end;) {
         const Node *node = layout->cfg->nodes.items[i];
-        if (is_exit(layout, node))
-            continue;
-        enter_node(layout, node);
-        if (node_is_header(node))
-            release_stragglers(layout, node);
-        unsigned territory = end_of_territory(layout, node);
-        if (is_sparse(layout->w, node) && can_run_sparsely(layout->w, i, territory)) {
-            widen_sparse(layout, node, territory);
-            step_of(layout, node)->mask = NULL;
-            i = territory - 1;
-        } else if (deserves_unmasked_copy(layout, node, territory)) {
-            widen_twice(layout, node, territory);
-            i = territory - 1;
-        } else {
-            run_node(layout, node);
-        }
+        i = is_exit(layout, node) ? i + 1 : widen_node(layout, node);
     }
 }
 

@@ -191,6 +191,12 @@ void read_phis(Widener *w, const PhiVariables *phis);
 /* Tells LLVM that the variables hold nothing that will be needed. */
 void forget_phis(Widener *w, const PhiVariables *phis);
 
+/* choices.c. Each is about the stretch from the node up to `end`. */
+bool is_sparse(const Widener *w, const Node *node);
+bool deserves_unmasked_copy(const Widener *w, const Node *node, unsigned end);
+/* A value of the node, if only lanes that agree on it should go on together. */
+LLVMValueRef grouping_key(const Widener *w, const Node *node, unsigned end);
+
 /* flow.c */
 void widen_flow(Widener *w);
 
