@@ -133,8 +133,7 @@ Status context_clear(Context *context) {
 }
 
 Status device_refuse(const Device *device, const char *feature) {
-    report("%s cannot be used on device %d, %s: the CPU device supports that", feature, device->number,
-           device->processor->name);
+    report("%s cannot be used on device %d, %s; try the CPU device", feature, device->number, device->processor->name);
     return ERROR_NOT_SUPPORTED;
 }
 

@@ -49,9 +49,9 @@ size_t kernel_spare_shared_bytes(const Kernel *kernel, uint32_t resident_blocks)
 }
 
 static Status refuse(Kernel *kernel, const char *why) {
-    if (!kernel->refusal_reported)
+    if (kernel->last_reported != why)
         report("cannot launch %s: %s", kernel->info->name, why);
-    kernel->refusal_reported = true;
+    kernel->last_reported = why;
     return ERROR_NOT_SUPPORTED;
 }
 

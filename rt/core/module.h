@@ -18,7 +18,7 @@ struct Kernel {
     Instance *instance;
     const KernelInfo *info;
     const char *refusal; /* Why it cannot be launched, or NULL. */
-    bool refusal_reported;
+    const char *last_reported;
     KernelOptions options;
 
     /* The device's. Zeros if it has nothing to say. */

@@ -101,7 +101,7 @@ Status image_add(Arena *arena, JitList list, const char *name, const void *image
     if (bytes == SIZE_MAX && starts_with(image, bytes, wrapper_magic, sizeof(NvidiaWrapper)))
         image = ((const NvidiaWrapper *)image)->data;
     if (!image || !bytes)
-        return ERROR_INVALID_VALUE;
+        return image ? ERROR_INVALID_IMAGE : ERROR_INVALID_VALUE;
     if (starts_with(image, bytes, ELFMAG, SELFMAG))
         return tell(list, ERROR_NO_IMAGE,
                     "it is a cubin, and Ocelot runs only PTX; compile with -ptx, or to a fatbin\n");

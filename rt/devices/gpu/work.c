@@ -2,14 +2,13 @@
 #include "devices/gpu/gpu.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 
 _Static_assert((int)CU_STREAM_NON_BLOCKING == (int)hipStreamNonBlocking, "one flag serves both drivers");
 
 /* What this thread has begun and not finished. */
 static _Thread_local struct Begun {
     void *stream;
-    const Kernel *last_kernel;
+    const char *first_kernel, *last_kernel;
 } begun;
 
 static void *take_idle_stream(Gpu *gpu) {
@@ -35,8 +34,23 @@ void *gpu_begin_kernel(Gpu *gpu, Kernel *kernel) {
     if (settings()->log && !atomic_exchange(&kernel->logged_variants, 1))
         report("kernel %s: tier=gpu device=%d", kernel->info->name, gpu->device.number);
     void *stream = gpu_begin(gpu);
-    begun.last_kernel = stream ? kernel : begun.last_kernel;
+    if (stream) {
+        begun.last_kernel = kernel->info->name;
+        begun.first_kernel = begun.first_kernel ?: begun.last_kernel;
+    }
     return stream;
+}
+
+/* The driver does not say which piece of work it was. */
+static void blame_begun(Gpu *gpu, int error) {
+    Arena arena = {0};
+    const char *action =
+        begun.first_kernel != begun.last_kernel
+            ? arena_printf(&arena, "one of the kernels from %s to %s", begun.first_kernel, begun.last_kernel)
+        : begun.first_kernel ? arena_printf(&arena, "kernel %s", begun.first_kernel)
+                             : "a copy or a fill";
+    gpu_fail(gpu, error, action);
+    arena_free(&arena);
 }
 
 void gpu_finish(Device *device) {
@@ -44,10 +58,8 @@ void gpu_finish(Device *device) {
     if (!begun.stream)
         return;
     int error = gpu->driver->stream_wait(begun.stream);
-    char action[256] = "a copy or a fill";
-    if (error && begun.last_kernel)
-        snprintf(action, sizeof action, "kernel %.200s, or work beside it,", begun.last_kernel->info->name);
-    gpu_fail(gpu, error, action);
+    if (error)
+        blame_begun(gpu, error);
     pthread_mutex_lock(&gpu->lock);
     vec_push(&gpu->arena, &gpu->idle_streams, begun.stream);
     pthread_mutex_unlock(&gpu->lock);
