@@ -13,9 +13,8 @@ bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *o
     return true;
 }
 
-static bool run_tools(Arena *arena, Diag *diag, const StringVec *options, const BytesVec *objects, bool localizes,
-                      Bytes *linked) {
-    Scratch scratch = {0};
+static bool run_tools(Arena *arena, Diag *diag, Scratch scratch, const StringVec *options, const BytesVec *objects,
+                      bool localizes, Bytes *linked) {
     const char *path = scratch_path(arena, diag, &scratch, "linked");
     StringVec link = {0}, localize = {0};
     strings_push(arena, &link, llvm_tool(arena, "ld.lld"), "-o", path);
@@ -29,9 +28,11 @@ static bool run_tools(Arena *arena, Diag *diag, const StringVec *options, const 
 }
 
 bool link_objects(Arena *arena, Diag *diag, const StringVec *options, const BytesVec *objects, Bytes *linked) {
-    return run_tools(arena, diag, options, objects, false, linked);
+    return run_tools(arena, &(Diag){0}, (Scratch){.prefers_memory = true}, options, objects, false, linked) ||
+           run_tools(arena, diag, (Scratch){0}, options, objects, false, linked);
 }
 
 bool merge_objects(Arena *arena, Diag *diag, const BytesVec *objects, Bytes *merged) {
-    return run_tools(arena, diag, &(StringVec){(const char *[]){"-r"}, .count = 1}, objects, true, merged);
+    return run_tools(arena, diag, (Scratch){0}, &(StringVec){(const char *[]){"-r"}, .count = 1}, objects, true,
+                     merged);
 }

@@ -8,7 +8,7 @@
 /* Writes each object to a file, and appends its path to `command`. */
 bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *objects, StringVec *command);
 
-/* Runs lld with the options. */
+/* Runs lld with the options. It needs no disk, which may be full or read-only, unless shared memory is too small. */
 bool link_objects(Arena *arena, Diag *diag, const StringVec *options, const BytesVec *objects, Bytes *linked);
 
 /* Makes one relocatable object, in which the hidden symbols are local, so that they can collide with nothing. */

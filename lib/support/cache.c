@@ -105,12 +105,12 @@ bool cache_get(Arena *arena, const Cache *cache, Digest key, BytesVec *items) {
 }
 
 /* Drafts count too, so that those of killed writers go in their turn. */
-static EntryVec list_entries(Arena *arena, DIR *folder) {
+static EntryVec list_entries(Arena *arena, DIR *folder, int descriptor) {
     EntryVec entries = {0};
     struct stat status;
     for (const struct dirent *file; (file = readdir(folder));)
         if (strspn(file->d_name, "0123456789abcdef") == KEY_DIGITS &&
-            fstatat(dirfd(folder), file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
+            fstatat(descriptor, file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
             vec_push(arena, &entries,
                      (Entry){arena_strdup(arena, file->d_name), status.st_mtim,
                              align_up((size_t)status.st_size, BLOCK_BYTES)});
@@ -122,27 +122,32 @@ static int compare_ages(const void *first, const void *second) {
     return a.tv_sec != b.tv_sec ? (a.tv_sec < b.tv_sec ? -1 : 1) : (int)(a.tv_nsec - b.tv_nsec);
 }
 
-static CacheUsage remove_oldest(Arena *arena, DIR *folder, uint64_t bytes) {
-    EntryVec entries = list_entries(arena, folder);
+static CacheUsage remove_oldest(Arena *arena, DIR *folder, int descriptor, uint64_t bytes) {
+    EntryVec entries = list_entries(arena, folder, descriptor);
     CacheUsage usage = {.entries = entries.count};
     vec_each(entry, &entries)
         usage.bytes += entry->bytes;
     if (entries.count)
         qsort(entries.items, entries.count, sizeof(Entry), compare_ages);
     vec_each(entry, &entries)
-        if ((usage.bytes > bytes || !bytes) && (unlinkat(dirfd(folder), entry->name, 0) == 0 || errno == ENOENT))
+        if ((usage.bytes > bytes || !bytes) && (unlinkat(descriptor, entry->name, 0) == 0 || errno == ENOENT))
             usage = (CacheUsage){usage.entries - 1, usage.bytes - entry->bytes};
     return usage;
 }
 
 CacheUsage cache_trim(const Cache *cache, uint64_t bytes) {
-    DIR *folder = cache->folder ? opendir(cache->folder) : NULL;
-    if (!folder)
+    int descriptor = cache->folder ? open(cache->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
         return (CacheUsage){0};
+    DIR *folder = fdopendir(descriptor);
+    if (!folder) {
+        close(descriptor);
+        return (CacheUsage){0};
+    }
     Arena arena = {0};
-    CacheUsage usage = remove_oldest(&arena, folder, bytes);
+    CacheUsage usage = remove_oldest(&arena, folder, descriptor, bytes);
     if (!bytes)
-        unlinkat(dirfd(folder), LEDGER, 0);
+        unlinkat(descriptor, LEDGER, 0);
     arena_free(&arena);
     closedir(folder);
     return usage;

@@ -128,13 +128,12 @@ static char *make_folder(Arena *arena, const char *parent) {
 }
 
 const char *scratch_path(Arena *arena, Diag *diag, Scratch *scratch, const char *name) {
+    if (!scratch->folder && scratch->prefers_memory)
+        scratch->folder = make_folder(arena, "/dev/shm");
     if (!scratch->folder)
         scratch->folder = make_folder(arena, getenv("TMPDIR"));
     if (!scratch->folder)
         scratch->folder = make_folder(arena, P_tmpdir);
-    /* A container whose disk is read-only still has this. */
-    if (!scratch->folder)
-        scratch->folder = make_folder(arena, "/dev/shm");
     if (scratch->folder)
         return arena_printf(arena, "%s/%u-%s", scratch->folder, scratch->files++, name);
     diag_error(diag, NO_LOC, "cannot make a temporary folder: %m");

@@ -34,6 +34,7 @@ bool file_is_same(const char *path, const char *other);
 typedef struct Scratch {
     char *folder;
     unsigned files;
+    bool prefers_memory;
 } Scratch;
 
 /* Return a fresh path that ends in `name`, or NULL after reporting why there is none. */

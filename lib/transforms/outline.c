@@ -348,10 +348,11 @@ size_t outline(Ir *ir, LLVMValueRef function, size_t huge) {
     if (result != ir->void_type)
         add_slot(&outliner, result);
     shorten_blocks(&outliner);
+    LLVMBasicBlockRef first = LLVMGetEntryBasicBlock(function);
     list_blocks(&outliner);
     deal_blocks(&outliner);
     LLVMValueRef slots = begin_dispatcher(&outliner);
-    number_of(&outliner, &outliner.blocks.items[0]);
+    number_of(&outliner, block_of(&outliner, first));
     vec_each(block, &outliner.blocks)
         demote_phis(&outliner, block);
     vec_each(block, &outliner.blocks)
