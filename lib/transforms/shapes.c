@@ -6,7 +6,6 @@
 #include "transforms/analysis.h"
 #include "transforms/context.h"
 
-
 enum { MAX_GUESS_DEPTH = 12, THREAD_ID_BITS = 11 };
 
 /* Large enough for an index that was shifted into the top half, as nvcc does to extend it. */
@@ -49,8 +48,6 @@ static uint64_t low_bits(unsigned count) {
     return count < 64 ? (1ULL << count) - 1 : ~0ULL;
 }
 
-
-
 LLVMValueRef shifted_operand(const Analysis *analysis, LLVMValueRef value) {
     LLVMOpcode opcode = ir_opcode(value);
     if (opcode == LLVMPtrToInt || opcode == LLVMIntToPtr)
@@ -86,14 +83,16 @@ static Shape affine(uint64_t stride, unsigned zeros, unsigned bits) {
     return (Shape){.kind = SHAPE_AFFINE, .stride = (int64_t)stride, .zeros = least(zeros, 64), .bits = least(bits, 64)};
 }
 
+static Shape rising(Shape shape) {
+    return affine(shape.stride < 0 ? 0 - (uint64_t)shape.stride : (uint64_t)shape.stride, 0, 0);
+}
+
 /* For an operation that never falls as its strided operand rises, short of wrapping, or that wraps visibly. */
 static Shape unless_proved(const Operation *op, bool is_proved, Shape shape, Check check) {
     if (is_proved)
         return shape;
     unsigned operand_width = width_of(LLVMGetOperand(op->inst, 0));
-    Shape magnitude =
-        affine((uint64_t)(op->a.stride < 0 && op->a.stride != INT64_MIN ? -op->a.stride : op->a.stride), 0, 0);
-    if (op->b.stride || lane_field(op, magnitude) >= operand_width)
+    if (op->b.stride || lane_field(op, rising(op->a)) >= operand_width)
         return VARYING;
     shape.guessed = true;
     shape.check = check;
@@ -123,7 +122,7 @@ static bool is_shared_offset(const Operation *op) {
         if (gep_scale(op->analysis, user) != 1 || marker_of(LLVMGetOperand(user, 0)) != MARKER_SHARED_WINDOW)
             return false;
     }
-    return width_of(LLVMGetOperand(op->inst, 0)) == 32 && lane_field(op, op->a) < 24;
+    return width_of(LLVMGetOperand(op->inst, 0)) == 32 && lane_field(op, rising(op->a)) < 24;
 }
 
 static Shape extension(const Operation *op, bool is_signed) {
@@ -346,7 +345,6 @@ static Shape integer_rule(const Operation *op) {
     default: return VARYING;
     }
 }
-
 
 static Shape apply_rule(const Analysis *analysis, LLVMValueRef inst) {
     Operation op = {.analysis = analysis, .inst = inst, .width = width_of(inst), .b = UNIFORM};

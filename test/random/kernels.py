@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 INPUT_WORDS = 4096
 OUTPUT_SLOTS = 29  # Words for each thread, followed by the counters that all threads share.
 COUNTERS = 16
-WORDS, LONGS, FLOATS, LOCAL_WORDS = 8, 2, 2, 8
+WORDS, LONGS, FLOATS, FLAGS, LOCAL_WORDS = 8, 2, 2, 2, 8
 FIRST_FREE_SLOT = WORDS + 2 * LONGS + FLOATS
 EDGES = [0, 1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 96, 127, 255, 256, 1000, -1, -4, -32, -33]
 EDGES += [0x7FFFFFF0, 0x7FFFFFFF, 0x80000000, 0xFFFFFFE0, 0xFFF0, 0x40000001]
@@ -69,7 +69,7 @@ class Kernel:
         self.statements = [self.assign] * 6 + [self.load] * 5 + [self.store] * 3 + [self.branch] * 4 + [self.loop] * 3
         extras = [self.wide, self.real, self.local, self.atomic, self.call, self.switch, self.tangle, self.leave]
         self.statements += rng.sample(extras, 4) + [self.jump_out, self.walk, self.record, self.lone]
-        self.statements += [self.neighbours, self.scan_row, self.unrolled, self.guard, self.guard]
+        self.statements += [self.neighbours, self.scan_row, self.unrolled, self.guard, self.guard, self.flag]
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
     def fresh(self, kind):
@@ -268,6 +268,8 @@ class Kernel:
             parts = [self.bound(scope, depth - 1) for _ in range(2)]
             both = self.op(f"{rng.choice(['and', 'or'])}.pred", *parts, kind="p")
             return self.op("not.pred", both, kind="p") if rng.random() < 0.2 else both
+        if rng.random() < 0.2:
+            return f"%q{rng.randrange(FLAGS)}"
         start = self.uniform(scope)
         index = self.op("mad.lo.s32", self.identity(), rng.choice([1, 1, 1, -1, 2, -3]), start)
         limit = self.op("add.s32", start, rng.choice([-32, -31, -1, 0, 1, 15, 16, 31, 32, 33, 62, "%n"]))
@@ -276,6 +278,11 @@ class Kernel:
         sign = self.sign()
         longs = [self.op(f"cvt.{sign}64.{sign}32", value, kind="d") for value in (index, limit)]
         return self.op(f"setp.{rng.choice(TESTS)}.{self.sign()}64", *longs, kind="p")
+
+    def flag(self, scope):
+        """A predicate that lives on through branches, loops and barriers."""
+        test = self.bound(scope, 1) if self.rng.random() < 0.5 else self.condition(scope)
+        self.emit(f"mov.pred %q{self.rng.randrange(FLAGS)}, {test}")
 
     def guard(self, scope):
         end = self.fresh("L")
@@ -312,7 +319,7 @@ class Kernel:
         other = self.op(f"cvt.{sign}64.{sign}32", self.value(scope), kind="d")
         opcode = self.rng.choice(["add.s64", "xor.b64", "mul.hi.u64", "div.s64", "rem.u64", "mov.b64"])
         self.emit(f"{opcode} {long}, {other}" + ("" if opcode == "mov.b64" else f", {long}"))
-        if self.rng.random() < 0.4:
+        if self.rng.random() < 0.7:
             self.emit(f"cvt.rn.f64.{self.sign()}64 {long}, {self.op('mul.lo.s64', long, 0x1234567891, kind='d')}")
 
     def real(self, scope):
@@ -498,6 +505,8 @@ class Kernel:
         self.emit(f"ld.global.u32 %zero, [{self.slot(OUTPUT_SLOTS - 1)}]")
         for i in range(WORDS):
             self.emit(f"mov.u32 %w{i}, {self.rng.choice([self.identity, lambda: self.uniform(Scope())])()}")
+        for i in range(FLAGS):
+            self.emit(f"mov.pred %q{i}, {self.compare(self.identity(), '%n')}")
         for i in range(LOCAL_WORDS):
             self.emit(f"st.local.u32 [array+{4 * i}], %w{i % WORDS}")
         if self.has_barriers:
@@ -508,6 +517,8 @@ class Kernel:
         self.label("finish")
         if self.has_barriers:
             self.mix(self.op("ld.shared.u32", f"[{self.shared_cell(self.op('rem.u32', self.word(), '%size'))}]"))
+        for i in range(FLAGS):
+            self.mix(self.op("selp.b32", 1, 2, f"%q{i}"))
         values = [f"%w{i}" for i in range(WORDS)] + [f"%f{i}" for i in range(FLOATS)]
         for i in range(LONGS):
             halves = [self.fresh("r"), self.fresh("r")]
@@ -532,7 +543,7 @@ class Kernel:
 .visible .entry {self.name}(.param .u64 in, .param .u64 out, .param .u32 n, .param .u32 bias) {{
     .reg .b32 %r<{registers["r"]}>, %w<{WORDS}>, %f<{FLOATS}>, %n, %bias, %t, %g, %size, %total, %zero;
     .reg .b64 %d<{registers["d"]}>, %l<{LONGS}>, %in, %out;
-    .reg .pred %p<{registers["p"]}>;
+    .reg .pred %p<{registers["p"]}>, %q<{FLAGS}>;
     .local .align 4 .b32 array[{LOCAL_WORDS}];
     .shared .align 4 .b32 cells[1024];
 unary: .callprototype (.reg .b32 _) _ (.reg .b32 _);

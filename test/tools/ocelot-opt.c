@@ -3,9 +3,11 @@
 #include "ir/passes.h"
 #include "ir/promote.h"
 #include "transforms/context.h"
+#include "transforms/cursors.h"
 #include "transforms/hazards.h"
 #include "transforms/prepare.h"
 #include "transforms/shared_atomics.h"
+#include "transforms/slices.h"
 #include "transforms/thread_tier.h"
 #include "transforms/widen.h"
 
@@ -53,6 +55,14 @@ static void run_dead_ends(Job *job, LLVMValueRef kernel) {
     print_hazard(job, kernel);
 }
 
+static void run_cursors(Job *job, LLVMValueRef kernel) {
+    split_cursors(analysis_of(job, kernel));
+}
+
+static void run_slices(Ir *ir) {
+    slice_vectors(ir, &avx2);
+}
+
 static void run_widen(Job *job, LLVMValueRef kernel) {
     widen(analysis_of(job, kernel), &avx2, OCELOT_TIER_VECTOR, true, "gang");
 }
@@ -90,6 +100,7 @@ static const struct Pass {
     void (*on_module)(Ir *ir);
     void (*on_kernel)(Job *job, LLVMValueRef kernel);
 } passes[] = {
+    {"cursors", NULL, run_cursors},
     {"dead-ends", NULL, run_dead_ends},
     {"fuse", NULL, run_fuse},
     {"hazards", NULL, print_hazard},
@@ -99,6 +110,7 @@ static const struct Pass {
     {"ranks", NULL, run_ranks},
     {"shapes", NULL, print_shapes},
     {"shared-atomics", NULL, run_shared_atomics},
+    {"slices", run_slices, NULL},
     {"split", NULL, run_split},
     {"thread-tier", link_helpers, run_thread_tier},
     {"widen", link_helpers, run_widen},

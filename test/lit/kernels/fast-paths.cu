@@ -1,0 +1,69 @@
+// Common patterns get the code that is meant for them. That it is right is for the random kernels to show.
+// REQUIRES: nvcc
+// RUN: nvcc -ptx %s -o %t.ptx
+// RUN: ptx2obj %t.ptx --targets=x86-64-v3 --emit=llvm -o %t.ll
+// DEFINE: %{kernel} =
+// DEFINE: %{check} = llvm-extract -S --rfunc='^ptx\.%{kernel}\.(32x1|1x1)\.block$' %t.ll -o - \
+// DEFINE:     | FileCheck %s --check-prefix=%{kernel}
+
+// REDEFINE: %{kernel} = blended
+// RUN: %{check} --implicit-check-not='call {{.*}}@ocelot.{{helper|gather}}'
+// blended: shufflevector <8 x i32> {{.*}} <i32 7, i32 6, i32 5,
+// blended: select <8 x i1>
+extern "C" __global__ void blended(int limit) {
+  extern __shared__ int cells[];
+  int t = threadIdx.x, mirrored = cells[1000 - t];
+  if (mirrored < limit) cells[t] = mirrored;
+}
+
+// The same gang of the fourth block from here reads 4 * 64 floats further on.
+// REDEFINE: %{kernel} = prefetched
+// RUN: %{check}
+// prefetched: [[AHEAD:%.+]] = getelementptr i8, ptr {{.*}}, i64 1024
+// prefetched: @llvm.prefetch.p0(ptr [[AHEAD]],
+extern "C" __global__ void prefetched(float *data) {
+  data[blockIdx.x * 64ULL + threadIdx.x] *= 3;
+}
+
+// Each lane loads four steps of its row at once.
+// REDEFINE: %{kernel} = rows
+// RUN: %{check}
+// rows-COUNT-32: load <4 x float>
+extern "C" __global__ void rows(int n, const float *a, const float *x, float *y) {
+  float sum = 0;
+  for (int j = 0; j < n; j++) sum += a[(int)threadIdx.x * n + j] * x[j];
+  y[threadIdx.x] = sum;
+}
+
+// REDEFINE: %{kernel} = grouped
+// RUN: %{check}
+// grouped: next_group
+extern "C" __global__ void grouped(int n, const float *a, float *y) {
+  float sum = 0;
+  for (int j = threadIdx.x; j < n; j += 256) sum += a[j];
+  y[threadIdx.x] = sum;
+}
+
+// REDEFINE: %{kernel} = straggling
+// RUN: %{check}
+// straggling: @llvm.ctpop.i32
+// straggling: stragglers
+extern "C" __global__ void straggling(int n, const int *table, int *keys) {
+  int key = keys[threadIdx.x], low = 0;
+  for (int high = n; low < high;) {
+    int middle = (low + high) / 2;
+    if (table[middle] < key) low = middle + 1;
+    else high = middle;
+  }
+  keys[threadIdx.x] = low;
+}
+
+// REDEFINE: %{kernel} = alone
+// RUN: %{check}
+// alone: .1x1.block
+// alone-COUNT-2: call void @llvm.prefetch
+extern "C" __global__ void alone(const int *starts, const int *columns, const float *values, const float *x, float *y) {
+  float sum = 0;
+  for (int j = starts[threadIdx.x], end = starts[threadIdx.x + 1]; j < end; j++) sum += values[j] * x[columns[j]];
+  y[threadIdx.x] = sum;
+}
