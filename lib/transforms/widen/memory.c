@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { PAGE_BYTES = 4096, MAX_HELPER_NAME = 32 };
+enum { PAGE_BYTES = 4096, MAX_HELPER_NAME = 32, MAX_ADDRESS_DEPTH = 8 };
 
 typedef struct Access {
     Widener *w;
@@ -103,10 +103,22 @@ static LLVMValueRef pointer_vector(Widener *w, Addresses addresses) {
                      LLVMBuildMul(w->builder, index, ir_int(offsets, (uint64_t)addresses.scale), ""));
 }
 
-/* Not just a way out for a guess that failed. */
+/* A guess about an index that was combined with a run-time mask fails in every short step of a sorting network. */
+static bool often_fails(const Widener *w, LLVMValueRef value, unsigned depth) {
+    Shape shape = shape_of(w->analysis, value);
+    if (!shape.guessed || !is_pure(value) || depth == MAX_ADDRESS_DEPTH)
+        return false;
+    for (unsigned i = 0; i < count_inputs(value); i++)
+        if (often_fails(w, LLVMGetOperand(value, i), depth + 1))
+            return true;
+    return shape.check == CHECK_LANES && LLVMIsABinaryOperator(value);
+}
+
+/* Not just a way out for a guess that rarely fails. */
 static bool is_hot(const Access *access) {
     Widener *w = access->w;
-    return w->scope == w->main_scope && !LLVMGetVolatile(access->inst) && may_expand(w);
+    return (w->scope == w->main_scope || often_fails(w, access->pointer, 0)) && !LLVMGetVolatile(access->inst) &&
+           may_expand(w);
 }
 
 static Fields gather(const Access *access) {

@@ -1,6 +1,8 @@
 /* Gives each operand in the form that its user needs. An affine value is only its bases until a vector is asked for. */
 #include "transforms/widen/widener.h"
 
+enum { MAX_REDONE = 8 };
+
 Wide *wide_of(Widener *w, LLVMValueRef value) {
     Wide *wide = map_get(&w->values, value);
     if (wide)
@@ -123,15 +125,8 @@ static LLVMValueRef vector_lane(Widener *w, LLVMValueRef value, LLVMValueRef lan
     return LLVMTypeOf(value) == w->ir->ptr ? LLVMBuildIntToPtr(w->builder, element, w->ir->ptr, "") : element;
 }
 
-LLVMValueRef value_in_lane(Widener *w, LLVMValueRef value, LLVMValueRef lane) {
-    const Wide *wide = wide_of(w, value);
-    if (wide->mask)
-        return LLVMBuildTrunc(w->builder, LLVMBuildLShr(w->builder, wide->mask, lane, ""), w->ir->i1, "");
-    if (wide->vector)
-        return vector_lane(w, value, lane);
-    if (!shape_of(w->analysis, value).guessed)
-        return affine_lane(w, value, lane);
-    IrIf branch = ir_if(w->ir, wide->holds, ODDS_LIKELY);
+static LLVMValueRef guessed_lane(Widener *w, LLVMValueRef value, LLVMValueRef lane) {
+    IrIf branch = ir_if(w->ir, holds_of(w, value), ODDS_LIKELY);
     LLVMValueRef guess = affine_lane(w, value, lane);
     ir_else(w->ir, &branch);
     unsigned outer = w->scope;
@@ -140,6 +135,31 @@ LLVMValueRef value_in_lane(Widener *w, LLVMValueRef value, LLVMValueRef lane) {
     w->scope = outer;
     ir_end_if(w->ir, &branch);
     return ir_merge(w->ir, &branch, guess, truth);
+}
+
+/* One lane's arithmetic costs less than checking a guess, so it is done again while the budget lasts. */
+static LLVMValueRef find_in_lane(Widener *w, LLVMValueRef value, LLVMValueRef lane, unsigned *budget) {
+    const Wide *wide = wide_of(w, value);
+    if (wide->mask)
+        return LLVMBuildTrunc(w->builder, LLVMBuildLShr(w->builder, wide->mask, lane, ""), w->ir->i1, "");
+    if (wide->vector)
+        return vector_lane(w, value, lane);
+    if (!shape_of(w->analysis, value).guessed)
+        return affine_lane(w, value, lane);
+    if (!*budget || !is_pure(value) || LLVMGetNumOperands(value) > MAX_INPUTS)
+        return guessed_lane(w, value, lane);
+    --*budget;
+    LLVMValueRef operands[MAX_INPUTS] = {0};
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
+        operands[i] = find_in_lane(w, LLVMGetOperand(value, i), lane, budget);
+    LLVMValueRef copy = plain_copy(w, value);
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
+        LLVMSetOperand(copy, i, operands[i]);
+    return copy;
+}
+
+LLVMValueRef value_in_lane(Widener *w, LLVMValueRef value, LLVMValueRef lane) {
+    return find_in_lane(w, value, lane, &(unsigned){MAX_REDONE});
 }
 
 /* Takes each piece's base from its first active lane, and sees whether the other active lanes agree. */
