@@ -154,7 +154,7 @@ typedef struct Fields {
 } Fields;
 Fields gather_fields(Widener *w, Addresses addresses, LLVMTypeRef element, unsigned count, bool in_line);
 
-/* memory.c */
+/* access.c, loads.c and stores.c */
 bool has_vector_form(const Widener *w, LLVMValueRef access);
 void widen_local(Widener *w, LLVMValueRef variable);
 void widen_load(Widener *w, LLVMValueRef load);
