@@ -2,7 +2,8 @@
  *
  * A `.shared` address is a 32-bit offset into the block's window. Every other address is the host's own, and so is
  * its generic form. The windows of a cluster lie side by side, so a `.shared::cluster` address is the same offset,
- * which may be negative.
+ * which may be negative. A `.local` or `.const` address of 32 bits, as Triton writes them, is the low half of the real
+ * one.
  *
  * A machine that executes PTX has no window: there `.shared`, `.global` and `.const` have addresses of their own, which
  * are those of LLVM's address spaces. Pointers are cast to generic ones at once, and LLVM later undoes the casts. */
@@ -127,6 +128,52 @@ static const char *space_adjective(Translator *t, PtxSpace space) {
     return space == PTX_GENERIC ? "generic" : arena_printf(t->arena, "'.%s'", ptx_space_name(space));
 }
 
+static bool has_short_form(PtxSpace space) {
+    return space == PTX_LOCAL || space == PTX_CONST;
+}
+
+static void note_short_addresses(Translator *t, const PtxFunction *function) {
+    vec_each(statement, &function->body)
+        vec_each(item, &statement->operands) {
+            const PtxOperand *name = *item;
+            if (name->kind == PTX_OPERAND_NAME && name->symbol && name->symbol->kind == PTX_SYMBOL_VARIABLE &&
+                has_short_form(name->symbol->space) && name->type && name->type->bits < 64)
+                t->short_spaces |= 1U << name->symbol->space;
+        }
+}
+
+void find_short_addresses(Translator *t) {
+    vec_each(entity, &t->entities)
+        if ((*entity)->symbol->function)
+            note_short_addresses(t, (*entity)->symbol->function);
+}
+
+/* Any address in the space, or NULL if there is none. */
+static Value find_neighbour(Translator *t, PtxSpace space) {
+    if (space == PTX_LOCAL && !t->body.landmark)
+        t->body.landmark = LLVMBuildAlloca(t->entry_builder, t->ir->i8, "landmark");
+    if (space == PTX_LOCAL)
+        return t->body.landmark;
+    vec_each(entity, &t->entities)
+        if ((*entity)->symbol->space == space && is_static_variable(*entity))
+            return (*entity)->value;
+    return NULL;
+}
+
+/* Gives a short address its high half back: all of its space lies within 2 GB. Where a program has short addresses, one
+ * of 64 bits may be one of them with zeros in front. */
+static Value whole_address(Translator *t, Value address, PtxSpace space) {
+    if (space == PTX_SHARED || (bits_of(address) == 64 && !(t->short_spaces & 1U << space)))
+        return address;
+    Value neighbour = has_short_form(space) && bits_of(address) >= 32 ? find_neighbour(t, space) : NULL;
+    if (!neighbour) {
+        require_64_bits(t, bits_of(address), space_adjective(t, space));
+        return address;
+    }
+    Value known = generic_address(t, neighbour), distance = apply(t, LLVMSub, resize(t, address, 64, false), known);
+    return apply(t, LLVMAdd, known, resize(t, resize(t, distance, 32, false), 64, true));
+}
+
 Value symbol_address(Translator *t, const PtxOperand *operand) {
     const PtxSymbol *symbol = operand->symbol;
     Value address;
@@ -135,7 +182,7 @@ Value symbol_address(Translator *t, const PtxOperand *operand) {
     } else if (ptx_is_image_reference(symbol)) {
         address = reference_handle(t, symbol);
     } else {
-        if (symbol->space != PTX_SHARED)
+        if (symbol->space != PTX_SHARED && !(has_short_form(symbol->space) && operand->type->bits == 32))
             require_64_bits(t, operand->type->bits, symbol->function ? "function" : space_adjective(t, symbol->space));
         address = generic_address(t, symbol_pointer(t, symbol));
     }
@@ -153,8 +200,7 @@ Access advance(Translator *t, Access access, uint64_t bytes) {
 Value address_pointer(Translator *t, Value address, PtxSpace space) {
     if (is_in_window(t, space))
         return ir_offset(t->ir, window(t), resize(t, resize(t, address, 32, false), 64, true));
-    if (bits_of(address) < 64 && space != PTX_SHARED)
-        require_64_bits(t, bits_of(address), space_adjective(t, space));
+    address = whole_address(t, address, space);
     return in_space(t, LLVMBuildIntToPtr(t->builder, address, pointer_type(t, space), ""), PTX_GENERIC);
 }
 
@@ -231,6 +277,8 @@ void emit_cvta(Translator *t) {
         set_result(t, convert_own_address(t, address, space));
         return;
     }
+    if (direction == LLVMAdd)
+        address = whole_address(t, address, space);
     if (space == PTX_SHARED && direction == LLVMAdd && has_clusters(t))
         address = resize(t, resize(t, address, 32, false), 64, true);
     if (space == PTX_SHARED && direction == LLVMAdd)

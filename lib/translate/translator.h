@@ -45,6 +45,7 @@ typedef struct Body {
     Map flushed;         /* Values that are known not to be subnormal. */
     Value exited;        /* Points at the flag that `exit` sets, if device functions use it. */
     Value lookup;        /* The OcelotLookup that all its texture instructions use. */
+    Value landmark;      /* A byte of local memory, by which short addresses are made whole. */
     LLVMMetadataRef scope;
 } Body;
 
@@ -65,6 +66,7 @@ typedef struct Translator {
     Map warp_functions;                       /* For each mnemonic. */
     uint64_t functions_dynamic_shared_offset; /* The same in all kernels whose callees use dynamic shared memory. */
     bool functions_may_exit;
+    unsigned short_spaces; /* A bit for each space of which some address is taken in 32 bits. */
 
     Entity *entity; /* Being translated. */
     Body body;
@@ -183,6 +185,7 @@ typedef struct Access {
 
 /* A `.local` or `.param` variable's memory. */
 Value private_memory(Translator *t, const PtxSymbol *variable);
+void find_short_addresses(Translator *t);
 Value symbol_address(Translator *t, const PtxOperand *operand);
 Value initializer_address(Translator *t, const PtxOperand *operand);
 Access access_of(Translator *t, size_t operand_index, PtxSpace space);
