@@ -8,6 +8,7 @@
 #include <ocelot/abi.h>
 
 enum { MAX_PIECES = 4 };
+enum { MAX_RECORD_BYTES = 16 }; /* What each lane can move in one access. */
 
 /* A gang is `pieces` runs of `piece_lanes` threads. In a tile, each piece is part of one row of the block. */
 typedef struct GangForm {
@@ -93,7 +94,6 @@ bool is_interleaved(const Analysis *analysis, LLVMValueRef pointer);
 size_t local_bytes_per_lane(const Analysis *analysis, LLVMValueRef variable);
 /* Bytes from one lane's copy to the next. */
 size_t local_stride(const Analysis *analysis, LLVMValueRef variable);
-
 
 /* The parts of analyze(). */
 void lay_out_locals(Analysis *analysis);

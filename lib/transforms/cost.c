@@ -28,7 +28,8 @@ static bool may_lose_lanes(const Analysis *analysis, const Loop *loop) {
 
 /* An exit that compares affine values is taken by neighbouring lanes at nearly the same time. */
 static bool is_irregular(const Analysis *analysis, const Loop *loop) {
-    if (!may_lose_lanes(analysis, loop)) return false;
+    if (!may_lose_lanes(analysis, loop))
+        return false;
     for (unsigned i = loop->header->order; i < loop->end; i++) {
         const Node *node = analysis->cfg->nodes.items[i];
         if (!analysis->flow[i].splits ||
@@ -45,10 +46,11 @@ static bool is_irregular(const Analysis *analysis, const Loop *loop) {
 static Cost access_cost(const Analysis *analysis, const Node *node, LLVMValueRef inst, double lanes) {
     Shape address = shape_of(analysis, ir_pointer_of(inst));
     int64_t size = (int64_t)ir_size_of(analysis->ir, ir_accessed_type(inst));
-    if (address.kind != SHAPE_AFFINE || (address.stride && address.stride != size))
+    if (address.kind != SHAPE_AFFINE || address.stride < -size || address.stride > MAX_RECORD_BYTES)
         return (Cost){LANE_ACCESS, ACCESS};
     bool walks = address.stride && node->loop && ir_memory_of(analysis->ir, inst) != IR_MEMORY_SHARED;
-    return (Cost){ACCESS / lanes, walks ? FAR_ACCESS : ACCESS};
+    /* The field of a small record moves with its neighbours, or else at a fixed offset for each lane. */
+    return (Cost){address.stride > size ? ACCESS : ACCESS / lanes, walks ? FAR_ACCESS : ACCESS};
 }
 
 static Cost inst_cost(const Analysis *analysis, const Node *node, LLVMValueRef inst, double lanes) {
@@ -89,7 +91,7 @@ static Cost cost_of(const Analysis *analysis, const Machine *machine, const Loop
 
 bool scalar_loops_are_faster(const Analysis *analysis, const Machine *machine) {
     Cost cost = cost_of(analysis, machine, NULL);
-    
+
     return cost.alone < cost.together * 0.8;
 }
 
@@ -98,6 +100,6 @@ unsigned count_stragglers(const Analysis *analysis, const Machine *machine, cons
         return 0;
     Cost cost = cost_of(analysis, machine, loop);
     unsigned width = gang_width(analysis->form), count = (unsigned)(cost.together * width / (cost.alone + LOOP_EXIT));
-    
+
     return count < MIN_STRAGGLERS ? 0 : count < width / 2 ? count : width / 2;
 }

@@ -4,13 +4,13 @@
 #include "transforms/widen/slopes.h"
 #include "transforms/widen/widener.h"
 
-enum { STEPS_AHEAD = 4, LINE_BYTES = 64, MAX_STRIDE = 16, SHORT_STEP = 256 };
+enum { STEPS_AHEAD = 4, LINE_BYTES = 64, SHORT_STEP = 256 };
 enum { MIN_WALK_STEP = 16, WALK_AHEAD_BYTES = 512 };
 enum { FOR_READING = 0, IN_ALL_CACHES = 3, AS_DATA = 1 };
 
 static bool is_streamed(Widener *w, LLVMValueRef access) {
     Shape shape = shape_of(w->analysis, ir_pointer_of(access));
-    return shape.kind == SHAPE_AFFINE && shape.stride > 0 && shape.stride <= MAX_STRIDE &&
+    return shape.kind == SHAPE_AFFINE && shape.stride > 0 && shape.stride <= MAX_RECORD_BYTES &&
            ir_memory_of(w->ir, access) == IR_MEMORY_GLOBAL;
 }
 

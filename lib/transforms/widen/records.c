@@ -3,7 +3,7 @@
  */
 #include "transforms/widen/widener.h"
 
-enum { MAX_RECORD_BYTES = 16, MAX_DISTANCE = 24 };
+enum { MAX_DISTANCE = 24 };
 
 Place place_of(const Widener *w, LLVMValueRef access) {
     LLVMValueRef pointer = ir_pointer_of(access);

@@ -1,8 +1,6 @@
 /* Building vectors and taking them apart. */
 #include "transforms/widen/widener.h"
 
-enum { LARGEST_LANE_BYTES = 16 };
-
 LLVMTypeRef vector_type(const Widener *w, LLVMTypeRef scalar) {
     return LLVMVectorType(scalar == w->ir->ptr ? w->ir->i64 : scalar, w->width);
 }
@@ -47,7 +45,7 @@ LLVMValueRef take_piece(Widener *w, LLVMValueRef vector, unsigned piece) {
 LLVMValueRef scratch(Widener *w, unsigned index) {
     while (w->scratch.count <= index) {
         LLVMValueRef memory =
-            ir_alloca(w->ir, LLVMArrayType2(w->ir->i8, (uint64_t)LARGEST_LANE_BYTES * w->width), "scratch");
+            ir_alloca(w->ir, LLVMArrayType2(w->ir->i8, (uint64_t)MAX_RECORD_BYTES * w->width), "scratch");
         LLVMSetAlignment(memory, VECTOR_ALIGNMENT);
         vec_push(w->arena, &w->scratch, memory);
     }
