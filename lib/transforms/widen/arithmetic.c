@@ -99,6 +99,21 @@ LLVMValueRef copy_for_piece(Widener *w, LLVMValueRef inst, unsigned piece) {
     return operate_on_bases(w, inst, piece, NULL);
 }
 
+/* Folding here, not later, makes lane numbers constant, and with them the patterns of most shuffles. */
+static LLVMValueRef folded_base(Widener *w, LLVMValueRef inst, Shape shape, unsigned piece) {
+    LLVMTypeRef type = LLVMTypeOf(inst);
+    if (shape.zeros == 64 && LLVMGetTypeKind(type) == LLVMIntegerTypeKind)
+        return LLVMConstNull(type);
+    bool folds =
+        is_pure(inst) && !LLVMIsACallInst(inst) && !LLVMIsAGetElementPtrInst(inst) && !is_division(ir_opcode(inst));
+    LLVMValueRef inputs[MAX_INPUTS] = {0};
+    for (unsigned i = 0; folds && i < count_inputs(inst); i++) {
+        inputs[i] = base_of(w, LLVMGetOperand(inst, i), piece);
+        folds = LLVMIsAConstantInt(inputs[i]) != NULL;
+    }
+    return folds ? repeat_operation(w->ir, inst, inputs, type) : copy_for_piece(w, inst, piece);
+}
+
 LLVMValueRef at_last_lane(Widener *w, LLVMValueRef base, int64_t stride) {
     return LLVMBuildAdd(w->builder, base, ir_int(LLVMTypeOf(base), (uint64_t)stride * (w->piece_lanes - 1)), "");
 }
@@ -117,14 +132,8 @@ static LLVMValueRef check_ends(Widener *w, LLVMValueRef inst, Shape shape, unsig
 
 static void widen_affine(Widener *w, LLVMValueRef inst, Shape shape) {
     Wide *wide = wide_of(w, inst);
-    /* Folding this here makes lane numbers constant, and with them the patterns of most shuffles. */
-    bool is_zero = shape.zeros == 64 && LLVMGetTypeKind(LLVMTypeOf(inst)) == LLVMIntegerTypeKind;
-    for (unsigned piece = 0; piece < w->pieces; piece++) {
-        if (is_zero)
-            wide->bases[piece] = LLVMConstNull(LLVMTypeOf(inst));
-        else
-            wide->bases[piece] = piece == 0 || shape.per_piece ? copy_for_piece(w, inst, piece) : wide->bases[0];
-    }
+    for (unsigned piece = 0; piece < w->pieces; piece++)
+        wide->bases[piece] = piece == 0 || shape.per_piece ? folded_base(w, inst, shape, piece) : wide->bases[0];
     if (!shape.guessed)
         return;
     LLVMValueRef holds = ir_int(w->ir->i1, true);

@@ -67,3 +67,15 @@ extern "C" __global__ void alone(const int *starts, const int *columns, const fl
   for (int j = starts[threadIdx.x], end = starts[threadIdx.x + 1]; j < end; j++) sum += values[j] * x[columns[j]];
   y[threadIdx.x] = sum;
 }
+
+// Shuffles by constant distances stay in registers, so nothing goes through a gather's volatile indices.
+// REDEFINE: %{kernel} = permuted
+// RUN: %{check} --implicit-check-not=volatile --implicit-check-not=ocelot.gather
+// permuted: shufflevector <8 x
+extern "C" __global__ void permuted(float *data) {
+  float value = data[threadIdx.x];
+  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_down_sync(~0u, value, distance);
+  for (int distance = 1; distance < 8; distance *= 2) value += __shfl_up_sync(~0u, value, distance, 8);
+  value += __shfl_xor_sync(~0u, value, 5) + __shfl_sync(~0u, value, 3, 16);
+  data[threadIdx.x] = value;
+}
