@@ -25,7 +25,7 @@ config.environment["PATH"] = os.pathsep.join(
 if round_trip_target := globals()["lit_config"].params.get("round-trip"):
     config.environment["PATH"] = f"{build}/round-trip-bin{os.pathsep}{config.environment['PATH']}"
     config.environment["ROUND_TRIP_TARGET"] = round_trip_target
-config.environment["XDG_CACHE_HOME"] = str(build / "test/cache")
+config.environment["XDG_CACHE_HOME"] = str(build / "test/cache" / (round_trip_target or ""))
 
 for feature, program in {"nvcc": "nvcc", "qemu": "qemu-x86_64"}.items():
     if shutil.which(program):
