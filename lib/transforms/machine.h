@@ -6,7 +6,7 @@
 
 typedef struct Machine {
     unsigned vector_bits;
-    bool has_fma;
+    bool has_fma, converts_halves;
     bool has_mask_registers; /* Masked stores, gathers and scatters are single, fast instructions. */
 } Machine;
 

@@ -26,4 +26,7 @@ void place_yields(Ir *ir);
 /* Not part of prepare_module(), since it hides that a kernel expects blocks of several rows. */
 void recognize_ranks(Ir *ir, LLVMValueRef function);
 
+/* Nor is this, since it copies collectives. */
+void unroll_shuffles(LLVMValueRef function);
+
 #endif

@@ -6,26 +6,36 @@
  * Runs after widening, where lanes that share an address take turns. Preserves the CFG. */
 #include "transforms/shared_atomics.h"
 
-static LLVMValueRef combine(Ir *ir, LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef value) {
-    static const struct {
-        LLVMAtomicRMWBinOp operation;
-        LLVMOpcode opcode;
-        const char *intrinsic;
-    } forms[] = {
+typedef struct Form {
+    LLVMAtomicRMWBinOp operation;
+    LLVMOpcode opcode;
+    const char *intrinsic;
+} Form;
+
+static const Form *form_of(LLVMAtomicRMWBinOp operation) {
+    static const Form forms[] = {
         {LLVMAtomicRMWBinOpAdd, LLVMAdd, NULL},          {LLVMAtomicRMWBinOpSub, LLVMSub, NULL},
         {LLVMAtomicRMWBinOpAnd, LLVMAnd, NULL},          {LLVMAtomicRMWBinOpOr, LLVMOr, NULL},
         {LLVMAtomicRMWBinOpXor, LLVMXor, NULL},          {LLVMAtomicRMWBinOpFAdd, LLVMFAdd, NULL},
         {LLVMAtomicRMWBinOpMin, LLVMCall, "llvm.smin"},  {LLVMAtomicRMWBinOpMax, LLVMCall, "llvm.smax"},
         {LLVMAtomicRMWBinOpUMin, LLVMCall, "llvm.umin"}, {LLVMAtomicRMWBinOpUMax, LLVMCall, "llvm.umax"},
     };
-    for (size_t i = 0; i < COUNT_OF(forms); i++) {
-        if (forms[i].operation != operation)
-            continue;
-        if (forms[i].intrinsic)
-            return ir_intrinsic(ir, forms[i].intrinsic, LLVMTypeOf(old), (LLVMValueRef[]){old, value});
-        return LLVMBuildBinOp(ir->builder, forms[i].opcode, old, value, "");
-    }
-    return operation == LLVMAtomicRMWBinOpXchg ? value : NULL;
+    for (size_t i = 0; i < COUNT_OF(forms); i++)
+        if (forms[i].operation == operation)
+            return &forms[i];
+    return NULL;
+}
+
+bool can_combine(LLVMAtomicRMWBinOp operation) {
+    return operation == LLVMAtomicRMWBinOpXchg || form_of(operation);
+}
+
+LLVMValueRef combine(Ir *ir, LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand) {
+    const Form *form = form_of(operation);
+    if (!form)
+        return operand;
+    return form->intrinsic ? ir_intrinsic(ir, form->intrinsic, LLVMTypeOf(old), (LLVMValueRef[]){old, operand})
+                           : LLVMBuildBinOp(ir->builder, form->opcode, old, operand, "");
 }
 
 static void relax(Ir *ir, LLVMValueRef atomic) {
@@ -41,10 +51,7 @@ static void relax(Ir *ir, LLVMValueRef atomic) {
     } else {
         updated = combine(ir, LLVMGetAtomicRMWBinOp(atomic), old, operand);
     }
-    if (!updated) {
-        LLVMInstructionEraseFromParent(old);
-        return;
-    }
+
     ir_tag_access(ir, old, IR_MEMORY_SHARED);
     ir_tag_access(ir, LLVMBuildStore(builder, updated, pointer), IR_MEMORY_SHARED);
     ir_replace(atomic, result);
@@ -52,8 +59,9 @@ static void relax(Ir *ir, LLVMValueRef atomic) {
 
 void relax_shared_atomics(Ir *ir, LLVMValueRef function) {
     ir_each_inst_in_function(inst, function) {
-        if ((LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst)) &&
-            ir_memory_of(ir, inst) == IR_MEMORY_SHARED)
+        bool is_plain = LLVMIsAAtomicRMWInst(inst) ? can_combine(LLVMGetAtomicRMWBinOp(inst))
+                                                   : LLVMIsAAtomicCmpXchgInst(inst) != NULL;
+        if (is_plain && ir_memory_of(ir, inst) == IR_MEMORY_SHARED)
             relax(ir, inst);
     }
 }

@@ -6,6 +6,7 @@
 #include "transforms/cursors.h"
 #include "transforms/effects.h"
 #include "transforms/hazards.h"
+#include "transforms/native.h"
 #include "transforms/outline.h"
 #include "transforms/prepare.h"
 #include "transforms/shared_atomics.h"
@@ -201,6 +202,8 @@ static const char *add_widened_variants(Plan *plan, Arena *scratch) {
 
 static void build_kernel(Plan *plan, const Effects *effects) {
     recognize_ranks(plan->ir, plan->kernel);
+    if (plan->weight <= LARGE_KERNEL)
+        unroll_shuffles(plan->kernel);
     plan->has_rows = reads_row_number(plan, effects);
     LLVMSetCurrentDebugLocation2(plan->ir->builder, NULL);
     plan->effects = effects_of_function(effects, plan->kernel);
@@ -237,6 +240,8 @@ static size_t weigh(LLVMValueRef kernel, size_t module_size) {
 
 BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine) {
     Ir *ir = &program->ir;
+    if (machine->converts_halves)
+        convert_halves_natively(ir);
     prepare_module(ir, machine);
     ValueVec scalar_functions = {0};
     ir_each_function(function, ir->module) {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { INPUT_WORDS = 4096, OUTPUT_SLOTS = 29, COUNTERS = 16, PAGE = 4096 };
+enum { INPUT_WORDS = 4096, OUTPUT_SLOTS = 29, COUNTERS = 19, PAGE = 4096 };
 
 static uint32_t *make_input(void) {
     size_t bytes = INPUT_WORDS * sizeof(uint32_t);

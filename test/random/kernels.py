@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 INPUT_WORDS = 4096
 OUTPUT_SLOTS = 29  # Words for each thread, followed by the counters that all threads share.
-COUNTERS = 16
+COUNTERS = 16  # And three more for tickets.
 WORDS, LONGS, FLOATS, FLAGS, LOCAL_WORDS = 8, 2, 2, 2, 8
 FIRST_FREE_SLOT = WORDS + 2 * LONGS + FLOATS
 EDGES = [0, 1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 96, 127, 255, 256, 1000, -1, -4, -32, -33]
@@ -69,7 +69,15 @@ class Kernel:
         self.statements = [self.assign] * 6 + [self.load] * 5 + [self.store] * 3 + [self.branch] * 4 + [self.loop] * 3
         extras = [self.wide, self.real, self.local, self.atomic, self.call, self.switch, self.tangle, self.leave]
         self.statements += rng.sample(extras, 4) + [self.jump_out, self.walk, self.record, self.lone]
-        self.statements += [self.neighbours, self.scan_row, self.unrolled, self.guard, self.guard, self.flag]
+        self.statements += [
+            self.neighbours,
+            self.scan_row,
+            self.unrolled,
+            self.guard,
+            self.guard,
+            self.flag,
+            self.ticket,
+        ]
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
     def fresh(self, kind):
@@ -345,6 +353,14 @@ class Kernel:
         opcode = ["add.u32", "max.s32", "xor.b32", "min.u32"][which]
         self.emit(f"red.global.{opcode} [{self.address('%out', index, 4)}+{which * COUNTERS}], {self.word()}")
 
+    def ticket(self, scope):
+        """All threads draw from one counter. What they draw depends on their order, but the sum of it does not."""
+        counters = self.address("%out", self.op("mul.lo.s32", "%total", OUTPUT_SLOTS), 4)
+        drawn = self.op("atom.global.add.u32", f"[{counters}+{4 * COUNTERS}]", 3)
+        self.emit(f"red.global.add.u32 [{counters}+{4 * COUNTERS + 4}], {drawn}")
+        whole = self.op("cvt.rn.f32.u32", self.op("and.b32", self.word(), 3))
+        self.emit(f"red.global.add.f32 [{counters}+{4 * COUNTERS + 8}], {whole}")
+
     def call(self, scope):
         argument, result = self.value(scope, 1), self.fresh("r")
         callee = self.rng.choice(["twist", "descend", None])
@@ -385,7 +401,13 @@ class Kernel:
         if not members:
             return
         kind = rng.choice(["shuffle", "shuffle", "shuffle", "ballot", "vote", "match", "reduce"])
-        if kind == "shuffle":
+        if kind == "shuffle" and rng.random() < 0.2:
+            distance, top = self.op("shr.u32", "WARP_SZ", 1), self.fresh("L")
+            self.label(top)
+            self.mix(self.op(f"shfl.sync.{rng.choice(['down', 'bfly'])}.b32", self.word(), distance, 31, members))
+            self.emit(f"shr.u32 {distance}, {distance}, 1")
+            self.emit(f"@{self.op('setp.ne.u32', distance, 0, kind='p')} bra {top}")
+        elif kind == "shuffle":
             mode, width = rng.choice(["up", "down", "bfly", "idx"]), rng.choice([4, 16, 32, 32])
             limit = (32 - width) << 8 | (0 if mode == "up" else 31)
             distance = rng.choice([1, 2, 5, 16, self.value(scope, 1)])

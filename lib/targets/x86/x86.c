@@ -85,8 +85,10 @@ static bool compile(const Target *target, Arena *arena, Diag *diag, Program *pro
 }
 
 const Target *x86_target(const char *name) {
-    static const Machine sse = {.vector_bits = 128}, avx2 = {.vector_bits = 256, .has_fma = true};
-    static const Machine avx512 = {.vector_bits = 512, .has_fma = true, .has_mask_registers = true};
+    static const Machine sse = {.vector_bits = 128},
+                         avx2 = {.vector_bits = 256, .has_fma = true, .converts_halves = true};
+    static const Machine avx512 = {
+        .vector_bits = 512, .has_fma = true, .converts_halves = true, .has_mask_registers = true};
     static const Target targets[] = {
         {"x86-64", create_module, compile, &sse, .is_cpu = true},
         {"x86-64-v2", create_module, compile, &sse, .is_cpu = true},

@@ -82,3 +82,12 @@ LLVMValueRef readable_base(const Access *access, unsigned piece) {
     LLVMValueRef scrap = field_address(w->ir, scratch(w, SCRATCH_LOADED), access->size * w->piece_lanes);
     return LLVMBuildSelect(w->builder, is_any(w, piece_mask(w, piece)), base, scrap, "");
 }
+
+bool unrolls(const Access *access) {
+    return access->shape.kind == SHAPE_AFFINE && access->fields == 1 && !has_masked_instructions(access) &&
+           may_unroll(access->w);
+}
+
+LLVMValueRef lane_address(const Access *access, LLVMValueRef base, unsigned lane) {
+    return field_address(access->w->ir, base, (uint64_t)access->shape.stride * lane);
+}

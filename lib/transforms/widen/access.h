@@ -29,4 +29,8 @@ LLVMValueRef pointer_vector(Widener *w, Addresses addresses);
 /* The base, or for a piece with no active lane the middle of some scratch memory. */
 LLVMValueRef readable_base(const Access *access, unsigned piece);
 
+/* Whether to write out an access for each lane, with its constant offset in the instruction. */
+bool unrolls(const Access *access);
+LLVMValueRef lane_address(const Access *access, LLVMValueRef base, unsigned lane);
+
 #endif

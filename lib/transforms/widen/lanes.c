@@ -156,33 +156,3 @@ void run_lane_by_lane(Widener *w, LLVMValueRef inst) {
         set_vector(w, inst, collect_results(w, 0, type));
     }
 }
-
-static bool find_reduction(LLVMValueRef atomic, Reduction *reduction) {
-    static const LLVMAtomicRMWBinOp operations[] = {
-        [REDUCTION_ADD] = LLVMAtomicRMWBinOpAdd,   [REDUCTION_SMIN] = LLVMAtomicRMWBinOpMin,
-        [REDUCTION_SMAX] = LLVMAtomicRMWBinOpMax,  [REDUCTION_UMIN] = LLVMAtomicRMWBinOpUMin,
-        [REDUCTION_UMAX] = LLVMAtomicRMWBinOpUMax, [REDUCTION_AND] = LLVMAtomicRMWBinOpAnd,
-        [REDUCTION_OR] = LLVMAtomicRMWBinOpOr,     [REDUCTION_XOR] = LLVMAtomicRMWBinOpXor,
-    };
-    for (size_t i = 0; LLVMIsAAtomicRMWInst(atomic) && i < COUNT_OF(operations); i++) {
-        *reduction = (Reduction)i;
-        if (operations[i] == LLVMGetAtomicRMWBinOp(atomic))
-            return true;
-    }
-    return false;
-}
-
-/* Lanes that update one integer and ignore its old value combine their operands first. */
-void widen_atomic(Widener *w, LLVMValueRef atomic) {
-    LLVMValueRef pointer = LLVMGetOperand(atomic, 0);
-    Reduction reduction;
-    if (w->width == 1 || LLVMGetFirstUse(atomic) || !shape_is_uniform(shape_of(w->analysis, pointer)) ||
-        !find_reduction(atomic, &reduction)) {
-        run_lane_by_lane(w, atomic);
-        return;
-    }
-    LLVMValueRef total = reduce_lanes(w, reduction, vector_of(w, LLVMGetOperand(atomic, 1)), w->mask);
-    LLVMValueRef copy = plain_copy(w, atomic);
-    LLVMSetOperand(copy, 0, base_of(w, pointer, 0));
-    LLVMSetOperand(copy, 1, total);
-}

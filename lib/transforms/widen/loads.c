@@ -55,16 +55,6 @@ static LLVMValueRef can_read_whole(const Access *access) {
     return LLVMBuildOr(w->builder, is_all(w, w->mask), LLVMBuildFreeze(w->builder, fits, ""), "");
 }
 
-/* With a constant stride, each lane's offset goes into an instruction. */
-static bool unrolls(const Access *access) {
-    return access->shape.kind == SHAPE_AFFINE && access->fields == 1 && !has_masked_instructions(access) &&
-           may_unroll(access->w);
-}
-
-static LLVMValueRef lane_address(const Access *access, LLVMValueRef base, unsigned lane) {
-    return field_address(access->w->ir, base, (uint64_t)access->shape.stride * lane);
-}
-
 static LLVMValueRef load_strided(const Access *access, LLVMValueRef base) {
     Widener *w = access->w;
     LLVMValueRef vector = LLVMGetPoison(LLVMVectorType(access->element, w->piece_lanes));

@@ -76,21 +76,31 @@ static void store_contiguous(const Access *access, LLVMValueRef values) {
     }
 }
 
+static void store_strided(const Access *access, LLVMValueRef values) {
+    Widener *w = access->w;
+    for (unsigned lane = 0; lane < w->width; lane++) {
+        LLVMValueRef value = LLVMBuildExtractElement(w->builder, values, ir_i32(w->ir, lane), "");
+        LLVMValueRef base = base_of(w, access->pointer, lane / w->piece_lanes);
+        like_original(access, LLVMBuildStore(w->builder, value, lane_address(access, base, lane % w->piece_lanes)));
+    }
+}
+
 static void store_vector(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
-    if (!is_contiguous(access)) {
-        scatter(access, values);
-    } else if (!access->shape.guessed) {
-        store_contiguous(access, values);
-    } else {
-        IrIf branch = ir_if(w->ir, holds_of(w, access->pointer), ODDS_LIKELY);
-        store_contiguous(access, values);
-        ir_else(w->ir, &branch);
-        start_side_scope(w);
-        scatter(access, values);
-        end_side_scope(w);
-        ir_end_if(w->ir, &branch);
+    void (*store)(const Access *, LLVMValueRef) = is_contiguous(access) ? store_contiguous
+                                                  : unrolls(access)     ? store_strided
+                                                                        : scatter;
+    if (store == scatter || !access->shape.guessed) {
+        store(access, values);
+        return;
     }
+    IrIf branch = ir_if(w->ir, holds_of(w, access->pointer), ODDS_LIKELY);
+    store(access, values);
+    ir_else(w->ir, &branch);
+    start_side_scope(w);
+    scatter(access, values);
+    end_side_scope(w);
+    ir_end_if(w->ir, &branch);
 }
 
 /* Of lanes that store to one address the last wins, as it does in a scatter and in the thread tier. */

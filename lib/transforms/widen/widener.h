@@ -162,10 +162,12 @@ void widen_store(Widener *w, LLVMValueRef store);
 
 /* lanes.c */
 void run_lane_by_lane(Widener *w, LLVMValueRef inst);
-void widen_atomic(Widener *w, LLVMValueRef atomic);
 
 /* Closes a loop from ir_do(), whose variable holds the lanes that are left. */
 void end_lane_loop(Widener *w, LLVMValueRef left);
+
+/* atomics.c */
+void widen_atomic(Widener *w, LLVMValueRef atomic);
 
 /* sparse.c. A stretch is the nodes from `first` up to `end`, entered only at the first. */
 typedef struct LaneExit {

@@ -79,3 +79,13 @@ extern "C" __global__ void permuted(float *data) {
   value += __shfl_xor_sync(~0u, value, 5) + __shfl_sync(~0u, value, 3, 16);
   data[threadIdx.x] = value;
 }
+
+// So do those of a loop that starts from warpSize, and then the lanes add to the total in one step.
+// REDEFINE: %{kernel} = summed
+// RUN: %{check} --implicit-check-not=volatile --implicit-check-not=atomicrmw
+// summed: cmpxchg
+extern "C" __global__ void summed(const float *data, float *total) {
+  float value = data[threadIdx.x];
+  for (int distance = warpSize / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(~0u, value, distance);
+  atomicAdd(total, value);
+}
