@@ -41,11 +41,12 @@ Status device_enter(void) {
         return status;
     bound = context_current();
     bound->is_active |= bound == &bound->device->primary;
-    return check(bound->is_active, ERROR_CONTEXT_DESTROYED) ?: device_check(bound->device);
+    return context_check(bound);
 }
 
-Status device_check(const Device *device) {
-    return device->failure ?: check(!work_in_host_call(), ERROR_NOT_PERMITTED);
+Status context_check(const Context *context) {
+    return STEPS(context_failure(context), check(!work_in_host_call(), ERROR_NOT_PERMITTED),
+                 check(context_is_alive(context), ERROR_CONTEXT_DESTROYED));
 }
 
 bool device_fail(Device *device, Status status) {
@@ -125,6 +126,7 @@ Status context_clear(Context *context) {
     array_forget_all(context);
     memory_clear(context);
     context->is_active = false;
+    context->failure = STATUS_OK;
     if (context == &device->primary)
         reset(device);
     else if (device == &cpu_device)

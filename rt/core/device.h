@@ -93,6 +93,7 @@ struct Context {
     Device *device;
     Context *next;  /* The device's others follow its primary one. */
     bool is_active; /* Until it is cleared. A primary one becomes active when the runtime API uses it. */
+    Status failure; /* Set if its work failed or was dropped. It outlasts the device's, which any context clears. */
     unsigned retains;
     unsigned flags, cache_config; /* Kept only to be read back. */
 };
@@ -115,8 +116,6 @@ extern Device cpu_device;
  * lock, and say whether the current device can be asked about, or also given work. */
 Status device_enter_query(void);
 Status device_enter(void);
-/* Whether this thread can give it work. */
-Status device_check(const Device *device);
 
 /* These need no lock. There are no devices until they are listed, and then at least one. */
 int device_count(void);
@@ -140,6 +139,13 @@ Context *context_create(Device *device, unsigned flags);
 static inline bool context_is_alive(const Context *context) {
     return context->is_active || (context->retains && context == &context->device->primary);
 }
+
+static inline Status context_failure(const Context *context) {
+    return context->failure ?: context->device->failure;
+}
+
+/* Whether this thread can give it work. */
+Status context_check(const Context *context);
 
 /* Waits for the device, and frees what belongs to the context. For a primary one, that resets the device. */
 Status context_clear(Context *context);

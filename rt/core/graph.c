@@ -1,14 +1,22 @@
 #include "core/graph.h"
 
 #include "core/memory.h"
-
-#include "core/device.h"
+#include "core/module.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+static LIST_HEAD(, Graph) graphs;
+
+/* Stands for any kernel of a module that is gone, so that its nodes can still be copied and asked about. */
+static KernelInfo lost_info = {.name = "a graph"};
+static Module lost_module = {.container.catalog.kernels.items = &lost_info, .kernel_handles = (const void *[]){NULL}};
+static Kernel lost_kernel = {&(Instance){.module = &lost_module, .device = &cpu_device}, &lost_info,
+                             .refusal = "the module of one of its kernels has been unloaded"};
+
 Graph *graph_create(void) {
     Graph *graph = NEW(Graph);
+    LIST_INSERT_HEAD(&graphs, graph, link);
     handle_set(graph, HANDLE_GRAPH);
     return graph;
 }
@@ -53,6 +61,7 @@ void graph_destroy(Graph *graph) {
         release_node(*node);
     graph_share_holdings(graph, &(Graph){0});
     handle_set(graph, HANDLE_NONE);
+    LIST_REMOVE(graph, link);
     arena_free(&graph->arena);
     free(graph);
 }
@@ -123,6 +132,27 @@ bool graph_is_unique(const Graph *graph) {
             return true;
     }
     return false;
+}
+
+void graph_forget_module(const Module *module) {
+    Graph *graph;
+    LIST_FOREACH(graph, &graphs, link)
+        vec_each(node, &graph->nodes)
+            if ((*node)->work.kind == WORK_LAUNCH && (*node)->work.launch.kernel->instance->module == module)
+                (*node)->work.launch.kernel = &lost_kernel;
+}
+
+Status graph_check_kernels(const Graph *graph) {
+    vec_each(node, &graph->nodes) {
+        const Work *work = &(*node)->work;
+        if (work->kind == WORK_LAUNCH && work->launch.kernel == &lost_kernel && !(*node)->disabled) {
+            report("cannot launch %s: %s", lost_info.name, lost_kernel.refusal);
+            return ERROR_INVALID_HANDLE;
+        }
+        if (work_graph(work) && graph_check_kernels(work_graph(work)))
+            return ERROR_INVALID_HANDLE;
+    }
+    return STATUS_OK;
 }
 
 void graph_share_holdings(Graph *to, const Graph *from) {

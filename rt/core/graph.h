@@ -4,6 +4,8 @@
 
 #include "core/queue.h"
 
+#include <sys/queue.h>
+
 typedef struct Node Node;
 typedef struct Stream Stream;
 
@@ -49,6 +51,7 @@ typedef struct Condition {
 } Condition;
 
 struct Graph {
+    LIST_ENTRY(Graph) link;
     Arena arena;
     NodeVec nodes; /* In order of creation. */
     Vec(Holding) holdings;
@@ -82,6 +85,11 @@ Node *graph_find_clone(const Graph *clone, const Node *original);
 /* Whether it or a child graph allocates, frees or chooses. Such memory has one address, so the program may not copy
  * the graph. */
 bool graph_is_unique(const Graph *graph);
+
+/* For a module that is being unloaded. A node that launches one of its kernels cannot run until it is given another. */
+void graph_forget_module(const Module *module);
+/* Reports it if the graph, or a child graph, has such a node that is enabled. */
+Status graph_check_kernels(const Graph *graph);
 
 /* Gives `to` a share in the objects and conditions of `from`, in place of those that it had. */
 void graph_share_holdings(Graph *to, const Graph *from);

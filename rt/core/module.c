@@ -164,6 +164,7 @@ EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
         queue_wait_all();
         if (module->before_unload)
             module->before_unload(module);
+        graph_forget_module(module);
         LIST_REMOVE(module, link);
         for (size_t i = 0; i < MAX_DEVICES; i++)
             unload(module->instances[i]);

@@ -21,6 +21,7 @@ enum {
 typedef struct Task {
     STAILQ_ENTRY(Task) link;
     uint64_t serial;
+    Context *context; /* That of the thread which submitted it. */
     Fence after;
     Work work;
 } Task;
@@ -134,6 +135,9 @@ static void remove_head(Queue *queue) {
         queue->awaited = 0;
         pthread_cond_broadcast(&threads.progress);
     }
+    bool is_spoiled = queue->device->failure && (work_is_for_device(&task->work) || task->work.kind == WORK_CHOICE);
+    if (is_spoiled && task->context->device == queue->device)
+        task->context->failure = queue->device->failure;
     work_release(&task->work);
     free(task);
 }
@@ -301,7 +305,7 @@ static Fence push(Queue *queue, Work work, Fence after) {
         pthread_atfork(runtime_lock, runtime_unlock, recover_after_fork);
     }
     Task *task = NEW(Task);
-    *task = (Task){.serial = ++last_serial, .after = after, .work = work};
+    *task = (Task){.serial = ++last_serial, .context = context_current(), .after = after, .work = work};
     STAILQ_INSERT_TAIL(&queue->tasks, task, link);
     if (!queue->length++)
         TAILQ_INSERT_TAIL(&busy, queue, link);

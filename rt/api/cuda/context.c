@@ -151,7 +151,7 @@ EXPORT CUresult cuCtxGetCurrent(CUcontext *handle) {
 
 EXPORT CUresult cuCtxCreate_v2(CUcontext *handle, unsigned flags, CUdevice number) {
     Device *device;
-    return finish(STEPS(enter_driver_device(number, &device), valid(flags <= cudaDeviceMask),
+    return finish(STEPS(enter_driver_device(number, &device), check_context_flags(flags),
                         STORE(handle, (CUcontext)context_create(device, flags)), push((Context *)*handle)));
 }
 
@@ -218,7 +218,7 @@ EXPORT CUresult cuCtxGetFlags(unsigned *flags) {
 EXPORT CUresult cuCtxSetFlags(unsigned flags) {
     Context *context;
     return finish(
-        STEPS(enter_given_context(NULL, &context), valid(flags <= cudaDeviceMask), STORE(&context->flags, flags)));
+        STEPS(enter_given_context(NULL, &context), check_context_flags(flags), STORE(&context->flags, flags)));
 }
 
 EXPORT CUresult cuCtxGetId(CUcontext handle, unsigned long long *id) {
@@ -233,8 +233,8 @@ EXPORT CUresult cuCtxGetApiVersion(CUcontext handle, unsigned *version) {
 
 EXPORT CUresult cuCtxSynchronize_v2(CUcontext handle) {
     Context *context;
-    return finish(STEPS(enter_given_context(handle, &context), device_check(context->device),
-                        device_synchronize(context->device)));
+    return finish(
+        STEPS(enter_given_context(handle, &context), context_check(context), device_synchronize(context->device)));
 }
 
 EXPORT CUresult cuCtxSynchronize(void) {

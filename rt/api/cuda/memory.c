@@ -77,6 +77,13 @@ EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attr
     return finish(status);
 }
 
+/* The calls that wait always do so for all of their work, so there is nothing to turn on. */
+EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+    return finish(
+        enter_driver()
+            ?: valid(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS && memory_find(pointer_of(address))));
+}
+
 /* The calls from before a place was a CUmemLocation. */
 
 static struct cudaMemLocation location_of(CUdevice number) {

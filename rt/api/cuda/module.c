@@ -5,10 +5,9 @@
 
 #include <stdlib.h>
 
-/* The program keeps the list of options alive. */
 typedef struct Link {
     Arena arena;
-    JitList list;
+    JitJob job;
     SourceVec inputs;
 } Link;
 
@@ -29,6 +28,13 @@ EXPORT CUresult cuModuleLoadDataEx(CUmodule *module, const void *image, unsigned
     return load(module, image, NULL, (JitList){names, values, count});
 }
 
+/* One that belongs to no context is a library's. */
+EXPORT CUresult cuModuleUnload(CUmodule handle) {
+    Module *module;
+    return finish(STEPS(enter_driver(), find_library(handle, &module), check(module->owner, ERROR_NOT_PERMITTED),
+                        library_unload(module)));
+}
+
 EXPORT CUresult cuModuleGetLoadingMode(CUmoduleLoadingMode *mode) {
     return finish(enter_driver() ?: STORE(mode, CU_MODULE_EAGER_LOADING));
 }
@@ -41,11 +47,11 @@ EXPORT CUresult cuLibraryGetModule(CUmodule *result, CUlibrary handle) {
 /* Linking */
 
 EXPORT CUresult cuLinkCreate_v2(unsigned count, CUjit_option *names, void **values, CUlinkState *handle) {
-    JitList list = {names, values, count};
-    Status status =
-        STEPS(enter_context(), jit_list_read(list, &(JitOptions){0}), STORE(handle, (CUlinkState)NEW(Link)));
+    JitJob job;
+    Status status = STEPS(enter_context(), jit_job_read((JitList){names, values, count}, &job),
+                          STORE(handle, (CUlinkState)NEW(Link)));
     if (!status) {
-        ((Link *)*handle)->list = list;
+        ((Link *)*handle)->job = job;
         handle_set(*handle, HANDLE_LINK);
     }
     return finish(status);
@@ -63,13 +69,13 @@ static Status add_input(Link *link, CUjitInputType kind, const char *name, Bytes
         return STATUS_OK;
     if (kind > CU_JIT_INPUT_FATBINARY)
         return valid(kind < CU_JIT_NUM_INPUT_TYPES) ?: unsupported("linking anything but PTX and fatbins", &reported);
-    return image_add(&link->arena, link->list, name, image.data, image.size, &link->inputs);
+    return image_add(&link->arena, &link->job, name, image.data, image.size, &link->inputs);
 }
 
 EXPORT CUresult cuLinkAddData_v2(CUlinkState handle, CUjitInputType kind, void *data, size_t bytes, const char *name,
                                  unsigned count, CUjit_option *names, void **values) {
     Link *link;
-    return finish(STEPS(enter_link(handle, &link), jit_list_read((JitList){names, values, count}, &(JitOptions){0}),
+    return finish(STEPS(enter_link(handle, &link), jit_job_read((JitList){names, values, count}, &(JitJob){0}),
                         add_input(link, kind, name && *name ? name : "<input>", (Bytes){data, bytes})));
 }
 
@@ -77,7 +83,7 @@ EXPORT CUresult cuLinkAddFile_v2(CUlinkState handle, CUjitInputType kind, const 
                                  CUjit_option *names, void **values) {
     Link *link;
     Bytes contents;
-    return finish(STEPS(enter_link(handle, &link), jit_list_read((JitList){names, values, count}, &(JitOptions){0}),
+    return finish(STEPS(enter_link(handle, &link), jit_job_read((JitList){names, values, count}, &(JitJob){0}),
                         image_read_file(&link->arena, path, &contents), add_input(link, kind, path, contents)));
 }
 
@@ -85,7 +91,7 @@ EXPORT CUresult cuLinkComplete(CUlinkState handle, void **result, size_t *bytes)
     Link *link;
     Bytes image;
     Status status =
-        STEPS(enter_link(handle, &link), valid(result), image_link(&link->arena, link->list, &link->inputs, &image),
+        STEPS(enter_link(handle, &link), valid(result), image_link(&link->arena, &link->job, &link->inputs, &image),
               STORE(result, (void *)image.data));
     if (!status && bytes)
         *bytes = image.size;

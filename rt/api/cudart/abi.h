@@ -49,7 +49,7 @@ enum cudaLimit { cudaLimitStackSize = 0, cudaLimitMallocHeapSize = 2, cudaLimitP
 enum cudaFuncCache { cudaFuncCachePreferEqual = 3 };
 enum cudaSharedMemConfig { cudaSharedMemBankSizeFourByte = 1, cudaSharedMemBankSizeEightByte = 2 };
 enum cudaDeviceP2PAttr { cudaDevP2PAttrPerformanceRank = 1 };
-enum { cudaDeviceMapHost = 8, cudaDeviceMask = 0xFF, cudaInitDeviceFlagsAreValid = 1 };
+enum { cudaDeviceScheduleMask = 7, cudaDeviceMapHost = 8, cudaDeviceMask = 0xFF, cudaInitDeviceFlagsAreValid = 1 };
 enum { cudaCpuDeviceId = -1, cudaInvalidDeviceId = -2 };
 
 struct CUuuid_st { char bytes[16]; };

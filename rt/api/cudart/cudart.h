@@ -37,6 +37,11 @@ static inline Status check_device(int device) {
     return check(device_numbered(device), ERROR_INVALID_DEVICE);
 }
 
+/* At most one way of scheduling may be named. */
+static inline Status check_context_flags(unsigned flags) {
+    return valid(flags <= cudaDeviceMask && __builtin_popcount(flags & cudaDeviceScheduleMask) <= 1);
+}
+
 Status check_location(struct cudaMemLocation location);
 
 /* Set for the length of a call that came in by a name ending in _ptsz or _ptds. */

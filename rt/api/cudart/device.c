@@ -163,7 +163,7 @@ EXPORT cudaError_t cudaSetValidDevices(int *numbers, int count) {
 }
 
 static Status set_flags(Device *device, unsigned flags) {
-    return valid(flags <= cudaDeviceMask) ?: STORE(&device->primary.flags, flags);
+    return check_context_flags(flags) ?: STORE(&device->primary.flags, flags);
 }
 
 EXPORT cudaError_t cudaSetDeviceFlags(unsigned flags) {

@@ -18,11 +18,10 @@ Status enter_query(void) {
 Status enter(void) {
     if (cudart_face == FACE_RUNTIME)
         return device_enter();
-    const Context *context = context_bound();
     Status status = enter_query();
-    if (!status && cudart_face == FACE_DRIVER_IN_CONTEXT)
-        status = check(context, ERROR_INVALID_CONTEXT) ?: check(context_is_alive(context), ERROR_CONTEXT_DESTROYED);
-    return status ?: device_check(device_current());
+    if (status || cudart_face == FACE_DRIVER_IN_CONTEXT)
+        return status ?: check(context_bound(), ERROR_INVALID_CONTEXT) ?: context_check(context_bound());
+    return context_failure(context_current()) ?: check(!work_in_host_call(), ERROR_NOT_PERMITTED);
 }
 
 /* The two APIs number their errors alike, but the driver's has fewer. */
@@ -51,7 +50,7 @@ cudaError_t leave(Status status) {
 }
 
 static Status peek(void) {
-    Status status = STEPS(enter_query(), device_current()->failure, last_error);
+    Status status = STEPS(enter_query(), context_failure(context_current()), last_error);
     runtime_unlock();
     return status;
 }

@@ -28,8 +28,16 @@ static unsigned number_or(JitList list, unsigned name, unsigned otherwise) {
     return value ? (unsigned)(uintptr_t)*value : otherwise;
 }
 
+/* The option after a buffer's is its size, and then the length of its text. */
+static JitLog find_log(JitList list, unsigned name) {
+    void **buffer = find_value(list, name);
+    if (!buffer || !*buffer)
+        return (JitLog){0};
+    return (JitLog){*buffer, number_or(list, name + 1, 0), .length = find_value(list, name + 1)};
+}
+
 /* The options that are not named here are about a GPU's registers, caches and chip. */
-Status jit_list_read(JitList list, JitOptions *options) {
+Status jit_job_read(JitList list, JitJob *job) {
     enum { FULL_OPTIMIZATION = 4, OPTION_COUNT = 35, SYMBOL_COUNT = 19 };
     static bool reported;
     if (list.count && !(list.names && list.values))
@@ -40,29 +48,27 @@ Status jit_list_read(JitList list, JitOptions *options) {
     if (number_or(list, SYMBOL_COUNT, 0))
         return unsupported("CU_JIT_GLOBAL_SYMBOL_NAMES", &reported);
     unsigned level = number_or(list, cudaJitOptimizationLevel, FULL_OPTIMIZATION);
-    *options = jit_default_options();
-    options->opt_level = (uint32_t)min_size(level, options->opt_level);
-    options->debug_info |= number_or(list, cudaJitGenerateDebugInfo, 0) != 0;
+    *job = (JitJob){jit_default_options(), find_log(list, cudaJitInfoLogBuffer), find_log(list, cudaJitErrorLogBuffer),
+                    .wall_time = find_value(list, cudaJitWallTime)};
+    job->options.opt_level = (uint32_t)min_size(level, job->options.opt_level);
+    job->options.debug_info |= number_or(list, cudaJitGenerateDebugInfo, 0) != 0;
     return valid(level <= FULL_OPTIMIZATION);
 }
 
-/* Returns false if the program gave no such buffer. The option after a buffer's is its size, and then its length. */
-static bool write_log(JitList list, unsigned name, const char *text) {
-    void **buffer = find_value(list, name), **size = find_value(list, name + 1);
-    unsigned room = number_or(list, name + 1, 0);
-    if (!buffer || !*buffer || !room)
-        return false;
-    snprintf(*buffer, room, "%s", text);
-    *size = (void *)strlen(*buffer);
-    return true;
+static void write_log(JitLog *log, const char *text) {
+    if (!log->room)
+        return;
+    snprintf(log->text + log->used, log->room - log->used, "%s", text);
+    log->used = strlen(log->text);
+    *log->length = (void *)log->used;
 }
 
 /* Errors go to standard error if the program has no buffer for them, and a lack of PTX always does. */
-static Status tell(JitList list, Status status, const char *log) {
-    write_log(list, cudaJitInfoLogBuffer, status ? "" : log);
-    bool is_told = write_log(list, cudaJitErrorLogBuffer, status ? log : "");
+static Status tell(JitJob *job, Status status, const char *log) {
+    write_log(&job->info, status ? "" : log);
+    write_log(&job->errors, status ? log : "");
     size_t length = strlen(log);
-    if (status && length && (!is_told || status == ERROR_NO_IMAGE))
+    if (status && length && (!job->errors.room || status == ERROR_NO_IMAGE))
         report("cannot load a module: %.*s", (int)(length - (log[length - 1] == '\n')), log);
     return status;
 }
@@ -96,14 +102,14 @@ static bool is_linked(const char *image, size_t bytes) {
     return starts_with(image, bytes, LINKED_MAGIC, sizeof(LinkedHeader));
 }
 
-Status image_add(Arena *arena, JitList list, const char *name, const void *image, size_t bytes, SourceVec *inputs) {
+Status image_add(Arena *arena, JitJob *job, const char *name, const void *image, size_t bytes, SourceVec *inputs) {
     static const char wrapper_magic[] = "\xB1\x43\x62\x46";
     if (bytes == SIZE_MAX && starts_with(image, bytes, wrapper_magic, sizeof(NvidiaWrapper)))
         image = ((const NvidiaWrapper *)image)->data;
     if (!image || !bytes)
         return image ? ERROR_INVALID_IMAGE : ERROR_INVALID_VALUE;
     if (starts_with(image, bytes, ELFMAG, SELFMAG))
-        return tell(list, ERROR_NO_IMAGE,
+        return tell(job, ERROR_NO_IMAGE,
                     "it is a cubin, and Ocelot runs only PTX; compile with -ptx, or to a fatbin\n");
     if (is_linked(image, bytes))
         return add_linked(arena, image, bytes, inputs);
@@ -119,23 +125,19 @@ Status image_read_file(Arena *arena, const char *path, Bytes *contents) {
 }
 
 /* A link fails on any symbol that is undefined. So does its result, which is then found in the cache. */
-static Status compile(Arena *arena, JitList list, const SourceVec *inputs, bool is_link, Module **module) {
-    JitOptions options = {0};
+static Status compile(Arena *arena, JitJob *job, const SourceVec *inputs, bool is_link, Module **module) {
+    JitOptions options = job->options;
     const char *log = "";
     uint64_t start = monotonic_ns();
-    Status status = jit_list_read(list, &options);
-    if (status)
-        return status;
     options.strict |= is_link;
-    status = jit_load(arena, inputs->items, inputs->count, options, &log, module);
-    float milliseconds = (float)(monotonic_ns() - start) / NS_PER_MS;
-    void **time = find_value(list, cudaJitWallTime);
-    if (time)
-        memcpy((void *)time, &milliseconds, sizeof milliseconds);
-    return tell(list, status, log);
+    Status status = jit_load(arena, inputs->items, inputs->count, options, &log, module);
+    job->milliseconds += (float)(monotonic_ns() - start) / NS_PER_MS;
+    if (job->wall_time)
+        memcpy((void *)job->wall_time, &job->milliseconds, sizeof job->milliseconds);
+    return tell(job, status, log);
 }
 
-Status image_link(Arena *arena, JitList list, const SourceVec *inputs, Bytes *image) {
+Status image_link(Arena *arena, JitJob *job, const SourceVec *inputs, Bytes *image) {
     LinkedHeader header = {LINKED_MAGIC, sizeof header};
     vec_each(input, inputs)
         header.bytes += strlen(input->name) + 1 + sizeof(uint64_t) + input->text.size;
@@ -145,7 +147,7 @@ Status image_link(Arena *arena, JitList list, const SourceVec *inputs, Bytes *im
         at = mempcpy(at, input->text.data, input->text.size);
     }
     *image = (Bytes){start, header.bytes};
-    return compile(arena, list, inputs, true, NULL);
+    return compile(arena, job, inputs, true, NULL);
 }
 
 static void forget_handles(const Module *module) {
@@ -178,12 +180,13 @@ Status library_load(const void *image, const char *path, JitList list, Context *
     Arena arena = {0};
     Bytes bytes = {image, SIZE_MAX};
     SourceVec inputs = {0};
+    JitJob job;
     Module *loaded;
-    Status status = STEPS(valid(module) ?: jit_list_read(list, &(JitOptions){0}),
-                          image ? STATUS_OK : image_read_file(&arena, path, &bytes),
-                          image_add(&arena, list, image ? "<module>" : path, bytes.data, bytes.size, &inputs),
-                          compile(&arena, list, &inputs, is_linked(bytes.data, bytes.size), &loaded),
-                          adopt(loaded, owner), STORE(module, loaded));
+    Status status =
+        STEPS(valid(module) ?: jit_job_read(list, &job), image ? STATUS_OK : image_read_file(&arena, path, &bytes),
+              image_add(&arena, &job, image ? "<module>" : path, bytes.data, bytes.size, &inputs),
+              compile(&arena, &job, &inputs, is_linked(bytes.data, bytes.size), &loaded), adopt(loaded, owner),
+              STORE(module, loaded));
     arena_free(&arena);
     return status;
 }

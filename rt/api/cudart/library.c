@@ -31,12 +31,16 @@ EXPORT cudaError_t cudaLibraryLoadFromFile(cudaLibrary_t *library, const char *p
     return load(library, NULL, path, (JitList){names, values, count}, !own_count || (own_names && own_values));
 }
 
+Status library_unload(Module *module) {
+    if (work_in_host_call())
+        return ERROR_NOT_PERMITTED;
+    module_destroy(module);
+    return STATUS_OK;
+}
+
 EXPORT cudaError_t cudaLibraryUnload(cudaLibrary_t handle) {
     Module *module;
-    Status status = enter_library(handle, &module) ?: check(!work_in_host_call(), ERROR_NOT_PERMITTED);
-    if (!status)
-        module_destroy(module);
-    return leave(status);
+    return leave(enter_library(handle, &module) ?: library_unload(module));
 }
 
 EXPORT cudaError_t cudaLibraryGetKernel(cudaKernel_t *kernel, cudaLibrary_t handle, const char *name) {

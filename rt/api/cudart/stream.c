@@ -11,9 +11,10 @@ enum { LEGACY_HANDLE = 1, PER_THREAD_HANDLE = 2 };
 enum { LEAST_PRIORITY = 0, GREATEST_PRIORITY = -5 };
 
 Status find_stream(cudaStream_t handle, Stream **stream) {
+    const Context *context = context_bound();
     uintptr_t number = (uintptr_t)handle ?: cudart_per_thread_call ? PER_THREAD_HANDLE : LEGACY_HANDLE;
-    if (number <= PER_THREAD_HANDLE && !context_bound() && cudart_face != FACE_RUNTIME)
-        return ERROR_INVALID_CONTEXT;
+    if (number <= PER_THREAD_HANDLE && cudart_face != FACE_RUNTIME && !(context && context_is_alive(context)))
+        return context ? ERROR_CONTEXT_DESTROYED : ERROR_INVALID_CONTEXT;
     if (number <= PER_THREAD_HANDLE)
         return STORE(stream, number == LEGACY_HANDLE ? stream_legacy() : stream_of_this_thread());
     return check(handle_is(handle, HANDLE_STREAM), ERROR_INVALID_HANDLE) ?: STORE(stream, (Stream *)handle);

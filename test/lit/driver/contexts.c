@@ -95,6 +95,37 @@ static void destroying_frees_only_its_own(void) {
     EXPECT(word_at(data, 0) == 3);
 }
 
+static void failure_stays_with_its_context(void) {
+    CUcontext failing = start();
+    CUfunction function = kernel_named("add");
+    CUcontext other = start();
+    OK(cuCtxPopCurrent(NULL));
+    // CHECK: ocelot: kernel add failed
+    OK(add(function, 1, 0, NULL));
+    OK(cuCtxDestroy(other));
+    GIVES(cuCtxSynchronize(), CUDA_ERROR_ILLEGAL_ADDRESS);
+    GIVES(cuStreamSynchronize(NULL), CUDA_ERROR_ILLEGAL_ADDRESS);
+    OK(cuCtxDestroy(failing));
+    OK(cuCtxSynchronize());
+}
+
+static void allocate_in_callback(void *result) {
+    *(CUresult *)result = cuMemAlloc(&(CUdeviceptr){0}, 4);
+}
+
+static void wrong_states_are_told_apart(void) {
+    CUresult in_callback;
+    CUcontext context = start();
+    GIVES(cuCtxCreate(&context, NULL, CU_CTX_SCHED_SPIN | CU_CTX_SCHED_YIELD, 0), CUDA_ERROR_INVALID_VALUE);
+    OK(cuLaunchHostFunc(NULL, allocate_in_callback, &in_callback));
+    OK(cuCtxPushCurrent(context));
+    OK(cuCtxDestroy(context));
+    EXPECT(in_callback == CUDA_ERROR_NOT_PERMITTED && current() == context);
+    GIVES(cuStreamSynchronize(NULL), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    GIVES(cuMemAllocAsync(&(CUdeviceptr){0}, 4, NULL), CUDA_ERROR_CONTEXT_IS_DESTROYED);
+    OK(cuCtxPopCurrent(NULL));
+}
+
 static void calls_are_found_by_version(void) {
     void *found;
     CUdriverProcAddressQueryResult outcome;
@@ -120,6 +151,8 @@ int main(void) {
     before_any_context();
     primary_counts_its_users();
     destroying_frees_only_its_own();
+    failure_stays_with_its_context();
+    wrong_states_are_told_apart();
     calls_are_found_by_version();
     puts("ok"); // CHECK: ok
 }

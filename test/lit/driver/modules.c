@@ -76,13 +76,16 @@ static void linking_gives_an_image_that_lasts(void) {
     CUjit_option names[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES, CU_JIT_WALL_TIME};
     size_t bytes;
     OK(cuLinkCreate(3, names, values, &link));
+    memset(names, -1, sizeof names); // Only the values must last.
+    // CHECK: ocelot: cannot load a module: it is a cubin
+    GIVES(cuLinkAddFile(link, CU_JIT_INPUT_CUBIN, "bare.cubin", 0, NULL, NULL), CUDA_ERROR_NO_BINARY_FOR_GPU);
     OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, caller, sizeof caller, "caller.ptx", 0, NULL, NULL));
     GIVES(cuLinkComplete(link, &image, &bytes), CUDA_ERROR_INVALID_PTX);
-    EXPECT(strstr(log, "caller.ptx") && strstr(log, "seven"));
+    EXPECT(strstr(log, "cubin") && strstr(log, "caller.ptx") && strstr(log, "seven"));
     OK(cuLinkAddData(link, CU_JIT_INPUT_PTX, callee, strlen(callee), NULL, 0, NULL, NULL));
     OK(cuLinkAddFile(link, CU_JIT_INPUT_FATBINARY, "with.fatbin", 0, NULL, NULL));
     OK(cuLinkComplete(link, &image, &bytes));
-    EXPECT(*(float *)&values[2] > 0);
+    EXPECT(*(float *)&values[2] > 0 && (size_t)values[1] == strlen(log) && strstr(log, "seven"));
     save("linked", image, bytes);
     save("cut", image, bytes - 1);
     OK(cuLinkDestroy(link));
@@ -115,8 +118,34 @@ static void libraries_outlast_contexts(void) {
     OK(add(function, 1, data, NULL));
     OK(add((CUfunction)kernel, 2, data, NULL));
     EXPECT(word_at(factor, 0) == 3);
+    CUmodule module;
+    OK(cuLibraryGetModule(&module, library));
+    GIVES(cuModuleUnload(module), CUDA_ERROR_NOT_PERMITTED);
     OK(cuLibraryUnload(library));
     EXPECT(word_at(data, 0) == 9);
+}
+
+static void graphs_outlast_modules(void) {
+    CUmodule module;
+    CUgraph graph, clone;
+    CUgraphNode node;
+    CUgraphExec executable;
+    CUdeviceptr data = zeros(1);
+    CUDA_KERNEL_NODE_PARAMS read,
+        params = {kernel_named("add"), 1, 1, 1, 1, 1, 1, .kernelParams = (void *[]){"\2", &data}};
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphAddKernelNode(&node, graph, NULL, 0, &params));
+    OK(cuGraphInstantiate(&executable, graph, 0));
+    OK(cuFuncGetModule(&module, params.func));
+    OK(cuModuleUnload(module));
+    // CHECK: ocelot: cannot launch a graph: the module of one of its kernels has been unloaded
+    GIVES(cuGraphLaunch(executable, NULL), CUDA_ERROR_INVALID_HANDLE);
+    OK(cuGraphClone(&clone, graph));
+    EXPECT(cuGraphKernelNodeGetParams(node, &read) == CUDA_SUCCESS && !read.func);
+    params.func = kernel_named("add");
+    OK(cuGraphExecKernelNodeSetParams(executable, node, &params));
+    OK(cuGraphLaunch(executable, NULL));
+    EXPECT(word_at(data, 0) == 6);
 }
 
 int main(void) {
@@ -125,5 +154,6 @@ int main(void) {
     failures_say_why();
     linking_gives_an_image_that_lasts();
     libraries_outlast_contexts();
+    graphs_outlast_modules();
     puts("ok"); // CHECK: ok
 }
