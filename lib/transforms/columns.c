@@ -2,8 +2,6 @@
 
 #include "transforms/effects.h"
 
-enum { LANE_BITS = 5 };
-
 static LLVMValueRef strip_cast(LLVMValueRef value) {
     return ir_opcode(value) == LLVMIntToPtr ? LLVMGetOperand(value, 0) : value;
 }
@@ -14,7 +12,8 @@ static Column column_of(const Analysis *analysis, LLVMValueRef pointer) {
     if (ir_opcode(sum) != LLVMAdd || shape.kind != SHAPE_AFFINE || shape.guessed || shape.stride <= 0)
         return (Column){0};
     LLVMValueRef table = LLVMGetOperand(sum, 0);
-    unsigned row_bits = LANE_BITS + (unsigned)__builtin_ctzll((uint64_t)shape.stride);
+    unsigned lanes = spans_warps(analysis->form) ? gang_width(analysis->form) : OCELOT_WARP_SIZE;
+    unsigned row_bits = (unsigned)__builtin_ctzll((uint64_t)shape.stride * lanes);
     bool is_column =
         shape_is_uniform(shape_of(analysis, table)) && shape_of(analysis, LLVMGetOperand(sum, 1)).zeros >= row_bits;
     return is_column ? (Column){table, shape.stride} : (Column){0};

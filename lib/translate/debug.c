@@ -4,7 +4,8 @@
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
-enum { DWARF_VERSION = 4 };
+/* ptxas wants only `.loc` directives, a kind that LLVM-C takes but does not name. */
+enum { DWARF_VERSION = 4, DIRECTIVES_ONLY = LLVMDWARFEmissionLineTablesOnly + 1 };
 
 typedef struct DebugInfo {
     LLVMDIBuilderRef builder;
@@ -27,8 +28,10 @@ void debug_begin(Translator *t) {
     DebugInfo *debug = t->debug = arena_new(t->arena, DebugInfo);
     debug->builder = LLVMCreateDIBuilder(t->ir->module);
     LLVMMetadataRef file = new_file(t, t->units[0]->source->name);
+    LLVMDWARFEmissionKind kind =
+        t->dialect->sm ? (LLVMDWARFEmissionKind)DIRECTIVES_ONLY : LLVMDWARFEmissionLineTablesOnly;
     LLVMDIBuilderCreateCompileUnit(debug->builder, LLVMDWARFSourceLanguageC, file, "Ocelot", strlen("Ocelot"), true, "",
-                                   0, 0, "", 0, LLVMDWARFEmissionLineTablesOnly, 0, false, false, "", 0, "", 0);
+                                   0, 0, "", 0, kind, 0, false, false, "", 0, "", 0);
     debug->function_type = LLVMDIBuilderCreateSubroutineType(debug->builder, file, NULL, 0, LLVMDIFlagZero);
     add_flag(t, "Debug Info Version", LLVMDebugMetadataVersion());
     add_flag(t, "Dwarf Version", DWARF_VERSION);

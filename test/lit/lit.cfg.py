@@ -59,6 +59,12 @@ config.substitutions += [
     ("%cuda_program", "nvcc -O1 -arch=compute_80 -code=compute_80 -I%inputs -c %s -o %t.o && ocelot-ld %t.o -o %t"),
     # The same with -G, whose PTX is not optimized and has debug sections.
     ("%cuda_debug_program", "ocelot-nvcc -G -arch=sm_80 --targets=native -I%inputs %s -o %t"),
+    # After %cuda_program: builds %t again from the PTX that the NVPTX target emits, and runs it.
+    ("%round_trip", "%build/round-trip-bin/ocelot-ld --targets=native %t.o -o %t && %t"),
+    ("%amd_targets", "gfx90a,gfx942,gfx1030,gfx1100,gfx1201"),
+    # After %cuda_program: all its kernels must build for AMD's GPUs.
+    ("%amd_images", "ocelot-ld --strict --targets=%amd_targets %t.o -o %t.amd"),
+    ("%repository", str(here.parents[1])),
     # Runs %t in its default tier and in the thread tier.
     ("%run_tiers", "%t && env OCELOT_TIER=thread %t"),
 ]

@@ -1,5 +1,6 @@
 /* Runs one pass of lib/transforms on LLVM IR from standard input, for the lit tests. A pass that works on one kernel
  * takes each function whose name starts with "kernel". */
+#include "ir/flow.h"
 #include "ir/passes.h"
 #include "ir/promote.h"
 #include "transforms/context.h"
@@ -95,6 +96,24 @@ static void run_thread_tier(Job *job, LLVMValueRef kernel) {
     lower_markers_for_thread(&job->ir, kernel);
 }
 
+/* For simulating lockstep: each block first reports its place, in an order in which lanes come together again. */
+static void number_blocks(Ir *ir) {
+    Arena arena = {0};
+    LLVMValueRef report = ir_declare(ir, "enter_block", "vi");
+    unsigned place = 0;
+    ir_each_function(function, ir->module) {
+        if (LLVMIsDeclaration(function))
+            continue;
+        canonicalize_flow(function);
+        const Cfg *cfg = cfg_build(&arena, function);
+        vec_each(node, &cfg->nodes) {
+            LLVMPositionBuilderBefore(ir->builder, ir_first_non_phi((*node)->block));
+            ir_call(ir, report, (LLVMValueRef[]){ir_i32(ir, place++)});
+        }
+    }
+    arena_free(&arena);
+}
+
 static const struct Pass {
     const char *name;
     void (*on_module)(Ir *ir);
@@ -107,6 +126,7 @@ static const struct Pass {
     {"inline", inline_calls, NULL},
     {"local-pointers", NULL, run_local_pointers},
     {"promote", NULL, run_promote},
+    {"number-blocks", number_blocks, NULL},
     {"ranks", NULL, run_ranks},
     {"shapes", NULL, print_shapes},
     {"shared-atomics", NULL, run_shared_atomics},

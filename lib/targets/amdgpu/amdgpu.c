@@ -1,6 +1,7 @@
 #include "targets/amdgpu/amdgpu.h"
 
 #include "fatbin/container.h"
+#include "ir/flow.h"
 #include "ir/passes.h"
 #include "support/process.h"
 #include "support/text.h"
@@ -32,15 +33,24 @@ static Ir create_module(const Target *target, const char *name) {
     return ir;
 }
 
+static const char *describe(Arena *arena, Lockstep lockstep, unsigned wave_size) {
+    if (lockstep.hazard)
+        return arena_printf(arena, "wave=%u: lanes take turns, since %s", wave_size, lockstep.hazard);
+    return arena_printf(arena, "wave=%u: lanes run in lockstep%s", wave_size,
+                        lockstep.needs_rows ? ", in blocks of one row or with rows of whole waves" : "");
+}
+
 static void build_kernels(const GpuJob *job) {
     Program *program = job->program;
     Ir *ir = &program->ir;
+    const KernelInfo *infos = program->catalog.kernels.items;
     size_t count = program->catalog.kernels.count;
     unsigned wave_size = *(const unsigned *)job->target->details;
     Effects effects = effects_find(job->arena, ir);
-    const char **hazards = arena_array(job->arena, const char *, count);
+    Lockstep *verdicts = arena_array(job->arena, Lockstep, count);
     for (size_t i = 0; i < count; i++)
-        hazards[i] = program->kernels[i] ? find_lockstep_hazard(&effects, program->kernels[i], wave_size) : NULL;
+        if (program->kernels[i])
+            verdicts[i] = judge_lockstep(&effects, program->kernels[i], &infos[i], wave_size);
     Turns turns = make_functions_resumable(job->arena, ir, &effects);
     job->image->remarks = arena_array(job->arena, const char *, count);
     for (size_t i = 0; i < count; i++) {
@@ -48,11 +58,11 @@ static void build_kernels(const GpuJob *job) {
         if (!kernel)
             continue;
         gpu_recover_parameters(ir, kernel);
-        WorkspaceUse use = hazards[i] ? take_turns(&turns, kernel) : WORKSPACE_UNUSED;
-        program->kernels[i] = build_entry(job->arena, ir, kernel, &program->catalog.kernels.items[i], use);
-        job->image->remarks[i] =
-            arena_printf(job->arena, "wave=%u: %s%s", wave_size,
-                         hazards[i] ? "lanes take turns, since " : "lanes run in lockstep", hazards[i] ?: "");
+        WorkspaceUse use = verdicts[i].hazard ? take_turns(&turns, kernel) : WORKSPACE_UNUSED;
+        program->kernels[i] = build_entry(job->arena, ir, kernel, &infos[i], use);
+        if (verdicts[i].needs_rows)
+            guard_rows(ir, program->kernels[i]);
+        job->image->remarks[i] = describe(job->arena, verdicts[i], wave_size);
     }
     guard_functions(job->arena, ir);
 }
@@ -85,13 +95,28 @@ static bool lower(const GpuJob *job, LLVMTargetMachineRef machine) {
     return true;
 }
 
+/* LLVM 22's structurizer may hoist a free instruction out of a branch's arm if it feeds a phi, and then gives the phi
+ * wrong values where more than two paths meet. It looks only at the block right before the phi. */
+static void keep_values_from_phis(Ir *ir) {
+    ir_each_function(function, ir->module) {
+        ir_each_block(block, function) {
+            LLVMValueRef branch = LLVMGetBasicBlockTerminator(block);
+            if (LLVMGetNumSuccessors(branch) == 1 && ir_first_non_phi(block) != branch &&
+                LLVMIsAPHINode(LLVMGetFirstInstruction(LLVMGetSuccessor(branch, 0)))) {
+                ir_split_head(ir, branch);
+                LLVMBuildBr(ir->builder, block);
+            }
+        }
+    }
+}
+
 static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
                     Image *image) {
     GpuJob job = {target, arena, diag, program, options, image};
     LLVMTargetMachineRef machine = gpu_create_machine(TRIPLE, target->name);
     bool is_lowered = lower(&job, machine);
     LLVMDisposeTargetMachine(machine);
-    GpuTools tools = {0};
+    GpuTools tools = {.pause = "structurizecfg", .mend = keep_values_from_phis};
     strings_push(arena, &tools.llc_flags, options->opt_level > 1 ? "-O3" : "-O1",
                  "-amdgpu-assume-external-call-stack-size=" STACK_BYTES,
                  "-amdgpu-assume-dynamic-stack-object-size=" STACK_BYTES);

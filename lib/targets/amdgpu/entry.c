@@ -112,6 +112,11 @@ LLVMValueRef build_entry(Arena *arena, Ir *ir, LLVMValueRef kernel, const Kernel
     return entry;
 }
 
+void guard_rows(Ir *ir, LLVMValueRef entry) {
+    LLVMPositionBuilderBefore(ir->builder, first_statement(entry));
+    call_library(ir, "check.rows", "v", NULL);
+}
+
 /* An indirect call may lead anywhere. */
 static bool may_reach(Arena *arena, LLVMValueRef from, LLVMValueRef function, Map *seen) {
     map_put(arena, seen, from, from);

@@ -15,8 +15,13 @@ typedef enum WorkspaceUse { WORKSPACE_UNUSED, WORKSPACE_USED, WORKSPACE_CLEARED 
 /* hardware.c. Replaces the builtins that the hardware has instructions for. */
 void use_hardware_builtins(Ir *ir);
 
-/* lockstep.c. Returns NULL, or why the kernel's lanes cannot run in lockstep in waves of that size. */
-const char *find_lockstep_hazard(const Effects *effects, LLVMValueRef kernel, unsigned wave_size);
+/* lockstep.c */
+typedef struct Lockstep {
+    const char *hazard; /* NULL, or why the kernel's lanes cannot run in lockstep. */
+    bool needs_rows;    /* They can only if no wave spans two rows of a block. */
+} Lockstep;
+
+Lockstep judge_lockstep(const Effects *effects, LLVMValueRef kernel, const KernelInfo *info, unsigned wave_size);
 
 /* turns.c */
 typedef struct Turns {
@@ -32,6 +37,8 @@ WorkspaceUse take_turns(const Turns *turns, LLVMValueRef kernel);
 
 /* entry.c. Returns the kernel that replaces this one. */
 LLVMValueRef build_entry(Arena *arena, Ir *ir, LLVMValueRef kernel, const KernelInfo *info, WorkspaceUse use);
+/* Makes the kernel fail, with a message, if a wave spans two rows of its block. */
+void guard_rows(Ir *ir, LLVMValueRef entry);
 void guard_functions(Arena *arena, Ir *ir);
 /* Moves the blocks and attributes to a function that has none. Parameters are left to the caller. */
 void move_body(LLVMValueRef from, LLVMValueRef to);

@@ -21,6 +21,9 @@ typedef struct GpuJob {
 typedef struct GpuTools {
     StringVec llc_flags, packer;
     bool packs_assembly; /* Rather than an object. */
+    /* If it is set, llc stops before that pass, and `mend` gets the IR as it is then. */
+    const char *pause;
+    void (*mend)(Ir *ir);
 } GpuTools;
 
 /* A call of a function whose "dontcall-error" attribute starts with this gets its kernels refused, with the rest as the

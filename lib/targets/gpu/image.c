@@ -6,6 +6,7 @@
 #include "targets/gpu/gpu.h"
 
 #include <llvm-c/BitWriter.h>
+#include <llvm-c/IRReader.h>
 #include <string.h>
 
 typedef struct Maker {
@@ -18,14 +19,14 @@ typedef struct Maker {
 
 /* The first error in what a tool printed, without the name of its scratch file. */
 static const char *first_error(Arena *arena, const char *log) {
-    static const char *const leads[] = {"error: ", "ERROR: ", "error   : ", "fatal   : "};
+    static const char *const leads[] = {
+        GPU_REFUSAL_MARK, "error: <unknown>:0:0: ", "error: ", "ERROR: ", "error   : ", "fatal   : "};
     StringVec lines = text_split(arena, log, "\n");
     vec_each(line, &lines) {
         for (size_t i = 0; i < COUNT_OF(leads); i++) {
             const char *lead = strstr(*line, leads[i]);
-            const char *own = lead ? strstr(lead, GPU_REFUSAL_MARK) : NULL;
             if (lead)
-                return own ? own + strlen(GPU_REFUSAL_MARK) : lead + strlen(leads[i]);
+                return lead + strlen(leads[i]);
         }
     }
     return NULL;
@@ -46,18 +47,71 @@ static bool run_tool(Maker *maker, const StringVec *command) {
     return false;
 }
 
+static bool write_bitcode(Maker *maker, LLVMModuleRef module) {
+    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+    maker->bitcode = scratch_write(maker->job->arena, maker->job->diag, &maker->scratch, "kernels.bc",
+                                   (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)});
+    LLVMDisposeMemoryBuffer(buffer);
+    maker->complaint = "llc: its input cannot be written";
+    return maker->bitcode;
+}
+
+static bool run_llc(Maker *maker, const char *output, const char *option, const char *other_option) {
+    Arena *arena = maker->job->arena;
+    StringVec llc = {0};
+    strings_push(arena, &llc, llvm_tool(arena, "llc"), maker->bitcode, "-o", output, option,
+                 arena_printf(arena, "-mcpu=%s", maker->job->target->name));
+    strings_append(arena, &llc, &maker->tools->llc_flags);
+    if (other_option)
+        vec_push(arena, &llc, other_option);
+    return run_tool(maker, &llc);
+}
+
+/* When llc stops early it writes YAML, whose first document is the IR. Returns NULL if that cannot be read. */
+static LLVMModuleRef read_paused(const Maker *maker, LLVMContextRef context) {
+    Bytes yaml;
+    const char *start = file_try_read(maker->job->arena, maker->code, &yaml) ? text_after(yaml.data, "--- |") : NULL;
+    const char *end = start ? strstr(start, "\n...\n") : NULL;
+    LLVMModuleRef module = NULL;
+    if (!end)
+        return NULL;
+    LLVMMemoryBufferRef text = LLVMCreateMemoryBufferWithMemoryRangeCopy(start, (size_t)(end - start), "");
+    LLVMParseIRInContext2(context, text, &module, NULL);
+    LLVMDisposeMemoryBuffer(text);
+    return module;
+}
+
+static bool mend(Maker *maker) {
+    const char *stop = arena_printf(maker->job->arena, "-stop-before=%s", maker->tools->pause);
+    if (!run_llc(maker, maker->code, stop, NULL))
+        return false;
+    LLVMContextRef context = LLVMContextCreate();
+    LLVMModuleRef module = read_paused(maker, context);
+    if (!module) {
+        LLVMContextDispose(context);
+        maker->complaint = "llc: its output cannot be read";
+        return false;
+    }
+    Ir ir = ir_adopt(module);
+    maker->tools->mend(&ir);
+    bool done = write_bitcode(maker, module);
+    ir_dispose(&ir);
+    return done;
+}
+
 static bool run_tools(Maker *maker) {
     Arena *arena = maker->job->arena;
-    const ImageOptions *options = maker->job->options;
-    bool stops_early = options->emit == EMIT_ASSEMBLY;
-    StringVec llc = {0}, packer = {0};
-    strings_push(arena, &llc, llvm_tool(arena, "llc"), maker->bitcode, "-o", stops_early ? maker->image : maker->code,
-                 arena_printf(arena, "-mcpu=%s", maker->job->target->name),
-                 stops_early || maker->tools->packs_assembly ? "-filetype=asm" : "-filetype=obj");
-    strings_append(arena, &llc, &maker->tools->llc_flags);
-    strings_append(arena, &packer, &maker->tools->packer);
+    const GpuTools *tools = maker->tools;
+    const char *start = tools->pause ? arena_printf(arena, "-start-before=%s", tools->pause) : NULL;
+    if (tools->pause && !mend(maker))
+        return false;
+    if (maker->job->options->emit == EMIT_ASSEMBLY)
+        return run_llc(maker, maker->image, "-filetype=asm", start);
+    StringVec packer = {0};
+    strings_append(arena, &packer, &tools->packer);
     strings_push(arena, &packer, maker->code, "-o", maker->image);
-    return run_tool(maker, &llc) && (stops_early || run_tool(maker, &packer));
+    return run_llc(maker, maker->code, tools->packs_assembly ? "-filetype=asm" : "-filetype=obj", start) &&
+           run_tool(maker, &packer);
 }
 
 /* Builds the variables, and those kernels from `first` to before `end` that have not been refused. */
@@ -68,13 +122,9 @@ static bool try_kernels(Maker *maker, size_t first, size_t end) {
         if (program->kernels[i] && (i < first || i >= end || program->catalog.kernels.items[i].unsupported))
             LLVMDeleteFunction(LLVMGetNamedFunction(copy.module, ir_name(program->kernels[i])));
     ir_run_passes(&copy, "globaldce", NULL);
-    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(copy.module);
+    bool is_written = write_bitcode(maker, copy.module);
     LLVMDisposeModule(copy.module);
-    maker->bitcode = scratch_write(maker->job->arena, maker->job->diag, &maker->scratch, "kernels.bc",
-                                   (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)});
-    LLVMDisposeMemoryBuffer(buffer);
-    maker->complaint = "its input cannot be written";
-    return maker->bitcode && run_tools(maker);
+    return is_written && run_tools(maker);
 }
 
 static void refuse(const Maker *maker, size_t index) {

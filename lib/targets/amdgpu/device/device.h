@@ -39,6 +39,8 @@ uint32_t reduce(uint32_t members, uint32_t value, Reduction reduction) NAMED("re
 
 /* mailbox.c */
 void yield(void) NAMED("yield");
-_Noreturn void overflow_stack(void);
+/* Ends the kernel as a trap does, and the first thread to do so says why. */
+_Noreturn void give_up(const char *why);
+#define STACK_OVERFLOW "ocelot: a kernel has overflowed its stack\n"
 
 #endif

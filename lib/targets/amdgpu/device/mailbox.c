@@ -142,8 +142,9 @@ void trap(void) {
     fail(OCELOT_FAILURE_TRAP);
 }
 
-CALLED void overflow_stack(void) {
-    post("ocelot: a kernel has overflowed its stack\n", 0, true);
+CALLED void give_up(const char *why) {
+    if (!__scoped_atomic_exchange_n(&has_failed, true, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE))
+        post(why, 0, true);
     fail(OCELOT_FAILURE_TRAP);
 }
 

@@ -16,6 +16,7 @@ PRIVATE char *stack_pointer(void) __asm__("llvm.stacksave.p5");
 void begin_block(uint32_t reserved_bytes) NAMED("begin.block");
 bool is_local(uint64_t address) NAMED("is.local");
 void check_stack(void) NAMED("check.stack");
+void check_rows(void) NAMED("check.rows");
 uint64_t read_clock(void) NAMED("clock");
 uint64_t nanoseconds(void) NAMED("nanoseconds");
 
@@ -109,7 +110,12 @@ bool is_local(uint64_t address) {
 /* The margin is for the functions that the caller calls, which may not check. */
 void check_stack(void) {
     if ((uint32_t)stack_pointer() + STACK_MARGIN > dispatch()->private_bytes)
-        overflow_stack();
+        give_up(STACK_OVERFLOW);
+}
+
+void check_rows(void) {
+    if (dispatch()->block[0] != block_threads() && dispatch()->block[0] % __builtin_amdgcn_wavefrontsize())
+        give_up("ocelot: on this GPU the kernel needs blocks of one row, or rows of whole waves\n");
 }
 
 /* The cycle counter of the chips with waves of 32 may have only 20 bits. */

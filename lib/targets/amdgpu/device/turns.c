@@ -34,7 +34,7 @@ uint32_t answer(const Turn *turn) {
 
 void claim_frame(const Turn *turn, const char *end) {
     if (end > turn->frames_end)
-        overflow_stack();
+        give_up(STACK_OVERFLOW);
 }
 
 static void release(Turn *turn, uint32_t result) {

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: %round_trip && %amd_images
 // RUN: %cuda_debug_program && %run_tiers
 // Function pointers that differ by lane, one that travels through the host, and virtual calls (with a
 // second base class) on objects that an earlier kernel built.
