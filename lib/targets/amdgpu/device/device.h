@@ -41,6 +41,6 @@ uint32_t reduce(uint32_t members, uint32_t value, Reduction reduction) NAMED("re
 void yield(void) NAMED("yield");
 /* Ends the kernel as a trap does, and the first thread to do so says why. */
 _Noreturn void give_up(const char *why);
-#define STACK_OVERFLOW "ocelot: a kernel has overflowed its stack\n"
+#define STACK_OVERFLOW "a kernel has overflowed its stack"
 
 #endif

@@ -144,7 +144,7 @@ void trap(void) {
 
 CALLED void give_up(const char *why) {
     if (!__scoped_atomic_exchange_n(&has_failed, true, __ATOMIC_RELAXED, __MEMORY_SCOPE_DEVICE))
-        post(why, 0, true);
+        post("ocelot: %s\n", (const void *)&why, true);
     fail(OCELOT_FAILURE_TRAP);
 }
 

@@ -115,7 +115,7 @@ void check_stack(void) {
 
 void check_rows(void) {
     if (dispatch()->block[0] != block_threads() && dispatch()->block[0] % __builtin_amdgcn_wavefrontsize())
-        give_up("ocelot: on this GPU the kernel needs blocks of one row, or rows of whole waves\n");
+        give_up("on this GPU the kernel needs blocks of one row, or rows of whole waves");
 }
 
 /* The cycle counter of the chips with waves of 32 may have only 20 bits. */
