@@ -56,12 +56,13 @@ static bool emit(Arena *arena, Diag *diag, Ir *ir, LLVMTargetMachineRef machine,
     return true;
 }
 
-/* PTX comes optimized, and widened code is large, so this is far shorter than LLVM's default. */
+/* PTX comes optimized, and widened code is large, so this is far shorter than LLVM's default. Speculation would hoist
+ * the work of rare paths to where every gang does it. */
 static const char *pipeline_for(unsigned opt_level) {
     if (opt_level == 0)
         return "always-inline,globaldce";
     return "always-inline,globaldce,function(sroa,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
-           "loop-mssa(licm<allowspeculation>),simplifycfg,adce),cgscc(inline),globaldce";
+           "loop-mssa(licm<no-allowspeculation>),simplifycfg,adce),cgscc(inline),globaldce";
 }
 
 static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
