@@ -19,10 +19,14 @@ static int compare_ranges(const void *left, const void *right) {
     return (uintptr_t)a->base - (uintptr_t)b->base < b->size ? 0 : 1;
 }
 
-Allocation *memory_find(const void *address) {
-    Allocation key = {.base = (char *)address, .size = 1};
+Allocation *memory_find_within(const void *base, size_t bytes) {
+    Allocation key = {.base = (char *)base, .size = bytes};
     Allocation **found = (Allocation **)tfind(&key, &by_address, compare_ranges);
     return found ? *found : NULL;
+}
+
+Allocation *memory_find(const void *address) {
+    return memory_find_within(address, 1);
 }
 
 Allocation *memory_find_base(const void *address) {
@@ -55,8 +59,7 @@ Allocation *memory_borrow(Context *context, MemoryKind kind, MemoryOwner owner, 
 Status memory_register(void *base, size_t bytes, unsigned flags) {
     Device *device = device_current();
     void *alias;
-    Allocation key = {.base = base, .size = bytes};
-    Status status = check(!tfind(&key, &by_address, compare_ranges), ERROR_ALREADY_REGISTERED)
+    Status status = check(!memory_find_within(base, bytes), ERROR_ALREADY_REGISTERED)
                         ?: device->ops->pin(device, base, bytes, &alias);
     if (status)
         return status;
@@ -96,9 +99,8 @@ Status memory_allocate(MemoryKind kind, size_t bytes, Pool *pool, Allocation **a
     if (status)
         return status;
     /* The program may have unmapped registered memory that lay here without saying so. */
-    Allocation key = {.base = base, .size = bytes};
-    for (Allocation **stale; (stale = (Allocation **)tfind(&key, &by_address, compare_ranges));)
-        allocation_end(*stale);
+    for (Allocation *stale; (stale = memory_find_within(base, bytes));)
+        allocation_end(stale);
     if (!(*allocation = memory_borrow(context, kind, OWNER_RUNTIME, base, bytes))) {
         device->ops->release(device, kind, bytes, base);
         return ERROR_OUT_OF_MEMORY;
@@ -288,7 +290,8 @@ void memory_clear(const Context *context) {
     bool is_gpu = context->device != &cpu_device;
     for (Allocation *allocation = LIST_FIRST(&allocations), *next; allocation; allocation = next) {
         next = LIST_NEXT(allocation, link);
-        if (allocation->context != context || allocation->owner == OWNER_MODULE || (allocation->pool && !is_gpu))
+        bool lasts = allocation->owner == OWNER_MODULE || allocation->block || (allocation->pool && !is_gpu);
+        if (allocation->context != context || lasts)
             continue;
         if (is_gpu) /* Its reset takes the memory, whatever still refers to it. */
             give_back(allocation);

@@ -12,8 +12,12 @@ typedef enum MemoryOwner {
     OWNER_PROGRAM, /* Registered host memory. */
     OWNER_MODULE,  /* A variable. */
     OWNER_ARRAY,   /* Addresses that stand for a GPU's array. */
+    OWNER_MAPPING, /* See mapping.h. */
     OWNER_OTHER_PROCESS,
 } MemoryOwner;
+
+/* With the numbers of CUmemAccess_flags. */
+typedef enum Access { ACCESS_NONE = 0, ACCESS_READ = 1, ACCESS_ALL = 3 } Access;
 
 /* Accounts for stream-ordered allocations. The device's allocator does the caching. */
 typedef struct Pool {
@@ -58,6 +62,9 @@ struct Allocation {
     struct Variable *variable;
     Advice advice;
 
+    struct Block *block; /* NULL unless it is a mapping. */
+    Access device_access, host_access;
+
     MemoryName name; /* Zeros until it is exported or imported. */
     SharedFile imported;
     unsigned imports;
@@ -83,6 +90,8 @@ void allocation_release(Allocation *allocation);
 Allocation *memory_find(const void *address);
 /* The same, if the runtime allocated it at exactly this address. */
 Allocation *memory_find_base(const void *address);
+/* Any that overlaps the range. */
+Allocation *memory_find_within(const void *base, size_t bytes);
 Allocation *memory_search(bool (*is_wanted)(const Allocation *allocation, const void *data), const void *data);
 
 /* Waits for the device first, unless the memory is a pool's. `host` says which kind the caller means to free. */
@@ -95,7 +104,7 @@ Status memory_allocation_node(const Graph *graph, const EdgeVec *inputs, size_t 
 Status memory_free_node(const Graph *graph, void *base, Work *work);
 
 Status memory_count_free(Device *device, size_t *bytes);
-/* Frees all but variables, and on the CPU the memory of pools. */
+/* Frees all but variables and mappings, and on the CPU the memory of pools. */
 void memory_clear(const Context *context);
 
 Pool *pool_create(Device *device, MemoryKind kind, size_t limit);

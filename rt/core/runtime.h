@@ -74,6 +74,7 @@ typedef enum HandleKind {
     HANDLE_MODULE,
     HANDLE_FUNCTION,
     HANDLE_LINK,
+    HANDLE_BLOCK,
 } HandleKind;
 
 void handle_set(const void *object, HandleKind kind);

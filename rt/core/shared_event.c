@@ -3,9 +3,8 @@
 #include "core/device.h"
 
 #include <stdatomic.h>
-#include <time.h>
 
-enum { SLOTS = 4095, POLL_NS = 50 * NS_PER_US };
+enum { SLOTS = 4095 };
 
 /* Recordings are numbered from 1. Those in different streams are reached in any order, so each has a slot. */
 typedef struct Board {
@@ -29,8 +28,9 @@ static Recording latest_recording(const Event *event) {
     return recording_numbered(event, board_of(event)->latest);
 }
 
-static bool is_reached(Recording recording) {
-    return *recording.slot >= recording.number;
+static bool is_reached(const void *data) {
+    const Recording *recording = data;
+    return *recording->slot >= recording->number;
 }
 
 static void announce(void *data) {
@@ -41,8 +41,7 @@ static void announce(void *data) {
 }
 
 static void await(void *data) {
-    while (!is_reached(*(Recording *)data) && !device_current()->failure)
-        nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
+    work_await(is_reached, data);
 }
 
 /* The call is made even after a failure, or other processes would wait for ever. */
@@ -63,12 +62,13 @@ void shared_event_push_record(Event *event, Queue *queue) {
 
 void shared_event_push_wait(Event *event, Queue *queue) {
     Recording recording = latest_recording(event);
-    if (!is_reached(recording))
+    if (!is_reached(&recording))
         push_call(event, queue, await, recording);
 }
 
 bool shared_event_is_reached(const Event *event) {
-    return is_reached(latest_recording(event));
+    Recording recording = latest_recording(event);
+    return is_reached(&recording);
 }
 
 void shared_event_synchronize(Event *event) {

@@ -1,6 +1,6 @@
 #include "core/transfer.h"
 
-#include "core/memory.h"
+#include "core/mapping.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,9 +16,11 @@ static size_t span_of(Region region, Extent extent) {
     return overflows ? SIZE_MAX : span;
 }
 
-static Status check_region(Region region, Extent extent, bool on_device) {
+static Status check_region(Region region, Extent extent, bool on_device, Access access) {
     const Allocation *allocation = memory_find(region.base);
     size_t span = span_of(region, extent);
+    if (allocation && allocation->block)
+        return valid(mapping_allows(region.base, span, access));
     /* A copy may run on from registered memory into its neighbours. */
     if (!allocation || (allocation->owner == OWNER_PROGRAM && !on_device))
         return valid(region.base && !on_device && span <= PTRDIFF_MAX);
@@ -31,12 +33,14 @@ Status copy_check(const Copy *copy) {
         return ERROR_INVALID_DIRECTION;
     if (extent_is_empty(copy->extent))
         return STATUS_OK;
-    return check_region(copy->to, copy->extent, direction == HOST_TO_DEVICE || direction == DEVICE_TO_DEVICE)
-               ?: check_region(copy->from, copy->extent, direction == DEVICE_TO_HOST || direction == DEVICE_TO_DEVICE);
+    bool to_device = direction == HOST_TO_DEVICE || direction == DEVICE_TO_DEVICE;
+    bool from_device = direction == DEVICE_TO_HOST || direction == DEVICE_TO_DEVICE;
+    return check_region(copy->to, copy->extent, to_device, ACCESS_ALL)
+               ?: check_region(copy->from, copy->extent, from_device, ACCESS_READ);
 }
 
 Status fill_check(const Fill *fill) {
-    return extent_is_empty(fill->extent) ? STATUS_OK : check_region(fill->to, fill->extent, true);
+    return extent_is_empty(fill->extent) ? STATUS_OK : check_region(fill->to, fill->extent, true, ACCESS_ALL);
 }
 
 static bool is_on_device(Region region) {

@@ -8,6 +8,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static _Thread_local bool in_host_call;
 
@@ -160,6 +161,12 @@ void work_perform(Device *device, const Work *work, uint64_t serial) {
         call_host(device, &work->call);
     else if (work_is_for_device(work) && !device->failure)
         perform_on_devices(device, work);
+}
+
+void work_await(bool (*has_happened)(const void *data), const void *data) {
+    enum { POLL_NS = 50 * NS_PER_US };
+    while (!has_happened(data) && !device_current()->failure)
+        nanosleep(&(struct timespec){.tv_nsec = POLL_NS}, NULL);
 }
 
 bool work_in_host_call(void) {

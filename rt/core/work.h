@@ -117,6 +117,9 @@ static inline bool work_is_for_device(const Work *work) {
 /* Whether this thread is inside a program's callback, where waiting for the device would never end. */
 bool work_in_host_call(void);
 
+/* For a host call: polls until something that no queue knows of has happened, or the device has failed. */
+void work_await(bool (*has_happened)(const void *data), const void *data);
+
 /* The graph that it owns, or NULL. */
 static inline Graph *work_graph(const Work *work) {
     if (work->kind == WORK_CHOICE)

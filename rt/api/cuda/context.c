@@ -50,6 +50,26 @@ EXPORT CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice number) {
     return finish(enter_driver_device(number, &device) ?: STORE(bytes, device->info.memory_bytes));
 }
 
+/* These have no counterparts in the runtime API. A GPU may have the feature, but Ocelot does not pass it on. */
+static bool is_cpu_feature(CUdevice_attribute attribute) {
+    switch (attribute) {
+    case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_HOST_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_HOST_NUMA_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_64_BIT_STREAM_MEM_OPS:
+    case CU_DEVICE_ATTRIBUTE_CAN_USE_STREAM_WAIT_VALUE_NOR: return true;
+    default: return false;
+    }
+}
+
+EXPORT CUresult cuDeviceGetAttribute(int *value, CUdevice_attribute attribute, CUdevice number) {
+    Device *device;
+    if (is_cpu_feature(attribute))
+        return finish(enter_driver_device(number, &device) ?: STORE(value, device == &cpu_device));
+    return ANYWHERE(cudaDeviceGetAttribute(value, (enum cudaDeviceAttr)attribute, number));
+}
+
 EXPORT CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice number) {
     Device *device;
     return finish(STEPS(enter_driver_device(number, &device), STORE(major, (int)device_sm(device) / 10),

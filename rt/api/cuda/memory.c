@@ -1,5 +1,6 @@
 /* Allocating memory, and asking what an address is. */
 #include "api/cuda/driver.h"
+#include "core/mapping.h"
 
 #include <string.h>
 
@@ -33,6 +34,7 @@ typedef struct Answer {
 /* Memory that is not known is described by an empty Allocation. */
 static Answer describe(const Allocation *a, CUdeviceptr address, CUpointer_attribute attribute) {
     bool is_known = a->size, is_host = a->kind == MEMORY_HOST;
+    const Reservation *range = a->block ? reservation_find(a->base) : NULL;
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: return ANSWER(void *, a->context);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
@@ -49,8 +51,16 @@ static Answer describe(const Allocation *a, CUdeviceptr address, CUpointer_attri
     case CU_POINTER_ATTRIBUTE_IS_LEGACY_CUDA_IPC_CAPABLE:
         return ANSWER(unsigned, a->kind == MEMORY_DEVICE && a->owner == OWNER_RUNTIME && !a->pool &&
                                     a->context->device == &cpu_device);
-    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return ANSWER(void *, a->base);
-    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return ANSWER(size_t, a->size);
+    case CU_POINTER_ATTRIBUTE_RANGE_START_ADDR: return ANSWER(void *, range ? range->base : a->base);
+    case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return ANSWER(size_t, range ? range->bytes : a->size);
+    case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: return ANSWER(void *, a->base);
+    case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return ANSWER(size_t, a->size);
+    case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID: return ANSWER(uint64_t, (uintptr_t)a->block ?: a->serial);
+    case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
+        return ANSWER(unsigned, a->block && a->block->descriptor >= 0 ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0);
+    case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
+        return ANSWER(unsigned, a->block || !is_known ? a->device_access : ACCESS_ALL);
+    case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE: return ANSWER(unsigned, 0);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return ANSWER(void *, a->pool == pool_of_graphs() ? NULL : a->pool);
     default: return (Answer){0};

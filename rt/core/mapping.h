@@ -1,0 +1,48 @@
+/* Virtual memory of the CPU device: a program reserves addresses, makes blocks of memory, and maps one to the other.
+ * None of it belongs to a context. Each mapping is an Allocation. */
+#ifndef OCELOT_RT_CORE_MAPPING_H
+#define OCELOT_RT_CORE_MAPPING_H
+
+#include "core/memory.h"
+
+/* That of a GPU, so that a size which a GPU would refuse is refused here. */
+enum { MAPPING_GRANULE = 2 << 20 };
+
+typedef struct Reservation {
+    LIST_ENTRY(Reservation) link;
+    char *base;
+    size_t bytes;
+} Reservation;
+
+/* It lasts while the program has a handle or a mapping of it. */
+typedef struct Block {
+    MemoryKind kind;
+    char *pages; /* Never touched. Mappings are copies of this one, so that few blocks need a descriptor. */
+    size_t bytes;
+    int descriptor; /* -1 unless it can be shared with other processes. */
+    unsigned handles, mappings;
+    int place_type; /* As the API was given it. */
+} Block;
+
+Status reservation_create(size_t bytes, size_t alignment, void *hint, void **base);
+Status reservation_destroy(void *base, size_t bytes);
+/* The one that holds an address, or NULL. */
+Reservation *reservation_find(const void *address);
+
+Status block_create(MemoryKind kind, size_t bytes, bool is_shareable, Block **block);
+/* The descriptors are the program's to close. */
+Status block_export(const Block *block, int *descriptor);
+Status block_import(int descriptor, Block **block);
+/* These count the program's handles. */
+Block *block_retain(Block *block);
+Status block_release(Block *block);
+
+Status mapping_create(char *base, size_t bytes, Block *block);
+/* These two take whole mappings that follow one another, and wait for the work that could still need them. */
+Status mapping_destroy(char *base, size_t bytes);
+Status mapping_allow(char *base, size_t bytes, bool for_host, Access access);
+
+/* Whether all of the range is mapped, and allows this. */
+bool mapping_allows(const char *address, size_t bytes, Access access);
+
+#endif
