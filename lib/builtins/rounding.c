@@ -115,15 +115,17 @@ INLINED static float fma_through_f64(float a, float b, float c, Rounding roundin
 }
 
 /* CUDA's expf() rounds by adding a large constant. Where the addend dominates like that, c - nearest is exact, and
- * one more operation in f32 gives the error, which a whole-numbered factor keeps from underflowing. */
-INLINED float builtin_fma_f32(float a, float b, float c, Rounding rounding) {
+ * one more operation in f32 gives the error, which a whole-numbered factor keeps from underflowing. If `a` is known
+ * to be from 0 to 1, as it is there, constants decide the case. */
+INLINED float builtin_fma_f32(float a, float b, float c, Rounding rounding, uint32_t a_is_saturated) {
     float nearest = __builtin_fmaf(a, b, c), error = __builtin_fmaf(a, b, c - nearest);
     float outside = f32_from(f32_bits(error) ^ (f32_bits(c) & 1U << 31));
     bool goes_outward = rounding == (c < 0 ? ROUND_DOWN : ROUND_UP);
     float result = f32_from(f32_bits(nearest) + (goes_outward ? outside > 0 : -(uint32_t)(outside < 0)));
     float addend = __builtin_fabsf(c), factor = __builtin_fabsf(b);
     bool is_whole = (factor + 0x1p23F) - 0x1p23F == factor;
-    bool dominates = (__builtin_fabsf(c - nearest) < addend / 4) & (addend < 0x1p126F) & is_whole;
+    float change = a_is_saturated ? 2 * factor : __builtin_fabsf(c - nearest);
+    bool dominates = (change < addend / 4) & (addend < 0x1p126F) & is_whole;
     return __builtin_expect(dominates && rounding != ROUND_ODD, true) ? result : fma_through_f64(a, b, c, rounding);
 }
 

@@ -323,9 +323,7 @@ static void slice_function(Ir *ir, LLVMValueRef function) {
     arena_free(&s.arena);
 }
 
-void slice_vectors(Ir *ir, const Machine *machine) {
-    if (machine->vector_bits != LANES * 32)
-        return;
+void slice_vectors(Ir *ir) {
     ir_each_function(function, ir->module) {
         if (!LLVMIsDeclaration(function))
             slice_function(ir, function);

@@ -2,9 +2,8 @@
 #define OCELOT_TRANSFORMS_SLICES_H
 
 #include "ir/ir.h"
-#include "transforms/machine.h"
 
-/* Cuts a gang's vectors to the width of AVX2's registers; for other machines it does nothing. Runs last. */
-void slice_vectors(Ir *ir, const Machine *machine);
+/* Cuts a gang's vectors to the width of AVX2's registers. Runs after LLVM's passes. */
+void slice_vectors(Ir *ir);
 
 #endif

@@ -71,7 +71,9 @@ Value clamp_float(Translator *t, Value number) {
     if (!has(t, "sat"))
         return number;
     number = pick(t, compare_floats(t, LLVMRealOGT, number, zero), number, zero);
-    return pick(t, compare_floats(t, LLVMRealOLT, number, one), number, one);
+    number = pick(t, compare_floats(t, LLVMRealOLT, number, one), number, one);
+    map_put(t->arena, &t->body.saturated, number, number);
+    return number;
 }
 
 Value float_source(Translator *t, size_t index, unsigned lane) {
@@ -129,7 +131,12 @@ static Value fused_multiply_add(Translator *t, Value *x) {
         return call_builtin(t, "builtin_fma_f16", x);
     if (is_narrow(t->type) && rounding == ROUND_NEAREST)
         rounding = ROUND_ODD;
-    return rounding == ROUND_NEAREST ? call_intrinsic(t, "llvm.fma", x) : directed(t, "fma", x, 3, rounding);
+    if (rounding == ROUND_NEAREST)
+        return call_intrinsic(t, "llvm.fma", x);
+    if (bits_of(x[0]) == 64)
+        return directed(t, "fma", x, 3, rounding);
+    return BUILTIN(t, "builtin_fma_f32", x[0], x[1], x[2], word(t, rounding),
+                   word(t, map_get(&t->body.saturated, x[0]) != NULL));
 }
 
 void emit_fma(Translator *t) {

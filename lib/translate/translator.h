@@ -43,6 +43,7 @@ typedef struct Body {
     bool is_conditional; /* In the branch of a guarded instruction. */
     Value guard;         /* Of a pure instruction: each write becomes a select. */
     Map flushed;         /* Values that are known not to be subnormal. */
+    Map saturated;       /* And to be from 0 to 1. */
     Value exited;        /* Points at the flag that `exit` sets, if device functions use it. */
     Value lookup;        /* The OcelotLookup that all its texture instructions use. */
     Value landmark;      /* A byte of local memory, by which short addresses are made whole. */

@@ -60,10 +60,6 @@ static void run_cursors(Job *job, LLVMValueRef kernel) {
     split_cursors(analysis_of(job, kernel));
 }
 
-static void run_slices(Ir *ir) {
-    slice_vectors(ir, &avx2);
-}
-
 static void run_widen(Job *job, LLVMValueRef kernel) {
     widen(analysis_of(job, kernel), &avx2, OCELOT_TIER_VECTOR, true, "gang");
 }
@@ -130,7 +126,7 @@ static const struct Pass {
     {"ranks", NULL, run_ranks},
     {"shapes", NULL, print_shapes},
     {"shared-atomics", NULL, run_shared_atomics},
-    {"slices", run_slices, NULL},
+    {"slices", slice_vectors, NULL},
     {"split", NULL, run_split},
     {"thread-tier", link_helpers, run_thread_tier},
     {"widen", link_helpers, run_widen},

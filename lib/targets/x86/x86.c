@@ -1,6 +1,7 @@
 #include "targets/x86/x86.h"
 
 #include "ir/passes.h"
+#include "targets/x86/fences.h"
 #include "targets/x86/image_table.h"
 #include "transforms/slices.h"
 
@@ -78,8 +79,10 @@ static bool compile(const Target *target, Arena *arena, Diag *diag, Program *pro
         return false;
     LLVMTargetMachineRef machine = create_machine(target->name, options->opt_level);
     ir_run_passes(ir, pipeline_for(options->opt_level), machine);
-    if (options->opt_level)
-        slice_vectors(ir, target->details);
+    if (options->opt_level && ((const Machine *)target->details)->vector_bits == 256) {
+        slice_vectors(ir);
+        fence_scheduler(ir);
+    }
     bool done = emit(arena, diag, ir, machine, options->emit, &image->bytes);
     LLVMDisposeTargetMachine(machine);
     return done;
