@@ -331,8 +331,8 @@ static void end_dispatcher(Outliner *outliner, LLVMValueRef slots, LLVMTypeRef r
     LLVMValueRef next = ir_do(ir, ir_i32(ir, 0));
     LLVMValueRef piece =
         LLVMBuildLoad2(ir->builder, ir->ptr, LLVMBuildGEP2(ir->builder, ir->ptr, table, &next, 1, ""), "");
-    LLVMValueRef later = LLVMBuildCall2(ir->builder, LLVMGlobalGetValueType(pieces->items[0]), piece,
-                                        (LLVMValueRef[]){slots, next}, 2, "next");
+    LLVMTypeRef type = LLVMFunctionType(ir->i32, (LLVMTypeRef[]){ir->ptr, ir->i32}, 2, false);
+    LLVMValueRef later = LLVMBuildCall2(ir->builder, type, piece, (LLVMValueRef[]){slots, next}, 2, "next");
     ir_while(ir, next, later, LLVMBuildICmp(ir->builder, LLVMIntNE, later, ir_i32(ir, (uint64_t)RETURNED), ""));
     if (result == ir->void_type)
         LLVMBuildRetVoid(ir->builder);
