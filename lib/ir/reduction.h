@@ -2,6 +2,8 @@
 #ifndef OCELOT_IR_REDUCTION_H
 #define OCELOT_IR_REDUCTION_H
 
+#include <stdint.h>
+
 typedef enum Reduction {
     REDUCTION_ADD,
     REDUCTION_SMIN,
@@ -12,5 +14,18 @@ typedef enum Reduction {
     REDUCTION_OR,
     REDUCTION_XOR,
 } Reduction;
+
+static inline uint32_t reduction_apply(Reduction reduction, uint32_t a, uint32_t b) {
+    switch (reduction) {
+    case REDUCTION_ADD: return a + b;
+    case REDUCTION_SMIN: return (int32_t)a < (int32_t)b ? a : b;
+    case REDUCTION_SMAX: return (int32_t)a > (int32_t)b ? a : b;
+    case REDUCTION_UMIN: return a < b ? a : b;
+    case REDUCTION_UMAX: return a > b ? a : b;
+    case REDUCTION_AND: return a & b;
+    case REDUCTION_OR: return a | b;
+    default: return a ^ b;
+    }
+}
 
 #endif

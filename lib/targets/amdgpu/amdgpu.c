@@ -13,7 +13,7 @@
 
 static const char TRIPLE[] = "amdgcn-amd-amdhsa";
 
-/* What a thread gets for recursion, indirect calls and `alloca`. Code objects of version 4 cannot ask at run time. */
+/* What a thread gets for recursion and indirect calls. Code objects of version 4 cannot ask at run time. */
 #define STACK_BYTES "16384"
 
 /* There is no jump threading or unswitching, which could change where lanes come together. The attributor finds which
@@ -64,7 +64,8 @@ static void build_kernels(const GpuJob *job) {
             guard_rows(ir, program->kernels[i]);
         job->image->remarks[i] = describe(job->arena, verdicts[i], wave_size);
     }
-    guard_functions(job->arena, ir);
+    refuse_shared_sizes(job->arena, ir);
+    guard_stack(job->arena, ir);
 }
 
 static void name_symbols(const GpuJob *job) {
@@ -84,6 +85,7 @@ static bool lower(const GpuJob *job, LLVMTargetMachineRef machine) {
     Ir *ir = &job->program->ir;
     use_hardware_builtins(ir);
     prepare_module(ir, &(Machine){.has_fma = true});
+    pool_dynamic_variables(ir);
     build_kernels(job);
     ir_set_machine(ir, machine);
     assign_address_spaces(job->arena, job->program);
@@ -118,8 +120,7 @@ static bool compile(const Target *target, Arena *arena, Diag *diag, Program *pro
     LLVMDisposeTargetMachine(machine);
     GpuTools tools = {.pause = "structurizecfg", .mend = keep_values_from_phis};
     strings_push(arena, &tools.llc_flags, options->opt_level > 1 ? "-O3" : "-O1",
-                 "-amdgpu-assume-external-call-stack-size=" STACK_BYTES,
-                 "-amdgpu-assume-dynamic-stack-object-size=" STACK_BYTES);
+                 "-amdgpu-assume-external-call-stack-size=" STACK_BYTES);
     strings_push(arena, &tools.packer, llvm_tool(arena, "ld.lld"), "-shared", "--no-undefined");
     return is_lowered && gpu_make_image(&job, &tools);
 }

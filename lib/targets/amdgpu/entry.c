@@ -1,9 +1,7 @@
 /* A kernel as the hardware enters it: its arguments, its shared memory and its bounds. */
-#include "ir/flow.h"
 #include "targets/amdgpu/device/layout.h"
 #include "targets/amdgpu/passes.h"
 #include "transforms/context.h"
-#include "transforms/hazards.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <ocelot/abi.h>
@@ -83,9 +81,9 @@ static bool counts_votes(LLVMValueRef kernel) {
     return false;
 }
 
-static LLVMValueRef first_statement(LLVMValueRef function) {
+LLVMValueRef first_statement(LLVMValueRef function) {
     LLVMValueRef inst = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
-    while (LLVMIsAAllocaInst(inst) && is_fixed_local(inst))
+    while (LLVMIsAAllocaInst(inst))
         inst = LLVMGetNextInstruction(inst);
     return inst;
 }
@@ -117,43 +115,13 @@ void guard_rows(Ir *ir, LLVMValueRef entry) {
     call_library(ir, "check.rows", "v", NULL);
 }
 
-/* An indirect call may lead anywhere. */
-static bool may_reach(Arena *arena, LLVMValueRef from, LLVMValueRef function, Map *seen) {
-    map_put(arena, seen, from, from);
-    ir_each_inst_in_function(inst, from) {
-        LLVMValueRef callee = ir_callee(inst);
-        if (is_device_call(inst) &&
-            (!callee || callee == function || (!map_get(seen, callee) && may_reach(arena, callee, function, seen))))
-            return true;
-    }
-    return false;
-}
-
-static bool has_variables(LLVMValueRef function) {
-    return LLVMIsAAllocaInst(LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function))) != NULL;
-}
-
-/* LLVM can only guess how much stack such functions need. */
-static void guard_function(Arena *arena, Ir *ir, LLVMValueRef function) {
-    LLVMPositionBuilderBefore(ir->builder, first_statement(function));
-    bool is_kernel = LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv;
-    if (!is_kernel &&
-        (may_reach(arena, function, function, &(Map){0}) || (is_address_taken(function) && has_variables(function))))
-        call_library(ir, "check.stack", "v", NULL);
-    ir_each_inst_in_function(inst, function) {
-        if (!is_kernel && reads_shared_size(inst)) {
+void refuse_shared_sizes(Arena *arena, Ir *ir) {
+    ir_each_function(function, ir->module) {
+        ir_each_inst_in_function(inst, function) {
+            if (LLVMGetFunctionCallConv(function) == LLVMAMDGPUKERNELCallConv || !reads_shared_size(inst))
+                continue;
             LLVMPositionBuilderBefore(ir->builder, inst);
             refuse_here(arena, ir, "a function that cannot be inlined reads the size of shared memory");
-        } else if (LLVMIsAAllocaInst(inst) && !is_fixed_local(inst)) {
-            ir_position_after(ir, inst);
-            call_library(ir, "check.stack", "v", NULL);
         }
-    }
-}
-
-void guard_functions(Arena *arena, Ir *ir) {
-    ir_each_function(function, ir->module) {
-        if (!LLVMIsDeclaration(function))
-            guard_function(arena, ir, function);
     }
 }

@@ -15,6 +15,10 @@ typedef enum WorkspaceUse { WORKSPACE_UNUSED, WORKSPACE_USED, WORKSPACE_CLEARED 
 /* hardware.c. Replaces the builtins that the hardware has instructions for. */
 void use_hardware_builtins(Ir *ir);
 
+/* stack.c. The first takes the memory for `alloca` from an array in its function. */
+void pool_dynamic_variables(Ir *ir);
+void guard_stack(Arena *arena, Ir *ir);
+
 /* lockstep.c */
 typedef struct Lockstep {
     const char *hazard; /* NULL, or why the kernel's lanes cannot run in lockstep. */
@@ -39,7 +43,10 @@ WorkspaceUse take_turns(const Turns *turns, LLVMValueRef kernel);
 LLVMValueRef build_entry(Arena *arena, Ir *ir, LLVMValueRef kernel, const KernelInfo *info, WorkspaceUse use);
 /* Makes the kernel fail, with a message, if a wave spans two rows of its block. */
 void guard_rows(Ir *ir, LLVMValueRef entry);
-void guard_functions(Arena *arena, Ir *ir);
+/* Only a kernel knows how much of its shared memory is dynamic. */
+void refuse_shared_sizes(Arena *arena, Ir *ir);
+/* The first instruction that is not an alloca. */
+LLVMValueRef first_statement(LLVMValueRef function);
 /* Moves the blocks and attributes to a function that has none. Parameters are left to the caller. */
 void move_body(LLVMValueRef from, LLVMValueRef to);
 

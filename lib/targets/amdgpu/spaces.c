@@ -36,7 +36,7 @@ static void move_globals(Arena *arena, Program *program) {
 }
 
 static void move_local(Ir *ir, LLVMValueRef old) {
-    LLVMValueRef variable = LLVMBuildArrayAlloca(ir->builder, LLVMGetAllocatedType(old), LLVMGetOperand(old, 0), "");
+    LLVMValueRef variable = LLVMBuildAlloca(ir->builder, LLVMGetAllocatedType(old), "");
     LLVMSetAlignment(variable, LLVMGetAlignment(old));
     for (LLVMUseRef use = LLVMGetFirstUse(old), next; use; use = next) {
         next = LLVMGetNextUse(use);
@@ -49,14 +49,6 @@ static void move_local(Ir *ir, LLVMValueRef old) {
     }
     LLVMPositionBuilderBefore(ir->builder, old);
     ir_replace(old, LLVMBuildAddrSpaceCast(ir->builder, variable, ir->ptr, ""));
-}
-
-static LLVMValueRef move_stack_pointer(Ir *ir, LLVMValueRef call) {
-    LLVMTypeRef type = pointer_to(ir, SPACE_PRIVATE);
-    if (ir_calls_prefix(call, "llvm.stacksave"))
-        return LLVMBuildAddrSpaceCast(ir->builder, ir_intrinsic(ir, "llvm.stacksave", type, NULL), ir->ptr, "");
-    LLVMValueRef pointer = LLVMBuildAddrSpaceCast(ir->builder, LLVMGetOperand(call, 0), type, "");
-    return ir_intrinsic(ir, "llvm.stackrestore", type, &pointer);
 }
 
 static void narrow_access(Ir *ir, LLVMValueRef access) {
@@ -81,8 +73,6 @@ void assign_address_spaces(Arena *arena, Program *program) {
             LLVMPositionBuilderBefore(ir->builder, inst);
             if (LLVMIsAAllocaInst(inst))
                 move_local(ir, inst);
-            else if (ir_calls_prefix(inst, "llvm.stack"))
-                ir_replace(inst, move_stack_pointer(ir, inst));
             else if (marker_of(inst) == MARKER_SHARED_WINDOW)
                 ir_replace(inst, window);
             else if (is_access(inst))

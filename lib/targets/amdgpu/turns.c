@@ -12,7 +12,6 @@
 #include "ir/passes.h"
 #include "targets/amdgpu/device/layout.h"
 #include "targets/amdgpu/passes.h"
-#include "transforms/hazards.h"
 
 enum { FRAMES_BYTES = 16 * 1024, FRAME_ALIGNMENT = 16, EXTRA_PARAMS = 2 };
 
@@ -135,19 +134,7 @@ static void make_calls_direct(const Turns *turns, LLVMValueRef function) {
     }
 }
 
-/* All lanes have one stack pointer, so they cannot move it at different times. */
-static void refuse_growing_stack(const StateMachine *machine) {
-    ir_each_inst_in_function(inst, machine->function) {
-        if (!LLVMIsAAllocaInst(inst) || is_fixed_local(inst))
-            continue;
-        LLVMPositionBuilderBefore(machine->ir->builder, inst);
-        refuse_here(machine->turns->arena, machine->ir, "its lanes wait for each other, and it uses 'alloca'");
-        LLVMSetOperand(inst, 0, ir_i32(machine->ir, 1));
-    }
-}
-
 static void cut_at_suspensions(StateMachine *machine) {
-    refuse_growing_stack(machine);
     make_calls_direct(machine->turns, machine->function);
     ValueVec calls = calls_in(machine->turns->arena, machine->function);
     vec_each(call, &calls) {

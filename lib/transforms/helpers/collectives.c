@@ -47,25 +47,12 @@ HELPER(void, match, OcelotWarpSlots *slots, uint32_t lanes) {
     }
 }
 
-static uint32_t combine(Reduction reduction, uint32_t a, uint32_t b) {
-    switch (reduction) {
-    case REDUCTION_ADD: return a + b;
-    case REDUCTION_SMIN: return (int32_t)a < (int32_t)b ? a : b;
-    case REDUCTION_SMAX: return (int32_t)a > (int32_t)b ? a : b;
-    case REDUCTION_UMIN: return a < b ? a : b;
-    case REDUCTION_UMAX: return a > b ? a : b;
-    case REDUCTION_AND: return a & b;
-    case REDUCTION_OR: return a | b;
-    default: return a ^ b;
-    }
-}
-
 HELPER(void, reduce, OcelotWarpSlots *slots, uint32_t lanes) {
     for (uint32_t left = lanes; left;) {
         uint32_t leader = __builtin_ctz(left), total = (*slots)[SLOT_FIRST][leader];
         uint32_t others = peers_of(slots, left, leader) & ~(1U << leader), group = others | 1U << leader;
         each_lane(lane, others)
-            total = combine((*slots)[SLOT_SECOND][leader], total, (*slots)[SLOT_FIRST][lane]);
+            total = reduction_apply((*slots)[SLOT_SECOND][leader], total, (*slots)[SLOT_FIRST][lane]);
         each_lane(lane, group)
             (*slots)[SLOT_RESULT][lane] = total;
         left &= ~group;

@@ -11,11 +11,11 @@ typedef struct Dispatch {
 
 uint64_t dispatch_id(void) __asm__("llvm.amdgcn.dispatch.id");
 bool is_private(const void *pointer) __asm__("llvm.amdgcn.is.private");
-PRIVATE char *stack_pointer(void) __asm__("llvm.stacksave.p5");
 
 void begin_block(uint32_t reserved_bytes) NAMED("begin.block");
 bool is_local(uint64_t address) NAMED("is.local");
-void check_stack(void) NAMED("check.stack");
+void check_stack(uint32_t frame_bytes) NAMED("check.stack");
+char *take_from_pool(char **top, const char *end, uint64_t bytes, uint64_t alignment) NAMED("take.from.pool");
 void check_rows(void) NAMED("check.rows");
 uint64_t read_clock(void) NAMED("clock");
 uint64_t nanoseconds(void) NAMED("nanoseconds");
@@ -107,10 +107,19 @@ bool is_local(uint64_t address) {
     return is_private((const void *)address);
 }
 
-/* The margin is for the functions that the caller calls, which may not check. */
-void check_stack(void) {
-    if ((uint32_t)stack_pointer() + STACK_MARGIN > dispatch()->private_bytes)
+/* `here` is somewhere in the caller's frame. The margin is for spills, and for callees that do not check. */
+void check_stack(uint32_t frame_bytes) {
+    char here;
+    if ((uint32_t)(PRIVATE char *)&here + frame_bytes + STACK_MARGIN > dispatch()->private_bytes)
         give_up(STACK_OVERFLOW);
+}
+
+char *take_from_pool(char **top, const char *end, uint64_t bytes, uint64_t alignment) {
+    char *start = *top + (-(uintptr_t)*top & (alignment - 1));
+    if (start > end || bytes > (uint64_t)(end - start))
+        give_up(STACK_OVERFLOW);
+    *top = start + bytes;
+    return start;
 }
 
 void check_rows(void) {

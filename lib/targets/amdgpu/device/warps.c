@@ -54,19 +54,6 @@ uint32_t match(uint32_t members, uint64_t value) {
     return result;
 }
 
-static uint32_t combine(uint32_t a, uint32_t b, Reduction reduction) {
-    switch (reduction) {
-    case REDUCTION_ADD: return a + b;
-    case REDUCTION_SMIN: return (int32_t)a < (int32_t)b ? a : b;
-    case REDUCTION_SMAX: return (int32_t)a > (int32_t)b ? a : b;
-    case REDUCTION_UMIN: return a < b ? a : b;
-    case REDUCTION_UMAX: return a > b ? a : b;
-    case REDUCTION_AND: return a & b;
-    case REDUCTION_OR: return a | b;
-    default: return a ^ b;
-    }
-}
-
 /* After each step a lane holds the result for its aligned group of twice as many lanes. It gets that of the other half
  * from any lane that is present there. */
 uint32_t reduce(uint32_t members, uint32_t value, Reduction reduction) {
@@ -75,7 +62,7 @@ uint32_t reduce(uint32_t members, uint32_t value, Reduction reduction) {
     for (uint32_t size = 1; size < OCELOT_WARP_SIZE; size *= 2) {
         uint32_t others = present & ((1U << size) - 1) << ((warp_lane() ^ size) & -size);
         uint32_t theirs = shuffle(members, value, (uint32_t)__builtin_ctzg(others, 0));
-        value = others ? combine(value, theirs, reduction) : value;
+        value = others ? reduction_apply(reduction, value, theirs) : value;
     }
     return value;
 }

@@ -10,6 +10,7 @@ for machine in gfx942:64 gfx1100:32; do
         sed -E '/^target /d; s/amdgpu_kernel //; s/addrspace\(3\)/addrspace(256)/g; s/ immarg//g
                 s/@llvm\.amdgcn\./@amdgcn./g; s/^(attributes #[0-9]+ =).*/\1 { nounwind }/' >"$1.ll"
     llc -O0 -relocation-model=pic -filetype=obj "$1.ll" -o "$1.o"
-    cc -O1 -Wall -Wextra -Werror -DWAVE_SIZE="${machine#*:}" -DTHREADS="$3" "$here/waves.c" "$1.o" -o "$1.run"
+    cc -O1 -Wall -Wextra -Werror -I"$here/../../../../include" -DWAVE_SIZE="${machine#*:}" -DTHREADS="$3" \
+        "$here/waves.c" "$1.o" -o "$1.run"
     "$1.run"
 done

@@ -1,6 +1,7 @@
 /* Runs one block of the kernel `test` as an AMD GPU would: each lane is a fiber, and a wave's lanes move in lockstep.
  * Of those that have parted, the ones at the earliest place run while the others are switched off. */
 #include <asm/prctl.h>
+#include <ocelot/gpu_abi.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -35,6 +36,7 @@ static unsigned thread;
 
 void test(void);
 extern uint32_t failed_line, finished;
+extern OcelotMailbox *mailbox __asm__(OCELOT_MAILBOX_SYMBOL) __attribute__((weak));
 
 static const Wave *meet(uint32_t offered) {
     lanes[thread].offered = offered;
@@ -165,6 +167,8 @@ static bool step_all(void) {
 int main(void) {
     static _Alignas(16) char shared[SHARED_BYTES];
     memset(shared, 0xEE, sizeof shared);
+    if (&mailbox)
+        mailbox = calloc(1, sizeof *mailbox);
     syscall(SYS_arch_prctl, ARCH_SET_GS, shared);
     for (Lane *lane = lanes; lane < lanes + THREADS; lane++) {
         getcontext(&lane->context);
