@@ -130,3 +130,56 @@ EXPORT CUresult cuSurfObjectCreate(CUsurfObject *handle, const CUDA_RESOURCE_DES
     struct cudaResourceDesc resource = convert_resource(given);
     return IN_CONTEXT(cudaCreateSurfaceObject(handle, &resource));
 }
+
+/* Reading them back */
+
+static CUresult describe_resource(const struct cudaResourceDesc *own, CUDA_RESOURCE_DESC *result) {
+    __auto_type plane = &own->res.pitch2D;
+    *result = (CUDA_RESOURCE_DESC){.resType = (CUresourcetype)own->resType};
+    __auto_type told = &result->res.pitch2D;
+    told->devPtr = (uintptr_t)plane->devPtr;
+    if (result->resType < CU_RESOURCE_TYPE_LINEAR)
+        return CUDA_SUCCESS;
+    told->width = plane->width;
+    if (result->resType == CU_RESOURCE_TYPE_PITCH2D) {
+        told->height = plane->height;
+        told->pitchInBytes = plane->pitchInBytes;
+    }
+    return describe_channels(plane->desc, &told->format, &told->numChannels);
+}
+
+EXPORT CUresult cuTexObjectGetResourceDesc(CUDA_RESOURCE_DESC *result, CUtexObject handle) {
+    struct cudaResourceDesc own;
+    return result ? IN_CONTEXT(cudaGetTextureObjectResourceDesc(&own, handle)) ?: describe_resource(&own, result)
+                  : refuse(ERROR_INVALID_VALUE);
+}
+
+EXPORT CUresult cuSurfObjectGetResourceDesc(CUDA_RESOURCE_DESC *result, CUsurfObject handle) {
+    struct cudaResourceDesc own;
+    return result ? IN_CONTEXT(cudaGetSurfaceObjectResourceDesc(&own, handle)) ?: describe_resource(&own, result)
+                  : refuse(ERROR_INVALID_VALUE);
+}
+
+static CUresult describe_sampler(const struct cudaTextureDesc *own, CUDA_TEXTURE_DESC *result) {
+    *result = (CUDA_TEXTURE_DESC){
+        .filterMode = (unsigned)own->filterMode,
+        .flags = (own->readMode == cudaReadModeNormalizedFloat ? 0 : CU_TRSF_READ_AS_INTEGER) |
+                 (own->sRGB ? CU_TRSF_SRGB : 0) | (own->normalizedCoords ? CU_TRSF_NORMALIZED_COORDINATES : 0) |
+                 (own->disableTrilinearOptimization ? CU_TRSF_DISABLE_TRILINEAR_OPTIMIZATION : 0) |
+                 (own->seamlessCubemap ? CU_TRSF_SEAMLESS_CUBEMAP : 0),
+        .maxAnisotropy = own->maxAnisotropy,
+        .mipmapFilterMode = (unsigned)own->mipmapFilterMode,
+        .mipmapLevelBias = own->mipmapLevelBias,
+        .minMipmapLevelClamp = own->minMipmapLevelClamp,
+        .maxMipmapLevelClamp = own->maxMipmapLevelClamp,
+    };
+    memcpy(result->addressMode, own->addressMode, sizeof result->addressMode);
+    memcpy(result->borderColor, own->borderColor, sizeof result->borderColor);
+    return CUDA_SUCCESS;
+}
+
+EXPORT CUresult cuTexObjectGetTextureDesc(CUDA_TEXTURE_DESC *result, CUtexObject handle) {
+    struct cudaTextureDesc own;
+    return result ? IN_CONTEXT(cudaGetTextureObjectTextureDesc(&own, handle)) ?: describe_sampler(&own, result)
+                  : refuse(ERROR_INVALID_VALUE);
+}

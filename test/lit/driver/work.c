@@ -102,6 +102,13 @@ static float sample(const CUDA_RESOURCE_DESC *resource, float x) {
     OK(cuTexObjectCreate(&texture, resource, &sampler, NULL));
     OK(cuLaunchKernel(kernel_named("sample"), 1, 1, 1, 1, 1, 1, 0, NULL, (void *[]){&texture, &x, &out}, NULL));
     OK(cuMemcpyDtoH(&value, out, sizeof value));
+    CUDA_RESOURCE_DESC told;
+    CUDA_TEXTURE_DESC told_sampler;
+    OK(cuTexObjectGetResourceDesc(&told, texture));
+    OK(cuTexObjectGetTextureDesc(&told_sampler, texture));
+    EXPECT(told.resType == resource->resType &&
+           !memcmp(&told.res.pitch2D, &resource->res.pitch2D, sizeof told.res.pitch2D));
+    EXPECT(told_sampler.flags == sampler.flags && told_sampler.filterMode == sampler.filterMode);
     OK(cuTexObjectDestroy(texture));
     return value;
 }
