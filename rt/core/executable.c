@@ -119,7 +119,7 @@ static void push_for_conditions(Queue *queue, const Graph *graph, Work (*make)(c
 Status executable_launch(Executable *executable, Stream *stream) {
     if (stream->capture)
         return capture_add(stream, (Work){.kind = WORK_GRAPH, .graph = graph_clone(executable->graph)});
-    Status status = stream_prepare(stream) ?: graph_check_kernels(executable->graph);
+    Status status = stream_prepare(stream) ?: graph_check_losses(executable->graph);
     if (status)
         return status;
     vec_each(node, &executable->order)

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/module.h"
+#include "core/transfer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -142,15 +143,23 @@ void graph_forget_module(const Module *module) {
                 (*node)->work.launch.kernel = &lost_kernel;
 }
 
-Status graph_check_kernels(const Graph *graph) {
+/* NULL if the work can be done. */
+static const char *find_loss(const Work *work) {
+    if (work->kind == WORK_LAUNCH && work->launch.kernel == &lost_kernel)
+        return lost_kernel.refusal;
+    if (work->kind == WORK_COPY ? copy_check(&work->copy) : work->kind == WORK_FILL && fill_check(&work->fill))
+        return "the memory of one of its copies or fills has been freed or unmapped";
+    return NULL;
+}
+
+Status graph_check_losses(const Graph *graph) {
     vec_each(node, &graph->nodes) {
         const Work *work = &(*node)->work;
-        if (work->kind == WORK_LAUNCH && work->launch.kernel == &lost_kernel && !(*node)->disabled) {
-            report("cannot launch %s: %s", lost_info.name, lost_kernel.refusal);
-            return ERROR_INVALID_HANDLE;
-        }
-        if (work_graph(work) && graph_check_kernels(work_graph(work)))
-            return ERROR_INVALID_HANDLE;
+        const char *loss = (*node)->disabled ? NULL : find_loss(work);
+        if (loss)
+            report("cannot launch %s: %s", lost_info.name, loss);
+        if (loss || (work_graph(work) && graph_check_losses(work_graph(work))))
+            return ERROR_INVALID_VALUE;
     }
     return STATUS_OK;
 }

@@ -88,8 +88,8 @@ bool graph_is_unique(const Graph *graph);
 
 /* For a module that is being unloaded. A node that launches one of its kernels cannot run until it is given another. */
 void graph_forget_module(const Module *module);
-/* Reports it if the graph, or a child graph, has such a node that is enabled. */
-Status graph_check_kernels(const Graph *graph);
+/* Reports it if the graph, or a child graph, has such a node, or one whose device memory is gone. */
+Status graph_check_losses(const Graph *graph);
 
 /* Gives `to` a share in the objects and conditions of `from`, in place of those that it had. */
 void graph_share_holdings(Graph *to, const Graph *from);

@@ -125,7 +125,7 @@ static void libraries_outlast_contexts(void) {
     EXPECT(word_at(data, 0) == 9);
 }
 
-static void graphs_outlast_modules(void) {
+static void graphs_outlast_what_they_use(void) {
     CUmodule module;
     CUgraph graph, clone;
     CUgraphNode node;
@@ -139,13 +139,21 @@ static void graphs_outlast_modules(void) {
     OK(cuFuncGetModule(&module, params.func));
     OK(cuModuleUnload(module));
     // CHECK: ocelot: cannot launch a graph: the module of one of its kernels has been unloaded
-    GIVES(cuGraphLaunch(executable, NULL), CUDA_ERROR_INVALID_HANDLE);
+    GIVES(cuGraphLaunch(executable, NULL), CUDA_ERROR_INVALID_VALUE);
     OK(cuGraphClone(&clone, graph));
     EXPECT(cuGraphKernelNodeGetParams(node, &read) == CUDA_SUCCESS && !read.func);
     params.func = kernel_named("add");
     OK(cuGraphExecKernelNodeSetParams(executable, node, &params));
     OK(cuGraphLaunch(executable, NULL));
     EXPECT(word_at(data, 0) == 6);
+
+    CUDA_MEMSET_NODE_PARAMS fill = {.dst = data, .elementSize = 4, .width = 1, .height = 1};
+    OK(cuGraphCreate(&graph, 0));
+    OK(cuGraphAddMemsetNode(&node, graph, NULL, 0, &fill, NULL));
+    OK(cuGraphInstantiate(&executable, graph, 0));
+    OK(cuMemFree(data));
+    // CHECK: ocelot: cannot launch a graph: the memory of one of its copies or fills has been freed
+    GIVES(cuGraphLaunch(executable, NULL), CUDA_ERROR_INVALID_VALUE);
 }
 
 int main(void) {
@@ -154,6 +162,6 @@ int main(void) {
     failures_say_why();
     linking_gives_an_image_that_lasts();
     libraries_outlast_contexts();
-    graphs_outlast_modules();
+    graphs_outlast_what_they_use();
     puts("ok"); // CHECK: ok
 }
