@@ -6,7 +6,9 @@
  * - A `.shared` address is a 32-bit offset: `[r+imm]` is `gep i8 (gep i8 window, sext r), imm`. Other addresses are
  *   the host's. Accesses carry ir_tag_access()'s tag, unless they are generic or `.local`.
  * - `.local` variables are allocas in the entry block. `.volatile` and ordered accesses stay so in the IR.
- * - Functions that must not be inlined are `noinline`; all others may be. */
+ * - Functions that must not be inlined are `noinline`; all others may be.
+ *
+ * ir/dialect.h says what differs for a GPU. */
 #ifndef OCELOT_IR_MARKERS_H
 #define OCELOT_IR_MARKERS_H
 

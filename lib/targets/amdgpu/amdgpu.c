@@ -112,13 +112,31 @@ static void keep_values_from_phis(Ir *ir) {
     }
 }
 
+/* LLVM 22 narrows a product to f16 with a fused instruction that adds +0 to it, which loses the sign of -0. */
+static void keep_narrowing_apart(Ir *ir) {
+    ir_each_function(function, ir->module) {
+        ir_each_inst_in_function(inst, function) {
+            if (ir_opcode(inst) != LLVMFPTrunc)
+                continue;
+            LLVMValueRef wide = LLVMGetOperand(inst, 0);
+            LLVMPositionBuilderBefore(ir->builder, inst);
+            LLVMSetOperand(inst, 0, ir_intrinsic(ir, "llvm.arithmetic.fence", LLVMTypeOf(wide), &wide));
+        }
+    }
+}
+
+static void avoid_faults_of_llvm(Ir *ir) {
+    keep_narrowing_apart(ir);
+    keep_values_from_phis(ir);
+}
+
 static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
                     Image *image) {
     GpuJob job = {target, arena, diag, program, options, image};
     LLVMTargetMachineRef machine = gpu_create_machine(TRIPLE, target->name);
     bool is_lowered = lower(&job, machine);
     LLVMDisposeTargetMachine(machine);
-    GpuTools tools = {.pause = "structurizecfg", .mend = keep_values_from_phis};
+    GpuTools tools = {.pause = "structurizecfg", .mend = avoid_faults_of_llvm};
     strings_push(arena, &tools.llc_flags, options->opt_level > 1 ? "-O3" : "-O1",
                  "-amdgpu-assume-external-call-stack-size=" STACK_BYTES);
     strings_push(arena, &tools.packer, llvm_tool(arena, "ld.lld"), "-shared", "--no-undefined");
