@@ -16,7 +16,7 @@ INLINED static float clamp(float x, float low, float high) {
 
 /* Gives 0 in place of a subnormal. The polynomial has the least maximum error between 0 and 1, and is exact at both. */
 INLINED float builtin_ex2_ftz(float x) {
-    
+
     x = clamp(x, -126.75F, 128);
     float floored = (x - 0.5F) + ROUNDER, f = x - (floored - ROUNDER);
     float sum = 0.000217150257F;

@@ -26,13 +26,15 @@ static bool split_cursor(const Analysis *analysis, const Loop *loop, LLVMValueRe
         return false;
     unsigned back = loop_contains(loop, cfg_node(analysis->cfg, LLVMGetIncomingBlock(phi, 1)));
     LLVMBasicBlockRef blocks[] = {LLVMGetIncomingBlock(phi, !back), LLVMGetIncomingBlock(phi, back)};
-    LLVMValueRef start = LLVMGetIncomingValue(phi, !back), step = step_of(analysis, phi, LLVMGetIncomingValue(phi, back));
+    LLVMValueRef start = LLVMGetIncomingValue(phi, !back),
+                 step = step_of(analysis, phi, LLVMGetIncomingValue(phi, back));
     if (!step)
         return false;
     LLVMPositionBuilderBefore(ir->builder, phi);
     LLVMValueRef distance = LLVMBuildPhi(ir->builder, ir->i64, "distance");
     LLVMPositionBuilderBefore(ir->builder, LLVMGetBasicBlockTerminator(blocks[1]));
-    LLVMAddIncoming(distance, (LLVMValueRef[]){ir_i64(ir, 0), LLVMBuildAdd(ir->builder, distance, step, "")}, blocks, 2);
+    LLVMAddIncoming(distance, (LLVMValueRef[]){ir_i64(ir, 0), LLVMBuildAdd(ir->builder, distance, step, "")}, blocks,
+                    2);
     LLVMPositionBuilderBefore(ir->builder, ir_first_non_phi(loop->header->block));
     LLVMReplaceAllUsesWith(phi, LLVMBuildAdd(ir->builder, start, distance, "cursor"));
     return true;

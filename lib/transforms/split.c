@@ -168,8 +168,7 @@ static void return_at_barriers(Splitter *splitter, const ValueVec *barriers) {
     LLVMInstructionEraseFromParent(jump);
     for (size_t i = 0; i < barriers->count; i++) {
         const Node *node = cfg_node_of(splitter->cfg, barriers->items[i]);
-        LLVMValueRef state =
-            ir_i32(ir, GANG_START + 1 + i );
+        LLVMValueRef state = ir_i32(ir, GANG_START + 1 + i);
         jump = LLVMGetBasicBlockTerminator(node->predecessors.items[0]->block);
         LLVMPositionBuilderBefore(ir->builder, jump);
         LLVMBuildRet(ir->builder, state);

@@ -21,13 +21,12 @@ enum { GANG_DONE, GANG_START };
 /* Of frames, as the runtime provides them, and of scratch memory. */
 enum { VECTOR_ALIGNMENT = 64 };
 
-
 typedef struct GangCode {
     LLVMValueRef function;
     size_t frame_bytes;
     size_t state_offset; /* In the frame, once it is split. */
-    bool has_barriers;      /* Markers, in the vector tier. The warp tier calls the runtime instead. */
-    
+    bool has_barriers;   /* Markers, in the vector tier. The warp tier calls the runtime instead. */
+
     unsigned region_count; /* How many states get a copy of the code that they lead to: all, or none. */
 } GangCode;
 

@@ -131,8 +131,9 @@ static void build_body(Gather g, LLVMValueRef function) {
 
 static LLVMValueRef gather_function(const Gather *g) {
     Widener *w = g->w;
-    const char *name = arena_printf(w->arena, "ocelot.gather.%ux%zu.%u.%s%lld", g->fields, 8 * ir_size_of(w->ir, g->element),
-                                    w->width, g->base ? "by" : "far", (long long)g->scale);
+    const char *name =
+        arena_printf(w->arena, "ocelot.gather.%ux%zu.%u.%s%lld", g->fields, 8 * ir_size_of(w->ir, g->element), w->width,
+                     g->base ? "by" : "far", (long long)g->scale);
     LLVMValueRef function = ir_declare(w->ir, name, g->base ? "vppip" : "vppi");
     if (!LLVMIsDeclaration(function))
         return function;

@@ -111,4 +111,3 @@ static Slope walk_value(Walk *walk, LLVMValueRef value) {
 Slope slope_of(const Analysis *analysis, LLVMValueRef value, const Loop *loop) {
     return walk_value(&(Walk){.analysis = analysis, .loop = loop}, value);
 }
-

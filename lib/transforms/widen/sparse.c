@@ -11,8 +11,9 @@ typedef struct Stretch {
     unsigned first, end;
     Map copies; /* Of its values and blocks, and of the values that it takes from outside. */
     Map spills; /* Where the vectors that it takes from outside are, for its lanes to load. */
- unsigned spill_count;
- LLVMValueRef lane; LLVMBasicBlockRef next_lane;
+    unsigned spill_count;
+    LLVMValueRef lane;
+    LLVMBasicBlockRef next_lane;
 } Stretch;
 
 static const Node *node_at(const Widener *w, unsigned order) {
@@ -25,7 +26,8 @@ static bool is_id(LLVMValueRef inst) {
 
 /* A phi beyond the stretch can take a single lane only if it is a vector. */
 static bool can_leave_to(const Widener *w, const Node *to, unsigned first, unsigned end) {
-    if ((to->order >= first && to->order < end) || flow_of(w->analysis, to)->is_exit) return true;
+    if ((to->order >= first && to->order < end) || flow_of(w->analysis, to)->is_exit)
+        return true;
     return to->order >= end &&
            (flow_of(w->analysis, to)->is_join || !LLVMIsAPHINode(LLVMGetFirstInstruction(to->block)));
 }
@@ -54,7 +56,8 @@ static bool is_copied(const Stretch *stretch, LLVMValueRef value) {
     if (!LLVMIsAInstruction(value) || is_id(value))
         return false;
     const Node *node = cfg_node_of(stretch->w->analysis->cfg, value);
-    return contains(stretch, node) && !(LLVMIsAPHINode(value) && node->order == stretch->first && !node_is_header(node));
+    return contains(stretch, node) &&
+           !(LLVMIsAPHINode(value) && node->order == stretch->first && !node_is_header(node));
 }
 
 static void for_each_input(Stretch *stretch, void (*visit)(Stretch *stretch, LLVMValueRef value)) {
@@ -149,11 +152,13 @@ static void copy_terminator(Stretch *stretch, const Node *node, const LaneExit *
 }
 
 /* A loop takes up where the gang left it. */
-static void enter_loop(Stretch *stretch, const Node *header) { Widener *w = stretch->w;
+static void enter_loop(Stretch *stretch, const Node *header) {
+    Widener *w = stretch->w;
     Map starts = {0};
     ir_each_phi(phi, header->block)
         map_put(w->arena, &starts, phi, pick(stretch, phi));
-    LLVMBasicBlockRef entry = LLVMGetInsertBlock(w->builder); ir_each_phi(phi, header->block)
+    LLVMBasicBlockRef entry = LLVMGetInsertBlock(w->builder);
+    ir_each_phi(phi, header->block)
         LLVMAddIncoming(map_get(&stretch->copies, phi), (LLVMValueRef[]){map_get(&starts, phi)}, &entry, 1);
 }
 
@@ -175,7 +180,8 @@ void run_sparsely(Widener *w, unsigned first, unsigned end, const LaneExit *exit
     for (unsigned i = end; i-- > first;)
         map_put(w->arena, &stretch.copies, node_at(w, i)->block, ir_next_block(w->ir, "lane"));
     LLVMBasicBlockRef entry = LLVMGetInsertBlock(w->builder);
-    for (unsigned i = first; i < end; i++) copy_node(&stretch, node_at(w, i));
+    for (unsigned i = first; i < end; i++)
+        copy_node(&stretch, node_at(w, i));
     LLVMPositionBuilderAtEnd(w->builder, entry);
     if (node_is_header(node_at(w, first)))
         enter_loop(&stretch, node_at(w, first));

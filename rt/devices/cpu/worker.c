@@ -8,7 +8,7 @@
 enum {
     /* The part of the shared window that is memory. A page on each side takes what whole vectors reach
      * beyond it, and forgives the small underruns that GPUs do. */
- USABLE_SHARED_BYTES = OCELOT_RESERVED_SHARED_OFFSET + OCELOT_RESERVED_SHARED_BYTES + PAGE_BYTES,
+    USABLE_SHARED_BYTES = OCELOT_RESERVED_SHARED_OFFSET + OCELOT_RESERVED_SHARED_BYTES + PAGE_BYTES,
     /* How much larger a frame may be here than on a GPU, which is what the stack limit speaks of. */
     FRAME_GROWTH = 8,
     LIBRARY_STACK_BYTES = 32 * 1024,
