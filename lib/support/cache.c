@@ -10,14 +10,17 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A file with one byte for each block in use. Appending needs no lock, which a stopped process could hold for ever. */
+/* A file with one byte for each block in use. */
 #define LEDGER "ledger"
 
 enum { BLOCK_BYTES = 4096, DEFAULT_LIMIT = 1 << 30, KEY_DIGITS = 2 * sizeof(Digest), BITS_PER_UNIT = 10 };
+
+enum { WAIT_MICROSECONDS = 500, MAX_WAITS = 1000 };
 
 typedef struct Entry {
     const char *name;
@@ -165,19 +168,26 @@ static bool make_room(Arena *arena, const Cache *cache, int ledger, size_t bytes
     return file_write_rest(ledger, (Bytes){arena_alloc(arena, bytes / BLOCK_BYTES, 1), bytes / BLOCK_BYTES});
 }
 
-static bool reserve(Arena *arena, const Cache *cache, size_t bytes) {
+/* Writers take turns, or each would make room only for its own entry. One that is stopped holds up nobody for long. */
+static bool take_turn(int ledger) {
+    for (int waits = 0; flock(ledger, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK; waits++) {
+        if (waits == MAX_WAITS)
+            return false;
+        usleep(WAIT_MICROSECONDS);
+    }
+    return true;
+}
+
+static bool fits(const Cache *cache, size_t bytes) {
     /* A write past the process's own limit on files would kill it. */
     struct rlimit most;
-    if (bytes > cache->limit || getrlimit(RLIMIT_FSIZE, &most) != 0 || bytes > most.rlim_cur ||
-        cache->limit / BLOCK_BYTES > most.rlim_cur)
-        return false;
-    int ledger = open(arena_printf(arena, "%s/" LEDGER, cache->folder),
-                      O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
-    if (ledger < 0)
-        return false;
-    bool done = make_room(arena, cache, ledger, bytes);
-    close(ledger);
-    return done;
+    return bytes <= cache->limit && getrlimit(RLIMIT_FSIZE, &most) == 0 && bytes <= most.rlim_cur &&
+           cache->limit / BLOCK_BYTES <= most.rlim_cur;
+}
+
+static int open_ledger(Arena *arena, const Cache *cache) {
+    return open(arena_printf(arena, "%s/" LEDGER, cache->folder), O_RDWR | O_APPEND | O_CREAT | O_CLOEXEC | O_NOFOLLOW,
+                S_IRUSR | S_IWUSR);
 }
 
 static bool store(Arena *arena, const char *path, Bytes bundle) {
@@ -197,8 +207,14 @@ bool cache_put(const Cache *cache, Digest key, const BytesVec *items) {
         return false;
     Arena arena = {0};
     Bytes bundle = bundle_pack(&arena, key, items);
-    bool done = reserve(&arena, cache, align_up(bundle.size, BLOCK_BYTES)) &&
+    size_t bytes = align_up(bundle.size, BLOCK_BYTES);
+    int ledger = fits(cache, bytes) ? open_ledger(&arena, cache) : -1;
+    bool done = ledger >= 0 && take_turn(ledger) && make_room(&arena, cache, ledger, bytes) &&
                 store(&arena, path_of(&arena, cache, key), bundle);
+    if (ledger >= 0) {
+        flock(ledger, LOCK_UN); /* A child that has just been forked may share it. */
+        close(ledger);
+    }
     arena_free(&arena);
     return done;
 }
