@@ -3,6 +3,7 @@
 
 import argparse
 import os
+import statistics
 import subprocess
 import tempfile
 import time
@@ -16,9 +17,12 @@ COMPUTE_BOUND = ["kernels/mandelbrot.cu", "kernels/nbody.cu", "kernels/sgemm_til
 STARTS = 100
 
 
-def best_of_each(rounds: int, *measures: Callable[[], float]) -> list[float]:
-    """Takes turns, so that all see the same noise."""
-    samples = [[measure() for measure in measures] for _ in range(rounds)]
+def take_turns(rounds: int, *measures: Callable[[], float]) -> list[list[float]]:
+    """A row for each round, in which all see the same noise."""
+    return [[measure() for measure in measures] for _ in range(rounds)]
+
+
+def best_of_each(samples: list[list[float]]) -> list[float]:
     return [min(column) for column in zip(*samples)]
 
 
@@ -33,15 +37,17 @@ def report_launches(folder: Path, linker: Path) -> None:
     subprocess.run([program], check=True)
     source.write_text("int main() {}\n")
     run_tool([os.environ.get("CXX", "c++"), str(source), "-o", str(empty)])
-    ours, least = best_of_each(STARTS, partial(wall_ms, program, "once"), partial(wall_ms, empty))
+    ours, least = best_of_each(take_turns(STARTS, partial(wall_ms, program, "once"), partial(wall_ms, empty)))
     print(f"a program that launches one kernel: {ours:.1f} ms; an empty C++ program: {least:.1f} ms")
 
 
 def report_scaling(source: Path, folder: Path, linker: Path, rounds: int) -> None:
     program = build_ocelot(source, folder, linker)
     measures = [partial(time_once, source.stem, program, os.environ | {"OCELOT_THREADS": count}) for count in "12"]
-    one, two = best_of_each(rounds, *measures)
-    print(f"{source.stem}: {one:.2f} ms on one core, {two:.2f} ms on two: {one / two:.2f}x")
+    samples = take_turns(rounds, *measures)
+    one, two = best_of_each(samples)
+    median = statistics.median(alone / both for alone, both in samples)
+    print(f"{source.stem} on two cores: {median:.2f}x in the median round, {one / two:.2f}x best against best")
 
 
 def main() -> None:
