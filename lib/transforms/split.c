@@ -1,6 +1,6 @@
 /* Turns a gang function into one that returns at each barrier and can be resumed there.
  *
- *     v = ...; barrier; use v    =>    v = ...; frame.v = v; return 1;   case 1: use frame.v
+ *     v = ...; barrier; use v    =>    v = ...; frame.v = v; return 2;   case 2: use frame.v
  *
  * A value is stored once, where it is made, and loaded wherever a barrier may have come between. Each gang has its own
  * state, so gangs may wait at different barriers. */
