@@ -2,7 +2,10 @@
 #include "driver/library.h"
 #include "tool.h"
 
+#include <malloc.h>
 #include <signal.h>
+
+enum { HEAP_STEP_BYTES = 16 << 20 };
 
 static const char usage[] = "ocelot-jit compiles PTX for Ocelot's runtime, and takes no arguments.\n";
 
@@ -15,6 +18,8 @@ static ExitStatus run(Arena *arena, Diag *diag, int argc, char **argv) {
     }
     /* If the program ignores this signal, so would its compiler, which could then not wait for the linker. */
     signal(SIGCHLD, SIG_DFL);
+    /* Threads that grow their heaps a page at a time hold each other up. */
+    mallopt(M_TOP_PAD, HEAP_STEP_BYTES);
     Bytes library = {0};
     JitOutcome outcome = compile_library(arena, diag, process_prefix(arena, 2), &request, &library);
     return jit_write_answer(arena, outcome, library) && outcome == JIT_DONE ? EXIT_DONE : EXIT_BAD_INPUT;

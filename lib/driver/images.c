@@ -40,7 +40,7 @@ typedef struct Job {
     const char *prefix; /* Of the variables' symbols. */
     ImageOptions options;
     Digest key;
-    BytesVec result; /* The object, and then a remark for each kernel of the catalog. */
+    BytesVec result; /* A remark for each kernel of the catalog, and then the objects. */
 } Job;
 
 typedef struct Planner {
@@ -171,10 +171,15 @@ static bool run_job(Arena *arena, Diag *diag, void *item) {
     Image image = {0};
     bool done = job->target->compile(job->target, &scratch, diag, &program, &job->options, &image);
     ir_dispose(&program.ir);
-    for (size_t i = 0; done && i <= job->catalog.kernels.count; i++) {
-        Bytes bytes = i == 0 ? image.bytes : text_bytes(image.remarks[i - 1] ? image.remarks[i - 1] : "");
-        vec_push(arena, &job->result, (Bytes){arena_copy(arena, bytes.data, bytes.size), bytes.size});
-    }
+    BytesVec made = {0};
+    for (size_t i = 0; done && i < job->catalog.kernels.count; i++)
+        vec_push(&scratch, &made, text_bytes(image.remarks[i] ?: ""));
+    vec_push(&scratch, &made, image.bytes);
+    vec_each(object, &image.variants)
+        vec_push(&scratch, &made, *object);
+    for (size_t i = 0; done && i < made.count; i++)
+        vec_push(arena, &job->result,
+                 (Bytes){arena_copy(arena, made.items[i].data, made.items[i].size), made.items[i].size});
     arena_free(&scratch);
     if (done)
         cache_put(&job->build->cache, job->key, &job->result);
@@ -208,6 +213,8 @@ static Job *plan_kernel(Planner *planner, const Translation *translation, const 
     Job *job = describe_job(arena, translation, target, translation->parts.items[index], catalog);
     if (part_uses_variables(job->part))
         digest_add_text(&job->key, job->prefix);
+    job->options.splits_variants =
+        translation->build->options->splits_variants && translation->catalog.kernels.count < core_count();
     const char **symbol = arena_new(arena, const char *);
     *symbol = arena_printf(arena, "ocelot.kernel.%s", digest_text(arena, job->key));
     job->options.kernel_symbols = symbol;
@@ -241,18 +248,15 @@ static Job **plan_image(Planner *planner, const Translation *translation, const 
     return jobs;
 }
 
-/* A shared job's object goes to the first module that has it. */
+/* A shared job's objects go to the first module that has them. */
 static void collect_image(Arena *arena, Module *module, Image *image, Job **jobs) {
     size_t count = module->catalog.kernels.count;
     image->remarks = arena_array(arena, const char *, count);
     for (size_t i = 0; i < count; i++)
-        image->remarks[i] = jobs[i] ? jobs[i]->result.items[1].data : jobs[count]->result.items[1 + i].data;
-    for (size_t i = 0; i <= count; i++) {
-        if (!jobs[i] || !jobs[i]->result.items[0].size)
-            continue;
-        vec_push(arena, &module->outputs, jobs[i]->result.items[0]);
-        jobs[i]->result.items[0].size = 0;
-    }
+        image->remarks[i] = jobs[i] ? jobs[i]->result.items[0].data : jobs[count]->result.items[i].data;
+    for (size_t i = 0; i <= count; i++)
+        while (jobs[i] && jobs[i]->result.count > jobs[i]->catalog.kernels.count)
+            vec_push(arena, &module->outputs, vec_pop(&jobs[i]->result));
 }
 
 static int largest_first(const void *first, const void *second) {

@@ -44,18 +44,20 @@ static void add_system_libraries(Arena *arena, StringVec *command) {
     }
 }
 
-static bool link_library(Arena *arena, Diag *diag, const char *prefix, const BytesVec *objects, Bytes *library) {
+static bool link_library(Arena *arena, Diag *diag, const char *prefix, Standby *linker, const BytesVec *objects,
+                         Bytes *library) {
     StringVec options = {0};
     strings_push(arena, &options, "-shared", "--no-undefined", "--allow-shlib-undefined", "--eh-frame-hdr",
                  "--threads=1", "--as-needed", arena_printf(arena, "%s/lib/libocelot.so", prefix));
     add_system_libraries(arena, &options);
-    return link_objects(arena, diag, &options, objects, library);
+    return link_objects(arena, diag, linker, &options, objects, library);
 }
 
 JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const JitRequest *request, Bytes *library) {
     CompileOptions options = {.opt_level = request->options.opt_level,
                               .debug_info = request->options.debug_info,
-                              .lenient = !request->options.strict};
+                              .lenient = !request->options.strict,
+                              .splits_variants = true};
     if (!parse_targets(arena, diag, request->target, &options.targets))
         return JIT_FAILED;
     Module module = {.symbol = JIT_MODULE_SYMBOL, .is_exported = true};
@@ -68,7 +70,10 @@ JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const J
         if (!is_device_runtime(unit->source.text.data) || (!module.units.count && i + 1 == request->input_count))
             vec_push(arena, &module.units, unit);
     }
-    if (!parse_units(arena, diag, units, module.units.count) || !compile_modules(arena, diag, &options, &module, 1))
-        return JIT_BAD_PTX;
-    return link_library(arena, diag, prefix, &module.outputs, library) ? JIT_DONE : JIT_FAILED;
+    Standby linker = start_linker(arena);
+    JitOutcome outcome = JIT_BAD_PTX;
+    if (parse_units(arena, diag, units, module.units.count) && compile_modules(arena, diag, &options, &module, 1))
+        outcome = link_library(arena, diag, prefix, &linker, &module.outputs, library) ? JIT_DONE : JIT_FAILED;
+    process_resume(arena, &linker, NULL);
+    return outcome;
 }

@@ -1,7 +1,8 @@
 #include "driver/objects.h"
 
-#include "support/process.h"
 #include "support/text.h"
+
+#define LINKER "ld.lld"
 
 bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *objects, StringVec *command) {
     vec_each(object, objects) {
@@ -13,26 +14,40 @@ bool spill_objects(Arena *arena, Diag *diag, Scratch *scratch, const BytesVec *o
     return true;
 }
 
-static bool run_tools(Arena *arena, Diag *diag, Scratch scratch, const StringVec *options, const BytesVec *objects,
-                      bool localizes, Bytes *linked) {
-    const char *path = scratch_path(arena, diag, &scratch, "linked");
+typedef struct Link {
+    const StringVec *options;
+    const BytesVec *objects;
+    Scratch scratch;
+    Standby *linker; /* May be NULL. */
+    bool localizes;
+} Link;
+
+static bool run_tools(Arena *arena, Diag *diag, Link job, Bytes *linked) {
+    const char *path = scratch_path(arena, diag, &job.scratch, "linked");
     StringVec link = {0}, localize = {0};
-    strings_push(arena, &link, llvm_tool(arena, "ld.lld"), "-o", path);
-    strings_append(arena, &link, options);
+    strings_push(arena, &link, llvm_tool(arena, LINKER), "-o", path);
+    strings_append(arena, &link, job.options);
     strings_push(arena, &localize, llvm_tool(arena, "llvm-objcopy"), "--localize-hidden", path);
-    bool done = path && spill_objects(arena, diag, &scratch, objects, &link) &&
-                process_run_long(arena, diag, &scratch, &link, NULL) == 0 &&
-                (!localizes || process_run(arena, diag, &localize, NULL) == 0) && file_read(arena, diag, path, linked);
-    scratch_remove(&scratch);
+    bool done = path && spill_objects(arena, diag, &job.scratch, job.objects, &link) &&
+                ((job.linker && process_resume(arena, job.linker, &link)) ||
+                 process_run_long(arena, diag, &job.scratch, &link, NULL) == 0) &&
+                (!job.localizes || process_run(arena, diag, &localize, NULL) == 0) &&
+                file_read(arena, diag, path, linked);
+    scratch_remove(&job.scratch);
     return done;
 }
 
-bool link_objects(Arena *arena, Diag *diag, const StringVec *options, const BytesVec *objects, Bytes *linked) {
-    return run_tools(arena, &(Diag){0}, (Scratch){.prefers_memory = true}, options, objects, false, linked) ||
-           run_tools(arena, diag, (Scratch){0}, options, objects, false, linked);
+Standby start_linker(Arena *arena) {
+    return process_stand_by(arena, llvm_tool(arena, LINKER));
+}
+
+bool link_objects(Arena *arena, Diag *diag, Standby *linker, const StringVec *options, const BytesVec *objects,
+                  Bytes *linked) {
+    return run_tools(arena, &(Diag){0}, (Link){options, objects, {.prefers_memory = true}, .linker = linker}, linked) ||
+           run_tools(arena, diag, (Link){options, .objects = objects}, linked);
 }
 
 bool merge_objects(Arena *arena, Diag *diag, const BytesVec *objects, Bytes *merged) {
-    return run_tools(arena, diag, (Scratch){0}, &(StringVec){(const char *[]){"-r"}, .count = 1}, objects, true,
+    return run_tools(arena, diag, (Link){&(StringVec){(const char *[]){"-r"}, .count = 1}, objects, .localizes = true},
                      merged);
 }

@@ -14,6 +14,8 @@ typedef struct CompileOptions {
     Emit emit;
     bool debug_info, remarks;
     bool lenient; /* See TranslateOptions. */
+    /* Spare cores may compile a kernel's variants side by side. Their symbols are then unique only in one image. */
+    bool splits_variants;
 } CompileOptions;
 
 /* For a name from parse_targets(). */

@@ -71,7 +71,7 @@ static bool can_stand_alone(LLVMValueRef kernel) {
     return can;
 }
 
-static Bytes write_bitcode(Arena *arena, LLVMModuleRef module) {
+Bytes write_bitcode(Arena *arena, LLVMModuleRef module) {
     LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
     size_t size = LLVMGetBufferSize(buffer);
     Bytes bytes = {arena_copy(arena, LLVMGetBufferStart(buffer), size), size};
@@ -110,13 +110,18 @@ static LLVMValueRef *find_listed(Arena *arena, LLVMModuleRef module, const char 
     return values;
 }
 
-/* In the library everything is internal or a declaration, so LLVM's linker takes only what the kernel reaches. */
-static Bytes extract(Arena *arena, Bytes library, const char *name) {
+/* LLVM's linker takes only those internal things that an external one reaches. */
+Ir load_function(Bytes library, const char *name) {
     Ir ir = ir_create(PART_NAME);
     LLVMModuleRef source = read_lazily(ir.context, library);
     LLVMSetLinkage(LLVMGetNamedFunction(source, name), LLVMExternalLinkage);
     bool failed = LLVMLinkModules2(ir.module, source);
     assert(!failed);
+    return ir;
+}
+
+static Bytes extract(Arena *arena, Bytes library, const char *name) {
+    Ir ir = load_function(library, name);
     list_names(ir.module, KERNEL_LIST, (LLVMValueRef[]){LLVMGetNamedFunction(ir.module, name)}, 1);
     Bytes part = write_bitcode(arena, ir.module);
     ir_dispose(&ir);

@@ -18,4 +18,10 @@ Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *
 /* Whether a kernel's part names any variable, and so depends on the prefix. */
 bool part_uses_variables(Bytes part);
 
+Bytes write_bitcode(Arena *arena, LLVMModuleRef module);
+
+/* From bitcode in which everything is internal or a declaration: one function, now external, and all that it reaches.
+ */
+Ir load_function(Bytes library, const char *name);
+
 #endif

@@ -16,10 +16,12 @@ typedef struct ImageOptions {
     const char *symbol; /* Of the OcelotCpuImage. NULL for a kernel's part, which has none. */
     /* NULL, or for each kernel NULL or the symbol of its OcelotCpuKernel, which the part with its code defines. */
     const char *const *kernel_symbols;
+    bool splits_variants; /* See CompileOptions. Only for a kernel's part. */
 } ImageOptions;
 
 typedef struct Image {
     Bytes bytes;
+    BytesVec variants;     /* If they were split off: an object for each. */
     const char **remarks;  /* For each kernel of the catalog: its tier, width and why. NULL if it is unsupported. */
     const char **refusals; /* Likewise why a GPU's image lacks it, or NULL. The driver fills it in. */
 } Image;

@@ -10,36 +10,51 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { LONG_COMMAND_BYTES = 64 * 1024, MAX_RESPONSE_FILES = 1000 };
 
-int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *log) {
+/* `files` is NULL, or has its input and a file that it inherits. Returns -1 after reporting why there is no process. */
+static pid_t start(Arena *arena, Diag *diag, const StringVec *command, const char *log, const int files[2]) {
     StringVec argv = {0};
     strings_append(arena, &argv, command);
     vec_push(arena, &argv, NULL);
 
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
+    if (files) {
+        posix_spawn_file_actions_adddup2(&actions, files[0], STDIN_FILENO);
+        posix_spawn_file_actions_adddup2(&actions, files[1], files[1]);
+    }
     if (log) {
         posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, log, O_WRONLY | O_CREAT | O_TRUNC, DEFFILEMODE);
         posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
     }
     pid_t child;
-    int status = 0, error = posix_spawnp(&child, argv.items[0], &actions, NULL, (char **)argv.items, environ);
+    int error = posix_spawnp(&child, argv.items[0], &actions, NULL, (char **)argv.items, environ);
     posix_spawn_file_actions_destroy(&actions);
-
     if (error)
         diag_error(diag, NO_LOC, "cannot run '%s': %s", argv.items[0], strerror(error));
-    else if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
-        diag_error(diag, NO_LOC, "cannot wait for '%s': %m", argv.items[0]);
+    return error ? -1 : child;
+}
+
+static int wait_for(Diag *diag, pid_t child, const char *name) {
+    int status = 0;
+    if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
+        diag_error(diag, NO_LOC, "cannot wait for '%s': %m", name);
     else if (WIFSIGNALED(status))
-        diag_error(diag, NO_LOC, "'%s' was killed: %s", argv.items[0], strsignal(WTERMSIG(status)));
+        diag_error(diag, NO_LOC, "'%s' was killed: %s", name, strsignal(WTERMSIG(status)));
     else
         return WEXITSTATUS(status);
     return -1;
+}
+
+int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *log) {
+    pid_t child = start(arena, diag, command, log, NULL);
+    return child < 0 ? -1 : wait_for(diag, child, command->items[0]);
 }
 
 static const char *quote(Arena *arena, const char *word) {
@@ -54,11 +69,40 @@ static const char *quote(Arena *arena, const char *word) {
     return quoted;
 }
 
-int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, const char *log) {
+static Bytes response_text(Arena *arena, const StringVec *command) {
     StringVec words = {0};
     for (size_t i = 1; i < command->count; i++)
         vec_push(arena, &words, quote(arena, command->items[i]));
-    Bytes text = text_bytes(text_join(arena, &words, "\n"));
+    return text_bytes(text_join(arena, &words, "\n"));
+}
+
+/* It reads two response files. The first is a pipe, which stays empty and holds it up until the second is written. */
+Standby process_stand_by(Arena *arena, const char *program) {
+    int gate[2], arguments = memfd_create("arguments", MFD_CLOEXEC);
+    if (arguments < 0 || pipe2(gate, O_CLOEXEC) != 0) {
+        close(arguments);
+        return (Standby){0};
+    }
+    StringVec command = {0};
+    strings_push(arena, &command, program, "@/dev/stdin", arena_printf(arena, "@/dev/fd/%d", arguments));
+    pid_t child = start(arena, &(Diag){0}, &command, "/dev/null", (int[]){gate[0], arguments});
+    close(gate[0]);
+    return (Standby){child, gate[1], arguments};
+}
+
+bool process_resume(Arena *arena, Standby *standby, const StringVec *command) {
+    if (!standby->child)
+        return false;
+    bool is_told = command && file_write_rest(standby->arguments, response_text(arena, command));
+    close(standby->arguments);
+    close(standby->gate);
+    bool succeeded = standby->child > 0 && wait_for(&(Diag){0}, standby->child, "") == 0;
+    *standby = (Standby){0};
+    return is_told && succeeded;
+}
+
+int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, const char *log) {
+    Bytes text = response_text(arena, command);
     if (text.size < LONG_COMMAND_BYTES)
         return process_run(arena, diag, command, log);
 

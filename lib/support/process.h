@@ -5,6 +5,8 @@
 #include "support/file.h"
 #include "support/vec.h"
 
+#include <sys/types.h>
+
 #define RUNNING_PROGRAM "/proc/self/exe"
 
 /* What the tools exit with. */
@@ -16,6 +18,16 @@ int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *
 
 /* The same for a compiler or linker, which gets arguments that are too long through a response file. */
 int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, const char *log);
+
+/* One of LLVM's tools, started early because it is slow to load, that waits for its arguments. */
+typedef struct Standby {
+    pid_t child; /* 0 if there is none. */
+    int gate, arguments;
+} Standby;
+
+/* Neither says why it failed, and what the tool prints is dropped. A NULL command dismisses it. */
+Standby process_stand_by(Arena *arena, const char *program);
+bool process_resume(Arena *arena, Standby *standby, const StringVec *command);
 
 /* The arguments after the program's name, with each @FILE replaced by the words in that file. */
 StringVec process_arguments(Arena *arena, int argc, char **argv);

@@ -1,6 +1,8 @@
 #include "targets/x86/x86.h"
 
+#include "ir/parts.h"
 #include "ir/passes.h"
+#include "support/tasks.h"
 #include "targets/x86/fences.h"
 #include "targets/x86/image_table.h"
 #include "transforms/slices.h"
@@ -66,26 +68,68 @@ static const char *pipeline_for(unsigned opt_level) {
            "loop-mssa(licm<no-allowspeculation>),simplifycfg,adce),cgscc(inline),globaldce";
 }
 
-static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
-                    Image *image) {
-    Ir *ir = &program->ir;
-    const BuiltKernel *kernels = build_tiers(arena, program, target->details);
-    image->remarks = arena_array(arena, const char *, program->catalog.kernels.count);
-    for (size_t i = 0; i < program->catalog.kernels.count; i++)
-        image->remarks[i] = kernels[i].remark;
-    add_image_table(arena, program, kernels, options);
-    set_function_attributes(target, ir);
-    if (!ir_check(diag, ir, "widening"))
-        return false;
+static bool generate(const Target *target, Arena *arena, Diag *diag, Ir *ir, const ImageOptions *options, Bytes *code) {
     LLVMTargetMachineRef machine = create_machine(target->name, options->opt_level);
     ir_run_passes(ir, pipeline_for(options->opt_level), machine);
     if (options->opt_level && ((const Machine *)target->details)->vector_bits == 256) {
         slice_vectors(ir);
         fence_scheduler(ir);
     }
-    bool done = emit(arena, diag, ir, machine, options->emit, &image->bytes);
+    bool done = emit(arena, diag, ir, machine, options->emit, code);
     LLVMDisposeTargetMachine(machine);
     return done;
+}
+
+typedef struct VariantJob {
+    const Target *target;
+    const ImageOptions *options;
+    Bytes library;
+    const char *entry;
+    Bytes object;
+} VariantJob;
+
+static bool generate_variant(Arena *arena, Diag *diag, void *item) {
+    VariantJob *job = item;
+    Ir ir = load_function(job->library, job->entry);
+    LLVMSetVisibility(LLVMGetNamedFunction(ir.module, job->entry), LLVMHiddenVisibility);
+    bool done = generate(job->target, arena, diag, &ir, job->options, &job->object);
+    ir_dispose(&ir);
+    return done;
+}
+
+/* Makes an object of each variant, on all cores, and leaves declarations in their places. */
+static bool split_variants(const Target *target, Arena *arena, Diag *diag, Ir *ir, BuiltKernel *kernel,
+                           const ImageOptions *options, BytesVec *objects) {
+    Bytes library = write_bitcode(arena, ir->module);
+    Vec(VariantJob) jobs = {0};
+    /* The later of the widened variants are the larger, and the thread tier's, which is last, fills a gap. */
+    for (size_t count = kernel->variants.count, i = 1; i <= count; i++) {
+        Variant *variant = &kernel->variants.items[i < count ? count - 1 - i : count - 1];
+        const char *name = arena_strdup(arena, ir_name(variant->entry));
+        vec_push(arena, &jobs, (VariantJob){target, options, library, .entry = name});
+        LLVMDeleteFunction(variant->entry);
+        variant->entry = ir_declare(ir, name, "vp");
+        LLVMSetVisibility(variant->entry, LLVMHiddenVisibility);
+    }
+    bool done = run_tasks(arena, diag, generate_variant, jobs.items, jobs.count, sizeof(VariantJob));
+    vec_each(job, &jobs)
+        vec_push(arena, objects, job->object);
+    return done;
+}
+
+static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
+                    Image *image) {
+    Ir *ir = &program->ir;
+    BuiltKernel *kernels = build_tiers(arena, program, target->details);
+    image->remarks = arena_array(arena, const char *, program->catalog.kernels.count);
+    for (size_t i = 0; i < program->catalog.kernels.count; i++)
+        image->remarks[i] = kernels[i].remark;
+    set_function_attributes(target, ir);
+    if (!ir_check(diag, ir, "widening") ||
+        (options->splits_variants && !split_variants(target, arena, diag, ir, kernels, options, &image->variants)))
+        return false;
+    add_image_table(arena, program, kernels, options);
+    return generate(target, arena, diag, ir, options, &image->bytes);
 }
 
 const Target *x86_target(const char *name) {
