@@ -1,4 +1,5 @@
-add_library(ocelot_tool STATIC tool.c)
+add_library(ocelot_tool STATIC help.c options.c tool.c)
+target_include_directories(ocelot_tool PUBLIC .)
 target_compile_definitions(ocelot_tool PUBLIC OCELOT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(ocelot_tool PUBLIC ocelot_link ocelot_object ocelot_run)
 # Loading LLVM takes some 30 ms, and most of the tools do without it.
@@ -16,6 +17,8 @@ foreach(name ocelot ocelot-ld ocelot-nvcc OcelotConfig ptx2obj)
   ocelot_add_tool(${name} bin)
 endforeach()
 
+file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
+target_sources(tool_ocelot PRIVATE ${commands})
 target_link_libraries(tool_ocelot PRIVATE ocelot_machine)
 ocelot_add_tool(ocelot-jit libexec/ocelot)
 

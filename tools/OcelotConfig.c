@@ -1,34 +1,24 @@
 #include "link/link.h"
 #include "tool.h"
 
-#include <getopt.h>
-
-static const char usage[] = "usage: OcelotConfig OPTIONS\n"
-                            "\n"
-                            "Prints flags and folders on one line, for Makefiles written for GPU Ocelot.\n"
-                            "\n"
-                            "  -l, --libs        flags that make gcc or clang link as ocelot-ld does\n"
-                            "  -x, --cxxflags    flags for compiling against Ocelot's headers\n"
-                            "  -p, --prefix      where Ocelot is\n"
-                            "  -i, --includedir  where its headers are\n"
-                            "  -L, --libdir      where its runtime is\n"
-                            "  -b, --bindir      where its tools are\n"
-                            "  -t, --trace       nothing: there is no separate trace library\n"
-                            "  -v, --version     its version\n";
+static const Option options[] = {
+    {"-v --version", NULL, "Ocelot's version"},
+    {"-x --cxxflags", NULL, "flags for compiling against its headers"},
+    {"-p --prefix", NULL, "where it is"},
+    {"-l --libs", NULL, "flags that make gcc or clang link as ocelot-ld does"},
+    {"-i --includedir", NULL, "where its headers are"},
+    {"-L --libdir", NULL, "where its runtime is"},
+    {"-b --bindir", NULL, "where its tools are"},
+    {"-t --trace", NULL, "nothing: there is no separate trace library"},
+    {0},
+};
 
 /* In the order of the output. A dollar sign stands for the prefix. */
 static const struct {
-    char letter;
-    const char *name, *answer;
-} questions[] = {
-    {'v', "version", OCELOT_VERSION},
-    {'x', "cxxflags", "-I$/include"},
-    {'p', "prefix", "$"},
-    {'l', "libs", "-locelot -L$/lib -B$/" LINKER_FOLDER},
-    {'i', "includedir", "$/include"},
-    {'L', "libdir", "$/lib"},
-    {'b', "bindir", "$/bin"},
-    {'t', "trace", ""},
+    const char *option, *text;
+} answers[] = {
+    {"-v", OCELOT_VERSION}, {"-x", "-I$/include"}, {"-p", "$"},     {"-l", "-locelot -L$/lib -B$/" LINKER_FOLDER},
+    {"-i", "$/include"},    {"-L", "$/lib"},       {"-b", "$/bin"},
 };
 
 static const char *with_prefix(Arena *arena, const char *answer) {
@@ -38,32 +28,28 @@ static const char *with_prefix(Arena *arena, const char *answer) {
                 : answer;
 }
 
-static ExitStatus run(Arena *arena, Diag *diag, int argc, char **argv) {
-    struct option options[COUNT_OF(questions) + 1] = {0};
-    char letters[COUNT_OF(questions) + 1] = {0};
-    for (size_t i = 0; i < COUNT_OF(questions); i++) {
-        options[i] = (struct option){.name = questions[i].name, .val = questions[i].letter};
-        letters[i] = questions[i].letter;
-    }
-    bool asked[COUNT_OF(questions)] = {0};
-    for (int letter; (letter = getopt_long(argc, argv, letters, options, NULL)) != -1;) {
-        const char *known = strchr(letters, letter);
-        if (!known)
-            return EXIT_BAD_USAGE;
-        asked[known - letters] = true;
-    }
-    if (argc == 1 || optind < argc) {
+static int run(Arena *arena, Diag *diag, const CommandLine *line) {
+    if (!line->options.count || line->operands.count) {
         diag_error(diag, NO_LOC, "expected options, such as -l");
         return EXIT_BAD_USAGE;
     }
-    StringVec answers = {0};
-    for (size_t i = 0; i < COUNT_OF(questions); i++)
-        if (asked[i] && *questions[i].answer)
-            vec_push(arena, &answers, with_prefix(arena, questions[i].answer));
-    puts(text_join(arena, &answers, " "));
+    StringVec texts = {0};
+    for (size_t i = 0; i < COUNT_OF(answers); i++)
+        if (option_value(line, answers[i].option))
+            vec_push(arena, &texts, with_prefix(arena, answers[i].text));
+    puts(text_join(arena, &texts, " "));
     return EXIT_DONE;
 }
 
+static const Command tool = {
+    .name = "OcelotConfig",
+    .synopsis = "OPTIONS",
+    .summary = "Prints flags and folders on one line, for Makefiles written for GPU Ocelot.",
+    .examples = "g++ main.o kernel.o -o main $(OcelotConfig -l)\n",
+    .options = options,
+    .run = run,
+};
+
 int main(int argc, char **argv) {
-    return tool_main(&(Tool){.name = "OcelotConfig", .usage = usage, .run = run, .has_own_version = true}, argc, argv);
+    return tool_main(&tool, argc, argv);
 }

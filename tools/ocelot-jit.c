@@ -7,12 +7,9 @@
 
 enum { HEAP_STEP_BYTES = 16 << 20 };
 
-static const char usage[] = "ocelot-jit compiles PTX for Ocelot's runtime, and takes no arguments.\n";
-
-static ExitStatus run(Arena *arena, Diag *diag, int argc, char **argv) {
-    (void)argv;
+static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     JitRequest request;
-    if (argc > 1 || !jit_read_request(arena, &request)) {
+    if (line->operands.count || !jit_read_request(arena, &request)) {
         diag_error(diag, NO_LOC, "this is not a request from the runtime");
         return EXIT_BAD_USAGE;
     }
@@ -26,5 +23,6 @@ static ExitStatus run(Arena *arena, Diag *diag, int argc, char **argv) {
 }
 
 int main(int argc, char **argv) {
-    return tool_main(&(Tool){.name = "ocelot-jit", .usage = usage, .run = run}, argc, argv);
+    static const Command tool = {"ocelot-jit", "< REQUEST", "Compiles PTX for Ocelot's runtime.", .run = run};
+    return tool_main(&tool, argc, argv);
 }

@@ -1,29 +1,36 @@
-#include "driver/options.h"
+#include "compiler_options.h"
 #include "link/link.h"
 #include "tool.h"
 
-static const char usage[] =
-    "usage: ocelot-ld [OPTIONS] FILES -o OUT\n"
-    "\n"
-    "Stands where cc or nvcc stands on a link line. Compiles the PTX in objects and archives from nvcc and clang,\n"
-    "adds Ocelot's runtime and the C++ and maths libraries, and links with lld.\n"
-    "\n"
-    "  --targets=LIST  from x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native, sm_NN and gfxNNN\n"
-    "                  (default: " DEFAULT_TARGETS ")\n"
-    "  --remarks       say for each kernel its tier, its width and why\n"
-    "  --strict        fail on an unsupported instruction, instead of disabling the kernels that use it\n"
-    "  -G              add debug information to the kernels\n"
-    "  -shared         make a shared library\n"
-    "  -ccbin CC       link through this compiler (default: cc)\n"
-    "  --help, --version\n"
-    "\n"
-    "Other arguments of gcc, the link options of nvcc and @FILE are accepted too.\n";
+static const Option options[] = {
+    {"-o", "FILE", "where the output goes (default: a.out)"},
+    TARGETS_OPTION,
+    REMARKS_OPTION,
+    STRICT_OPTION,
+    {"-G", NULL, "add debug information to the kernels"},
+    {"-shared", NULL, "make a shared library"},
+    {"-ccbin", "CC", "link through this compiler (default: cc)"},
+    {0},
+};
 
-static ExitStatus run(Arena *arena, Diag *diag, int argc, char **argv) {
-    StringVec arguments = process_arguments(arena, argc, argv);
-    return link_with_compiler(arena, diag, process_prefix(arena, 1), &arguments);
+static int run(Arena *arena, Diag *diag, const CommandLine *line) {
+    return (int)link_with_compiler(arena, diag, process_prefix(arena, 1), &line->operands);
 }
 
+static const Command tool = {
+    .name = "ocelot-ld",
+    .synopsis = "[OPTIONS] FILES -o OUT",
+    .summary = "Links a CUDA program so that it runs without an NVIDIA GPU.",
+    .details = "It stands where cc or nvcc stands on a link line. It compiles the PTX in objects and archives from\n"
+               "nvcc and clang, adds Ocelot's runtime and the C++ and maths libraries, and links with lld. It also\n"
+               "takes the arguments of gcc, the link options of nvcc, and @FILE.\n",
+    .examples = "nvcc -c app.cu && ocelot-ld app.o -o app\n"
+                "ocelot-ld --targets=native,sm_80 --remarks main.o libkernels.a -o app\n",
+    .options = options,
+    .operands = OPERANDS_EVERYTHING,
+    .run = run,
+};
+
 int main(int argc, char **argv) {
-    return tool_main(&(Tool){.name = "ocelot-ld", .usage = usage, .run = run}, argc, argv);
+    return tool_main(&tool, argc, argv);
 }

@@ -1,37 +1,18 @@
+#include "compiler_options.h"
 #include "driver/header.h"
 #include "driver/objects.h"
-#include "support/process.h"
-#include "support/text.h"
 #include "tool.h"
 
-#include <getopt.h>
-
-static const char usage[] =
-    "usage: ptx2obj [OPTIONS] IN.ptx -o OUT.o\n"
-    "\n"
-    "Compiles PTX to one ELF object that holds an image for each target. Link it with ocelot-ld.\n"
-    "A file named - is standard input or output.\n"
-    "\n"
-    "  -o FILE         where the output goes\n"
-    "  --header FILE   also write a C header with a launch function for each kernel\n"
-    "  --targets=LIST  from x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native, sm_NN and gfxNNN\n"
-    "                  (default: " DEFAULT_TARGETS ")\n"
-    "  -O0 ... -O3     how much to optimize (default: -O3)\n"
-    "  -g              add debug information\n"
-    "  --emit=KIND     obj (default), or for one target llvm or asm (default target: x86-64-v3),\n"
-    "                  or image, a GPU's bare cubin or code object\n"
-    "  --remarks       say for each kernel its tier, its width and why\n"
-    "  -fsyntax-only   only check the PTX\n"
-    "  --help, --version\n";
-
-enum { OPTION_HEADER = 256, OPTION_TARGETS, OPTION_EMIT, OPTION_REMARKS };
-
-static const struct option long_options[] = {
-    {"output", required_argument, NULL, 'o'},
-    {"header", required_argument, NULL, OPTION_HEADER},
-    {"targets", required_argument, NULL, OPTION_TARGETS},
-    {"emit", required_argument, NULL, OPTION_EMIT},
-    {"remarks", no_argument, NULL, OPTION_REMARKS},
+static const Option option_table[] = {
+    {"-o --output", "FILE", "where the output goes"},
+    {"--header", "FILE", "also write a C header with a launch function for each kernel"},
+    TARGETS_OPTION,
+    {"-O0 -O1 -O2 -O3", NULL, "how much to optimize (default: -O3)"},
+    {"-g", NULL, "add debug information"},
+    {"--emit", "obj|llvm|asm|image",
+     "an object (the default); text for one target (default: x86-64-v3);\nor one GPU's bare cubin or code object"},
+    REMARKS_OPTION,
+    {"-fsyntax-only", NULL, "only check the PTX"},
     {0},
 };
 
@@ -41,39 +22,12 @@ typedef struct Options {
     bool syntax_only;
 } Options;
 
-static void read_emit(Diag *diag, const char *kind, Emit *emit) {
-    static const char *const kinds[] = {
-        [EMIT_OBJECT] = "obj", [EMIT_LLVM] = "llvm", [EMIT_ASSEMBLY] = "asm", [EMIT_IMAGE] = "image"};
-    for (*emit = 0; *emit < COUNT_OF(kinds); ++*emit)
-        if (strcmp(kind, kinds[*emit]) == 0)
-            return;
-    diag_error(diag, NO_LOC, "unknown output kind '%s'; the kinds are obj, llvm, asm and image", kind);
-}
-
-/* `word` is the argument that getopt has just passed. */
-static void read_option(Arena *arena, Diag *diag, Options *options, int option, const char *word) {
-    if (option == 'o')
-        options->output = optarg;
-    else if (option == OPTION_HEADER)
-        options->header = optarg;
-    else if (option == OPTION_TARGETS)
-        parse_targets(arena, diag, optarg, &options->compile.targets);
-    else if (option == OPTION_EMIT)
-        read_emit(diag, optarg, &options->compile.emit);
-    else if (option == OPTION_REMARKS)
-        options->compile.remarks = true;
-    else if (option == 'g' && !optarg)
-        options->compile.debug_info = true;
-    else if (option == 'O' && optarg && text_matches(optarg, "[0-3]"))
-        options->compile.opt_level = (unsigned)(optarg[0] - '0');
-    else if (option == 'f' && optarg && strcmp(optarg, "syntax-only") == 0)
-        options->syntax_only = true;
-    else if (option == ':')
-        diag_error(diag, NO_LOC, "option '%s' needs a value", word);
-    else if (option == '?' && optopt && optopt < OPTION_HEADER)
-        diag_error(diag, NO_LOC, "unknown option '-%c'", optopt);
-    else
-        diag_error(diag, NO_LOC, "unknown option '%s'", word);
+static Emit emit_named(const char *kind) {
+    static const char *const kinds[] = {[EMIT_LLVM] = "llvm", [EMIT_ASSEMBLY] = "asm", [EMIT_IMAGE] = "image"};
+    for (Emit emit = EMIT_LLVM; kind && emit < COUNT_OF(kinds); emit++)
+        if (strcmp(kind, kinds[emit]) == 0)
+            return emit;
+    return EMIT_OBJECT;
 }
 
 static bool are_same(const char *path, const char *other) {
@@ -99,21 +53,27 @@ static void check_options(Diag *diag, const Options *options) {
         diag_error(diag, NO_LOC, "--emit=llvm and --emit=asm take one target");
 }
 
-static bool read_options(Arena *arena, Diag *diag, int argc, char **argv, Options *options) {
-    for (int option; !diag->errors && (option = getopt_long(argc, argv, ":o:O::f::g::", long_options, NULL)) != -1;)
-        read_option(arena, diag, options, option, argv[optind - 1]);
-    if (diag->errors)
+static bool read_options(Arena *arena, Diag *diag, const CommandLine *line, Options *options) {
+    const char *level = option_value(line, "-O0"), *targets = option_value(line, "--targets");
+    *options = (Options){
+        .compile = {.opt_level = level ? (unsigned)(level[strlen("-O")] - '0') : DEFAULT_OPT_LEVEL,
+                    .emit = emit_named(option_value(line, "--emit")),
+                    .debug_info = option_value(line, "-g") != NULL,
+                    .remarks = option_value(line, "--remarks") != NULL},
+        .input = line->operands.items[0],
+        .output = option_value(line, "-o"),
+        .header = option_value(line, "--header"),
+        .syntax_only = option_value(line, "-fsyntax-only") != NULL,
+    };
+    const char *otherwise = options->compile.emit == EMIT_OBJECT ? DEFAULT_TARGETS : "x86-64-v3";
+    if (!parse_targets(arena, diag, targets ?: otherwise, &options->compile.targets))
         return false;
-    options->input = argv[optind];
     if (!options->input)
         diag_error(diag, NO_LOC, "no input file");
-    else if (argv[optind + 1])
-        diag_error(diag, NO_LOC, "more than one input file: '%s' and '%s'", options->input, argv[optind + 1]);
+    else if (line->operands.count > 1)
+        diag_error(diag, NO_LOC, "more than one input file: '%s' and '%s'", options->input, line->operands.items[1]);
     else
         check_options(diag, options);
-    if (options->compile.targets.count == 0)
-        parse_targets(arena, diag, options->compile.emit == EMIT_OBJECT ? DEFAULT_TARGETS : "x86-64-v3",
-                      &options->compile.targets);
     return diag->errors == 0;
 }
 
@@ -136,13 +96,24 @@ static bool compile(Arena *arena, Diag *diag, const Options *options) {
     return file_write_all(arena, diag, files, options->header ? 2 : 1);
 }
 
-static ExitStatus run(Arena *arena, Diag *diag, int argc, char **argv) {
-    Options options = {.compile.opt_level = DEFAULT_OPT_LEVEL};
-    if (!read_options(arena, diag, argc, argv, &options))
+static int run(Arena *arena, Diag *diag, const CommandLine *line) {
+    Options options;
+    if (!read_options(arena, diag, line, &options))
         return EXIT_BAD_USAGE;
     return compile(arena, diag, &options) ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 
+static const Command tool = {
+    .name = "ptx2obj",
+    .synopsis = "[OPTIONS] IN.ptx -o OUT.o",
+    .summary = "Compiles PTX to one ELF object that holds an image for each target.",
+    .details = "Link the object with ocelot-ld. A file named - is standard input or output.\n",
+    .examples = "nvcc -ptx k.cu && ptx2obj k.ptx -o k.o --header k.h && ocelot-ld main.c k.o -o app\n"
+                "ptx2obj k.ptx --emit=asm --remarks -o -\n",
+    .options = option_table,
+    .run = run,
+};
+
 int main(int argc, char **argv) {
-    return tool_main(&(Tool){.name = "ptx2obj", .usage = usage, .run = run}, argc, argv);
+    return tool_main(&tool, argc, argv);
 }

@@ -1,6 +1,7 @@
 #include "driver/options.h"
 
 #include "fatbin/select.h"
+#include "support/suggest.h"
 #include "support/text.h"
 #include "targets/amdgpu/amdgpu.h"
 #include "targets/nvptx/nvptx.h"
@@ -21,16 +22,24 @@ const Target *target_named(const char *name) {
     return x86_target(name);
 }
 
+static void list_family(Arena *arena, const Target *family, StringVec *names) {
+    for (const Target *gpu = family; gpu && gpu->name; gpu++)
+        vec_push(arena, names, gpu->name);
+}
+
 static void report_unknown(Arena *arena, Diag *diag, const char *name) {
     const Target *family = gpu_family_of(name);
     StringVec relatives = {0};
-    for (const Target *gpu = family; gpu && gpu->name; gpu++)
-        vec_push(arena, &relatives, gpu->name);
+    list_family(arena, family, &relatives);
     if (family)
         diag_error(diag, NO_LOC, "unknown target '%s'; the targets for %s are %s", name, family->dialect.gpus,
                    text_join(arena, &relatives, ", "));
     else
         diag_error(diag, NO_LOC, "unknown target '%s'; the targets are " KNOWN_TARGETS, name);
+    StringVec names = x86_level_names(arena);
+    list_family(arena, nvptx_targets, &names);
+    list_family(arena, amdgpu_targets, &names);
+    suggest_name(diag, name, &names);
 }
 
 bool parse_targets(Arena *arena, Diag *diag, const char *list, StringVec *targets) {

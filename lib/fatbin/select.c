@@ -187,3 +187,11 @@ const char *select_explain(Arena *arena, const Machine *machine, const char *why
         why = arena_printf(arena, "%s; %s", why, absence->why);
     return why;
 }
+
+StringVec x86_level_names(Arena *arena) {
+    StringVec names = {0};
+    for (X86Level level = X86_V1; level <= X86_V4; level++)
+        vec_push(arena, &names, x86_level_name(level));
+    vec_push(arena, &names, "native");
+    return names;
+}

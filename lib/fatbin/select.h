@@ -12,6 +12,8 @@ X86Level x86_host_level(void);
 const char *x86_level_name(X86Level level);
 /* "native" is the host's level. X86_NONE for any name but a level's. */
 X86Level x86_level_named(const char *name);
+/* All that x86_level_named() knows. */
+StringVec x86_level_names(Arena *arena);
 
 typedef enum ProcessorKind { PROCESSOR_CPU, PROCESSOR_NVIDIA, PROCESSOR_AMD, PROCESSOR_KINDS } ProcessorKind;
 

@@ -17,6 +17,9 @@ ExitStatus link_program(Arena *arena, Diag *diag, const char *prefix, const Stri
 /* Takes the link line of gcc or nvcc. */
 ExitStatus link_with_compiler(Arena *arena, Diag *diag, const char *prefix, const StringVec *arguments);
 
+/* NULL if there is none. */
+const char *find_nvcc(Arena *arena);
+
 /* Runs nvcc so that it embeds PTX, and links through link_program(). Returns nvcc's status. */
 int run_nvcc(Arena *arena, Diag *diag, const char *prefix, const StringVec *arguments);
 

@@ -73,16 +73,21 @@ static void add_own_options(Arena *arena, const char *prefix, Invocation *invoca
                      arena_printf(arena, "--compiler-options=\"-B%s/" LINKER_FOLDER "\"", prefix));
 }
 
+const char *find_nvcc(Arena *arena) {
+    const char *named = getenv("OCELOT_NVCC");
+    return named && *named ? named : process_find(arena, "nvcc");
+}
+
 int run_nvcc(Arena *arena, Diag *diag, const char *prefix, const StringVec *arguments) {
     StringVec words = *arguments;
-    const char *nvcc = getenv("OCELOT_NVCC");
+    const char *nvcc = find_nvcc(arena);
     /* CMake puts the compiler first when ocelot-nvcc is its launcher. */
     if (words.count && text_matches(basename(words.items[0]), "nvcc ocelot-nvcc")) {
         nvcc = text_ends_with(words.items[0], "ocelot-nvcc") ? nvcc : words.items[0];
         words.items++;
         words.count--;
     }
-    if ((!nvcc || !*nvcc) && !(nvcc = process_find(arena, "nvcc"))) {
+    if (!nvcc) {
         diag_error(diag, NO_LOC, "nvcc is not in PATH; install the CUDA toolkit, or name nvcc in OCELOT_NVCC");
         return EXIT_BAD_INPUT;
     }

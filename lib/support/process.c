@@ -147,11 +147,11 @@ static void add_argument(Arena *arena, StringVec *arguments, const char *argumen
     }
 }
 
-StringVec process_arguments(Arena *arena, int argc, char **argv) {
+StringVec process_arguments(Arena *arena, char **words) {
     StringVec arguments = {0};
     unsigned budget = MAX_RESPONSE_FILES;
-    for (int i = 1; i < argc; i++)
-        add_argument(arena, &arguments, argv[i], &budget);
+    for (; *words; words++)
+        add_argument(arena, &arguments, *words, &budget);
     return arguments;
 }
 

@@ -29,8 +29,8 @@ typedef struct Standby {
 Standby process_stand_by(Arena *arena, const char *program);
 bool process_resume(Arena *arena, Standby *standby, const StringVec *command);
 
-/* The arguments after the program's name, with each @FILE replaced by the words in that file. */
-StringVec process_arguments(Arena *arena, int argc, char **argv);
+/* The words up to NULL, with each @FILE replaced by those in that file. */
+StringVec process_arguments(Arena *arena, char **words);
 
 /* The first program of that name in PATH that is not the running one, or NULL. */
 const char *process_find(Arena *arena, const char *name);
