@@ -53,6 +53,13 @@ static bool link_library(Arena *arena, Diag *diag, const char *prefix, Standby *
     return link_objects(arena, diag, linker, &options, objects, library);
 }
 
+static JitOutcome classify_failure(const Module *module) {
+    vec_each(unit, &module->units)
+        if (!(*unit)->ptx && ptx_is_too_new((*unit)->source.text.data))
+            return JIT_NEWER_PTX;
+    return JIT_BAD_PTX;
+}
+
 JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const JitRequest *request, Bytes *library) {
     CompileOptions options = {.opt_level = request->options.opt_level,
                               .debug_info = request->options.debug_info,
@@ -71,9 +78,11 @@ JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const J
             vec_push(arena, &module.units, unit);
     }
     Standby linker = start_linker(arena);
-    JitOutcome outcome = JIT_BAD_PTX;
+    JitOutcome outcome;
     if (parse_units(arena, diag, units, module.units.count) && compile_modules(arena, diag, &options, &module, 1))
         outcome = link_library(arena, diag, prefix, &linker, &module.outputs, library) ? JIT_DONE : JIT_FAILED;
+    else
+        outcome = classify_failure(&module);
     process_resume(arena, &linker, NULL);
     return outcome;
 }

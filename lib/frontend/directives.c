@@ -1,4 +1,5 @@
 /* Directives that describe the whole module, and line information. */
+#include "frontend/frontend.h"
 #include "frontend/parse.h"
 
 #include <ctype.h>
@@ -13,6 +14,11 @@ void set_version(Parser *p, Loc loc, const char *text) {
     if (p->module->version < OLDEST_VERSION)
         parse_error(p, loc, "PTX version %s is not supported; versions from 1.4 to %d.x are", text,
                     NEWEST_MAJOR_VERSION);
+}
+
+bool ptx_is_too_new(const char *text) {
+    const char *directive = strstr(text, ".version");
+    return directive && strtol(directive + strlen(".version"), NULL, 10) > NEWEST_MAJOR_VERSION;
 }
 
 /* Returns 0 unless the name is like `sm_90a`. */

@@ -7,11 +7,9 @@
 #include "support/text.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -74,17 +72,6 @@ bool jit_read_request(Arena *arena, JitRequest *request) {
 bool jit_write_answer(Arena *arena, JitOutcome outcome, Bytes library) {
     Bytes items[ANSWER_ITEMS] = {[ANSWER_OUTCOME] = BYTES_OF(outcome), [ANSWER_LIBRARY] = library};
     return file_write_rest(STDOUT_FILENO, bundle_pack(arena, NO_KEY, &(BytesVec){items, .count = ANSWER_ITEMS}));
-}
-
-/* It lies above the standard streams, which the process may have closed. */
-int memory_file(const char *name, Bytes contents) {
-    int first = memfd_create(name, MFD_CLOEXEC);
-    if (first < 0)
-        return -1;
-    bool is_full = file_write_rest(first, contents) && lseek(first, 0, SEEK_SET) == 0;
-    int file = is_full ? fcntl(first, F_DUPFD_CLOEXEC, STREAMS) : -1;
-    close(first);
-    return file;
 }
 
 /* What was meant for the process that asks, such as a sanitizer or its own C++ library, must not get into LLVM. */

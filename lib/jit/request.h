@@ -3,7 +3,7 @@
 #ifndef OCELOT_JIT_REQUEST_H
 #define OCELOT_JIT_REQUEST_H
 
-#include "support/diag.h"
+#include "support/file.h"
 #include "support/vec.h"
 
 /* Where, below the prefix, the compiler lies. */
@@ -25,7 +25,15 @@ typedef struct JitRequest {
     size_t input_count;
 } JitRequest;
 
-typedef enum JitOutcome { JIT_DONE, JIT_BAD_PTX, JIT_BAD_FATBIN, JIT_NO_PTX, JIT_NO_COMPILER, JIT_FAILED } JitOutcome;
+typedef enum JitOutcome {
+    JIT_DONE,
+    JIT_BAD_PTX,
+    JIT_NEWER_PTX,
+    JIT_BAD_FATBIN,
+    JIT_NO_PTX,
+    JIT_NO_COMPILER,
+    JIT_FAILED
+} JitOutcome;
 
 typedef struct JitAnswer {
     JitOutcome outcome;
@@ -46,8 +54,5 @@ JitAnswer jit_ask(Arena *arena, const char *prefix, const JitRequest *request);
 /* The compiler's side: a request comes on standard input, and the answer goes to standard output. */
 bool jit_read_request(Arena *arena, JitRequest *request);
 bool jit_write_answer(Arena *arena, JitOutcome outcome, Bytes library);
-
-/* A file in memory that holds the bytes, or -1 with errno set. */
-int memory_file(const char *name, Bytes contents);
 
 #endif

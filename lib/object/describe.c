@@ -100,8 +100,8 @@ static void read_section(Arena *arena, Diag *diag, const char *file, Bytes rest,
 
 bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe *probe) {
     ObjectVec objects = {0};
-    const char *error =
-        object_read(arena, path, (ObjectFilter){CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION, ""}, &objects);
+    const char *error = object_read(
+        arena, path, (ObjectFilter){CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION " " DYNAMIC_NAMES, ""}, &objects);
     if (error) {
         diag_error(diag, NO_LOC, "cannot read '%s': %s", path, error);
         return false;
@@ -118,5 +118,7 @@ bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe 
     if (!containers.count && !diag->errors)
         diag_error(diag, NO_LOC, "'%s' holds no Ocelot module%s", path,
                    has_cuda ? "; its CUDA code becomes one when ocelot-ld links it" : "");
+    if (!containers.count && has_cuda && object_loader_name(objects.items, RUNTIME_STANDIN))
+        diag_note(diag, NO_LOC, "as it stands, it runs under 'ocelot run'");
     return diag->errors == 0;
 }

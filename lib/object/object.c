@@ -91,3 +91,11 @@ const Section *object_section(const Object *object, const char *name) {
             return section;
     return NULL;
 }
+
+const char *object_loader_name(const Object *object, const char *pattern) {
+    const Section *names = object_section(object, DYNAMIC_NAMES);
+    for (size_t at = 0; names && at < names->bytes.size; at += strlen(names->bytes.data + at) + 1)
+        if (text_matches(names->bytes.data + at, pattern))
+            return names->bytes.data + at;
+    return NULL;
+}

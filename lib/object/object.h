@@ -34,4 +34,9 @@ const char *object_read(Arena *arena, const char *path, ObjectFilter filter, Obj
 
 const Section *object_section(const Object *object, const char *name);
 
+#define DYNAMIC_NAMES ".dynstr"
+
+/* The first library or symbol in that section that matches, or NULL. */
+const char *object_loader_name(const Object *object, const char *pattern);
+
 #endif

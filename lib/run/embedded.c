@@ -7,17 +7,6 @@
 
 #include <string.h>
 
-#define DYNAMIC_NAMES ".dynstr"
-
-/* The first of the loader's names that matches. */
-static const char *find_name(const Object *object, const char *pattern) {
-    const Section *names = object_section(object, DYNAMIC_NAMES);
-    for (size_t at = 0; names && at < names->bytes.size; at += strlen(names->bytes.data + at) + 1)
-        if (text_matches(names->bytes.data + at, pattern))
-            return names->bytes.data + at;
-    return NULL;
-}
-
 /* The fatbins lie back to back, perhaps with padding. */
 static BytesVec list_fatbins(Arena *arena, const Section *section) {
     BytesVec fatbins = {0};
@@ -33,9 +22,20 @@ static BytesVec list_fatbins(Arena *arena, const Section *section) {
     return fatbins;
 }
 
+static bool has_device_link(const Object *object) {
+    const Section *wrappers = object_section(object, NVIDIA_WRAPPER_SECTION);
+    NvidiaWrapper wrapper;
+    for (size_t at = 0; wrappers && at + sizeof wrapper <= wrappers->bytes.size; at += sizeof wrapper) {
+        memcpy(&wrapper, wrappers->bytes.data + at, sizeof wrapper);
+        if (wrapper.version == NVIDIA_WRAPPER_DEVICE_LINKED)
+            return true;
+    }
+    return false;
+}
+
 const char *embedded_read(Arena *arena, const char *path, Embedded *embedded) {
-    static const ObjectFilter wanted = {FATBIN_SECTION " " RELOCATABLE_SECTION " " CONTAINER_SECTION " " DYNAMIC_NAMES,
-                                        ""};
+    static const ObjectFilter wanted = {
+        FATBIN_SECTION " " RELOCATABLE_SECTION " " CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION " " DYNAMIC_NAMES, ""};
     ObjectVec objects = {0};
     const char *error = object_read(arena, path, wanted, &objects);
     if (error || objects.count != 1 || !object_section(objects.items, DYNAMIC_NAMES))
@@ -43,7 +43,7 @@ const char *embedded_read(Arena *arena, const char *path, Embedded *embedded) {
     const Object *object = objects.items;
     *embedded = (Embedded){.relocatable = list_fatbins(arena, object_section(object, RELOCATABLE_SECTION)),
                            .is_linked_by_ocelot = object_section(object, CONTAINER_SECTION) != NULL,
-                           .shared_runtime = find_name(object, "libcudart.so.*")};
+                           .shared_runtime = object_loader_name(object, "libcudart.so.*")};
     BytesVec whole = list_fatbins(arena, object_section(object, FATBIN_SECTION));
     vec_each(fatbin, &whole) {
         Arena scratch = {0};
@@ -56,9 +56,11 @@ const char *embedded_read(Arena *arena, const char *path, Embedded *embedded) {
         arena_free(&scratch);
     }
     /* nvcc's device link leaves one that nobody needs. */
-    embedded->without_ptx -= embedded->without_ptx != 0;
+    if (embedded->without_ptx && has_device_link(object))
+        embedded->without_ptx--;
     embedded->has_static_runtime = (embedded->whole.count || embedded->relocatable.count || embedded->without_ptx) &&
-                                   !embedded->is_linked_by_ocelot && !find_name(object, "__cudaRegisterFatBinary");
+                                   !embedded->is_linked_by_ocelot &&
+                                   !object_loader_name(object, "__cudaRegisterFatBinary");
     return NULL;
 }
 

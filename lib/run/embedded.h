@@ -2,11 +2,9 @@
 #ifndef OCELOT_RUN_EMBEDDED_H
 #define OCELOT_RUN_EMBEDDED_H
 
+#include "fatbin/nvidia.h"
 #include "support/diag.h"
 #include "support/vec.h"
-
-#define RUNTIME_STANDIN "libcudart.so.13"
-#define DRIVER_STANDIN "libcuda.so.1"
 
 typedef struct Embedded {
     BytesVec whole, relocatable; /* The fatbins that a run may compile. */

@@ -77,6 +77,8 @@ bool fill_cache(Arena *arena, Diag *diag, FILE *out, const char *prefix, const c
         fill_module(&filler, embedded.relocatable.items, embedded.relocatable.count);
     if (embedded.without_ptx)
         diag_error(diag, NO_LOC, "some device code of '%s' holds no PTX, only machine code for NVIDIA's GPUs", path);
+    else if (!embedded.whole.count && !embedded.relocatable.count)
+        diag_note(diag, NO_LOC, "'%s' holds no kernels; PTX that it loads is cached when it first runs", path);
     fprintf(out, "%s: modules compiled: %zu, in the cache already: %zu\n", path, filler.compiled, filler.present);
     return diag->errors == errors;
 }

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -65,6 +66,17 @@ bool file_write_rest(int file, Bytes rest) {
         rest = (Bytes){rest.data + count, rest.size - (size_t)count};
     }
     return true;
+}
+
+/* It lies above the standard streams, which the process may have closed. */
+int memory_file(const char *name, Bytes contents) {
+    int first = memfd_create(name, MFD_CLOEXEC);
+    if (first < 0)
+        return -1;
+    bool is_full = file_write_rest(first, contents) && lseek(first, 0, SEEK_SET) == 0;
+    int file = is_full ? fcntl(first, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1;
+    close(first);
+    return file;
 }
 
 static bool write_to(const char *path, int flags, Bytes contents) {

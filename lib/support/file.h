@@ -12,6 +12,9 @@ bool file_read(Arena *arena, Diag *diag, const char *path, Bytes *contents);
 bool file_read_rest(Arena *arena, int file, Bytes *contents);
 bool file_write_rest(int file, Bytes rest);
 
+/* A file in memory that holds the bytes, or -1 with errno set. */
+int memory_file(const char *name, Bytes contents);
+
 typedef struct OutputFile {
     const char *path;
     Bytes contents;

@@ -61,8 +61,13 @@ static JitAnswer ask(Arena *arena, const Source *inputs, size_t count, JitOption
 Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions options, const char **log,
                 Module **module) {
     static const Status statuses[] = {
-        [JIT_DONE] = STATUS_OK,        [JIT_BAD_PTX] = ERROR_INVALID_PTX,     [JIT_BAD_FATBIN] = ERROR_INVALID_IMAGE,
-        [JIT_NO_PTX] = ERROR_NO_IMAGE, [JIT_NO_COMPILER] = ERROR_NO_COMPILER, [JIT_FAILED] = ERROR_NO_COMPILER,
+        [JIT_DONE] = STATUS_OK,
+        [JIT_BAD_PTX] = ERROR_INVALID_PTX,
+        [JIT_BAD_FATBIN] = ERROR_INVALID_IMAGE,
+        [JIT_NO_PTX] = ERROR_NO_IMAGE,
+        [JIT_NO_COMPILER] = ERROR_NO_COMPILER,
+        [JIT_FAILED] = ERROR_NO_COMPILER,
+        [JIT_NEWER_PTX] = ERROR_NEWER_PTX,
     };
     *log = "";
     if (!count)

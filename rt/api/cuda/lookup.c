@@ -40,9 +40,11 @@ EXPORT cudaError_t cudaGetDriverEntryPoint(const char *name, void **function, un
 }
 
 /* NVIDIA's compilers ask too, and do without. */
-static bool is_compiler(const void *caller) {
+#define COMPILERS "*libnvrtc* *libnvJitLink* *libnvvm*"
+
+static bool is_in(const void *caller, const char *libraries) {
     Dl_info library;
-    return dladdr(caller, &library) && text_matches(library.dli_fname, "*libnvrtc* *libnvJitLink* *libnvvm*");
+    return dladdr(caller, &library) && text_matches(library.dli_fname, libraries);
 }
 
 /* Its tables are not documented. NVIDIA's runtime and libraries ask for them first. */
@@ -51,7 +53,13 @@ EXPORT CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     (void)id;
     if (table)
         *table = NULL;
-    if (!is_compiler(__builtin_return_address(0)) && !atomic_exchange(&reported, true))
+    const void *caller = __builtin_return_address(0);
+    if (is_in(caller, COMPILERS) || atomic_exchange(&reported, true))
+        return CUDA_ERROR_NOT_SUPPORTED;
+    if (is_in(caller, "*libcudart.so*"))
+        report("this program has loaded NVIDIA's own libcudart, which needs the real driver; Ocelot stands in only for "
+               "libcudart.so.13, so rebuild it with CUDA 13");
+    else
         report("this program holds NVIDIA's static runtime or one of its closed libraries, which need the real driver; "
                "relink it with ocelot-ld, or with nvcc -cudart shared");
     return CUDA_ERROR_NOT_SUPPORTED;

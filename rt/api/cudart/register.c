@@ -104,7 +104,8 @@ static void compile(Binary *binary) {
     const char *log;
     binary->failure = jit_load(&scratch, jit_embedded_inputs(&scratch, fatbins.items, fatbins.count), fatbins.count,
                                jit_default_options(), &log, &binary->module);
-    if (binary->failure || settings()->log)
+    /* A lack of PTX is reported with the name of what needs it. */
+    if (binary->failure ? binary->failure != ERROR_NO_IMAGE : settings()->log)
         fputs(log, stderr);
     arena_free(&scratch);
     binary->unit = ANY_UNIT;

@@ -53,6 +53,8 @@ static void failures_say_why(void) {
     GIVES(cuModuleLoadDataEx(&module, bad, 1, &(CUjit_option){99}, values), CUDA_ERROR_INVALID_VALUE);
     // CHECK: ocelot: cannot load a module: <module>:5:1: error: {{.*}}frobnicate
     GIVES(cuModuleLoadData(&module, bad), CUDA_ERROR_INVALID_PTX);
+    // CHECK: ocelot: cannot load a module: {{.*}}PTX version 10.0 is not supported
+    GIVES(cuModuleLoadData(&module, ".version 10.0\n.target sm_80\n"), CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
     // CHECK: ocelot: cannot load a module: it is a cubin, and Ocelot runs only PTX
     GIVES(cuModuleLoad(&module, "bare.cubin"), CUDA_ERROR_NO_BINARY_FOR_GPU);
     // CHECK-NEXT: ocelot: cannot load a module: {{.*}}PTX
