@@ -14,8 +14,8 @@ END
 }
 
 packages=(
-    bison clang-22 cmake flex g++ gcc libelf-dev liblz4-dev libmpfr-dev libomp-22-dev libxxhash-dev libzstd-dev
-    lld-22 llvm-22-dev make ninja-build
+    bison clang-22 cmake flex g++ gcc libdw-dev libelf-dev libjansson-dev liblz4-dev libmpfr-dev libomp-22-dev
+    libxxhash-dev libzstd-dev lld-22 llvm-22-dev make ninja-build
 )
 test_packages=(libamdhip64-dev llvm-22-tools python3 python3-psutil qemu-user)
 

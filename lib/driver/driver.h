@@ -16,6 +16,7 @@ typedef struct Unit {
 typedef struct Module {
     const char *symbol; /* Names its images. No other module in the same link may have it. */
     bool is_exported;   /* Whether `symbol` is itself defined, as a pointer to the module for host code to use. */
+    bool is_substitute; /* For another, whose images it replaces. It does not register itself. */
     Vec(const Unit *) units;
 
     /* What compile_modules() makes. */

@@ -55,8 +55,8 @@ static bool takes_parts(const CompileOptions *options, const Target *target) {
 
 static Build begin_build(Arena *arena, const CompileOptions *options) {
     Build build = {options, cache_open(arena), {{0}}};
-    unsigned settings[] = {options->opt_level, options->debug_info, options->lenient, 0, 0, 0};
-    LLVMGetVersion(&settings[3], &settings[4], &settings[5]);
+    unsigned settings[] = {options->opt_level, options->debug_info, options->lenient, options->probes, 0, 0, 0};
+    LLVMGetVersion(&settings[4], &settings[5], &settings[6]);
     digest_add(&build.key, (Bytes){(const char *)settings, sizeof settings});
     if (!digest_add_build_id(&build.key, RUNNING_PROGRAM))
         build.cache.problem = "the compiler has no build id";
@@ -86,7 +86,9 @@ static bool translate_module(Arena *arena, Diag *diag, Translation *translation,
                   .module_size = size_of_module(module)};
     bool done =
         translate(arena, diag, units, module->units.count,
-                  &(TranslateOptions){.debug_info = options->debug_info, .lenient = options->lenient}, program) &&
+                  &(TranslateOptions){
+                      .debug_info = options->debug_info, .lenient = options->lenient, .probes = options->probes},
+                  program) &&
         ir_check(diag, &program->ir, "translation");
     translation->catalog = program->catalog;
     return done;

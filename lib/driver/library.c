@@ -44,11 +44,13 @@ static void add_system_libraries(Arena *arena, StringVec *command) {
     }
 }
 
-static bool link_library(Arena *arena, Diag *diag, const char *prefix, Standby *linker, const BytesVec *objects,
-                         Bytes *library) {
+static bool link_library(Arena *arena, Diag *diag, const char *prefix, bool is_probed, Standby *linker,
+                         const BytesVec *objects, Bytes *library) {
     StringVec options = {0};
     strings_push(arena, &options, "-shared", "--no-undefined", "--allow-shlib-undefined", "--eh-frame-hdr",
                  "--threads=1", "--as-needed", arena_printf(arena, "%s/lib/libocelot.so", prefix));
+    if (is_probed)
+        vec_push(arena, &options, arena_printf(arena, "%s/" TOOLS_LIBRARY, prefix));
     add_system_libraries(arena, &options);
     return link_objects(arena, diag, linker, &options, objects, library);
 }
@@ -64,10 +66,11 @@ JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const J
     CompileOptions options = {.opt_level = request->options.opt_level,
                               .debug_info = request->options.debug_info,
                               .lenient = !request->options.strict,
-                              .splits_variants = true};
+                              .splits_variants = true,
+                              .probes = request->options.probes};
     if (!parse_targets(arena, diag, request->target, &options.targets))
         return JIT_FAILED;
-    Module module = {.symbol = JIT_MODULE_SYMBOL, .is_exported = true};
+    Module module = {.symbol = JIT_MODULE_SYMBOL, .is_exported = true, .is_substitute = request->options.is_substitute};
     Unit *units = arena_array(arena, Unit, request->input_count);
     for (size_t i = 0; i < request->input_count; i++) {
         Unit *unit = &units[module.units.count];
@@ -80,7 +83,8 @@ JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const J
     Standby linker = start_linker(arena);
     JitOutcome outcome;
     if (parse_units(arena, diag, units, module.units.count) && compile_modules(arena, diag, &options, &module, 1))
-        outcome = link_library(arena, diag, prefix, &linker, &module.outputs, library) ? JIT_DONE : JIT_FAILED;
+        outcome = link_library(arena, diag, prefix, options.probes, &linker, &module.outputs, library) ? JIT_DONE
+                                                                                                       : JIT_FAILED;
     else
         outcome = classify_failure(&module);
     process_resume(arena, &linker, NULL);

@@ -2,6 +2,7 @@
 #ifndef OCELOT_DRIVER_OPTIONS_H
 #define OCELOT_DRIVER_OPTIONS_H
 
+#include "instrument/level.h"
 #include "ir/target.h"
 
 #define DEFAULT_TARGETS "x86-64,x86-64-v3,x86-64-v4"
@@ -16,6 +17,7 @@ typedef struct CompileOptions {
     bool lenient; /* See TranslateOptions. */
     /* Spare cores may compile a kernel's variants side by side. Their symbols are then unique only in one image. */
     bool splits_variants;
+    ProbeLevel probes;
 } CompileOptions;
 
 /* For a name from parse_targets(). */

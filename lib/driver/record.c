@@ -69,8 +69,10 @@ static void add_hook(Ir *ir, const char *section, const char *name, const char *
 bool add_record_object(Arena *arena, Diag *diag, Module *module, const StringVec *targets) {
     Ir ir = plain_create(module->symbol);
     LLVMValueRef record = add_record(arena, &ir, module, targets);
-    add_hook(&ir, ".init_array" PRIORITY, "ocelot.register", "ocelot_rt_register", record);
-    add_hook(&ir, ".fini_array" PRIORITY, "ocelot.unregister", "ocelot_rt_unregister", record);
+    if (!module->is_substitute) {
+        add_hook(&ir, ".init_array" PRIORITY, "ocelot.register", "ocelot_rt_register", record);
+        add_hook(&ir, ".fini_array" PRIORITY, "ocelot.unregister", "ocelot_rt_unregister", record);
+    }
     /* A pointer, since the loader may copy a library's variable into the program, and the record must stay put. Weak,
      * since the same PTX may be linked twice. */
     if (module->is_exported)

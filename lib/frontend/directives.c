@@ -66,11 +66,28 @@ void add_file(Parser *p, PtxOperand *index, const char *directory, const char *n
     vec_push(p->arena, &p->module->files, file);
 }
 
-void set_position(Parser *p, PtxOperand *file, PtxOperand *line, PtxOperand *column) {
-    p->position.file = (uint32_t)bounded_integer(p, file, 0, UINT32_MAX, "a file number");
-    p->position.line = (uint32_t)bounded_integer(p, line, 0, UINT32_MAX, "a line");
-    p->position.column = (uint32_t)bounded_integer(p, column, 0, UINT32_MAX, "a column");
-    p->position.is_known = true;
+PtxPosition read_position(Parser *p, PtxOperand *file, PtxOperand *line, PtxOperand *column) {
+    return (PtxPosition){
+        .file = (uint32_t)bounded_integer(p, file, 0, UINT32_MAX, "a file number"),
+        .line = (uint32_t)bounded_integer(p, line, 0, UINT32_MAX, "a line"),
+        .column = (uint32_t)bounded_integer(p, column, 0, UINT32_MAX, "a column"),
+        .is_known = true,
+    };
+}
+
+static const char *name_position(const Parser *p, const PtxPosition *position) {
+    return arena_printf(p->arena, "%u %u %u", position->file, position->line, position->column);
+}
+
+static PtxPosition *keep_position(const Parser *p, const PtxPosition *position) {
+    return (PtxPosition *)arena_copy(p->arena, position, sizeof *position);
+}
+
+void set_position(Parser *p, PtxPosition position, const PtxPosition *call) {
+    if (call)
+        position.inlined_at = string_map_get(&p->positions, name_position(p, call)) ?: keep_position(p, call);
+    p->position = position;
+    string_map_put(p->arena, &p->positions, name_position(p, &position), keep_position(p, &position));
 }
 
 void expect_word(Parser *p, Loc loc, const char *word, const char *expected) {

@@ -38,6 +38,7 @@ static PtxOperand *as(PtxOperandKind kind, Loc loc, PtxOperand *list) {
 }
 
 %union {
+    PtxPosition position;
     const char *text;
     PtxOperand *operand;
     PtxLinkage linkage;
@@ -56,6 +57,7 @@ static PtxOperand *as(PtxOperandKind kind, Loc loc, PtxOperand *list) {
 %token <text> FLOAT "number" STRING "string" NAME "name" WORD "directive" TYPE "type" SPACE "state space"
 
 %type <linkage> linkage
+%type <position> position
 %type <text> mnemonic modifier
 %type <operand> expression primary name list optional_list members member integers names dimensions initializer guard
 
@@ -104,11 +106,11 @@ file:
   | FILE_DIRECTIVE INTEGER STRING STRING file_stamp { add_file(p, $2, $3, $4); };
 file_stamp: %empty | ',' INTEGER | ',' INTEGER ',' INTEGER;
 
-location: LOC INTEGER INTEGER INTEGER inlining { set_position(p, $2, $3, $4); };
-inlining:
-    %empty
-  | ',' NAME section_value ',' NAME INTEGER INTEGER INTEGER
-    { expect_word(p, @2, $2, "function_name"); expect_word(p, @5, $5, "inlined_at"); };
+location:
+    LOC position { set_position(p, $2, NULL); }
+  | LOC position ',' NAME section_value ',' NAME position
+    { expect_word(p, @4, $4, "function_name"); expect_word(p, @7, $7, "inlined_at"); set_position(p, $2, &$8); };
+position: INTEGER INTEGER INTEGER { $$ = read_position(p, $1, $2, $3); };
 
 section: %empty | section NAME ':' | section TYPE section_values;
 section_values: section_value | section_values ',' section_value;

@@ -162,6 +162,7 @@ bool ptx_has_modifier(const PtxMnemonic *mnemonic, const char *alternatives);
 typedef struct PtxPosition {
     uint32_t file, line, column;
     bool is_known;
+    const struct PtxPosition *inlined_at; /* The call, or NULL. */
 } PtxPosition;
 
 /* An instruction, or a label if it has no mnemonic. A call's operands are results, callee, arguments. */

@@ -27,6 +27,7 @@ typedef struct Parser {
     PtxSymbolVec *params;   /* Where they go. */
     PtxSymbol specifiers;   /* What the declaration being read gives to each of its names. */
     PtxPosition position;
+    StringMap positions; /* The latest `.loc` of each place, which says where that was inlined in turn. */
     StringMap mnemonics;
     Map last_users;          /* Keeps repeats out of PtxSymbol.uses. */
     uint64_t numbered_names; /* How many names the lists of branch targets have stood for. */
@@ -91,7 +92,9 @@ void add_target(Parser *p, Loc loc, const char *name);
 void finish_header(Parser *p, Loc loc);
 void set_address_size(Parser *p, PtxOperand *size);
 void add_file(Parser *p, PtxOperand *index, const char *directory, const char *name);
-void set_position(Parser *p, PtxOperand *file, PtxOperand *line, PtxOperand *column);
+PtxPosition read_position(Parser *p, PtxOperand *file, PtxOperand *line, PtxOperand *column);
+/* `call` is NULL unless the code was inlined. */
+void set_position(Parser *p, PtxPosition position, const PtxPosition *call);
 void expect_word(Parser *p, Loc loc, const char *word, const char *expected);
 
 /* functions.c */

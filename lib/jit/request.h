@@ -3,6 +3,7 @@
 #ifndef OCELOT_JIT_REQUEST_H
 #define OCELOT_JIT_REQUEST_H
 
+#include "instrument/level.h"
 #include "support/file.h"
 #include "support/vec.h"
 
@@ -16,6 +17,8 @@ typedef struct JitOptions {
     uint32_t opt_level; /* 0 to 3. */
     uint32_t debug_info;
     uint32_t strict; /* Fail on what is unsupported or undefined, instead of disabling the kernels that reach it. */
+    uint32_t is_substitute; /* The library does not register itself, since it is to stand in for a module. */
+    ProbeLevel probes;
 } JitOptions;
 
 typedef struct JitRequest {

@@ -35,7 +35,8 @@ typedef struct Key {
     /* Returns NULL, or what the value should have been. */
     const char *(*apply)(Reading *reading, const struct Key *key);
     unsigned back_end;
-    const char *tool;
+    size_t flag;     /* The offset of a bool in Settings... */
+    bool is_negated; /* ...that holds the opposite. */
 } Key;
 
 void say(FILE *messages, const char *format, ...) {
@@ -105,11 +106,10 @@ static const char *apply_worker_limit(Reading *reading, const Key *key) {
     return NULL;
 }
 
-static const char *apply_asynchrony(Reading *reading, const Key *key) {
-    (void)key;
-    bool is_on = !reading->settings->launches_block;
+static const char *apply_flag(Reading *reading, const Key *key) {
+    bool *flag = (bool *)((char *)reading->settings + key->flag), is_on = *flag != key->is_negated;
     const char *expected = read_switch(reading, &is_on);
-    reading->settings->launches_block = !is_on;
+    *flag = is_on != key->is_negated;
     return expected;
 }
 
@@ -126,14 +126,7 @@ static const char *apply_optimization(Reading *reading, const Key *key) {
     return "none, basic, space, aggressive or full";
 }
 
-static const char *apply_missing_tool(Reading *reading, const Key *key) {
-    bool is_on = false;
-    const char *expected = read_switch(reading, &is_on);
-    if (is_on)
-        say(reading->messages, "%s:%u: this Ocelot has no %s, so the program runs without one", reading->path,
-            reading->entry->line, key->tool);
-    return expected;
-}
+#define FLAG(name) apply_flag, .flag = offsetof(Settings, name)
 
 static const Key keys[] = {
     {"executive.devices", .apply = apply_devices},
@@ -142,14 +135,16 @@ static const Key keys[] = {
     {"executive.enableNVIDIA", apply_back_end, .back_end = NVIDIA},
     {"executive.enableAMD", apply_back_end, .back_end = AMD},
     {"executive.workerThreadLimit", .apply = apply_worker_limit},
-    {"executive.asynchronousKernelLaunch", .apply = apply_asynchrony},
+    {"executive.asynchronousKernelLaunch", FLAG(launches_block), .is_negated = true},
     {"executive.optimizationLevel", .apply = apply_optimization},
-    {"trace.memoryChecker.enabled", apply_missing_tool, .tool = "memory checker"},
-    {"trace.raceDetector.enabled", apply_missing_tool, .tool = "race detector"},
-    {"trace.debugger.enabled", apply_missing_tool, .tool = "debugger"},
+    {"trace.memoryChecker.enabled", FLAG(checks_memory)},
+    {"trace.raceDetector.enabled", FLAG(checks_races)},
+    {"trace.memoryChecker.checkInitialization", FLAG(checks_initialization)},
+    {"trace.raceDetector.ignoreIrrelevantWrites", FLAG(reports_same_value_writes), .is_negated = true},
+    {"trace.debugger.enabled", FLAG(debugs)},
     /* Older files have these. */
-    {"trace.memoryChecker", apply_missing_tool, .tool = "memory checker"},
-    {"trace.raceDetector", apply_missing_tool, .tool = "race detector"},
+    {"trace.memoryChecker", FLAG(checks_memory)},
+    {"trace.raceDetector", FLAG(checks_races)},
 };
 
 static void apply_entry(Reading *reading, const ConfigEntry *entry) {

@@ -50,6 +50,8 @@ Settings settings_read(FILE *messages) {
     settings.first_tier = read_variable(messages, TIER, settings.first_tier);
     settings.max_threads = read_variable(messages, THREADS, settings.max_threads);
     settings.launches_block = read_variable(messages, BLOCKING, settings.launches_block);
+    const char *tools = secure_getenv(TOOLS_VARIABLE);
+    settings.tools = tools && *tools ? strdup(tools) : NULL;
     const char *target = getenv("OCELOT_TARGET");
     if (target && *target) {
         settings.target = strdup(target);

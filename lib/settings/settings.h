@@ -8,6 +8,8 @@
 #include <ocelot/abi.h>
 
 #define CONFIG_VARIABLE "OCELOT_CONFIG"
+/* How `ocelot` passes its request for tools, as JSON. It is no part of the public interface. */
+#define TOOLS_VARIABLE "OCELOT_INTERNAL_TOOLS"
 
 typedef struct Settings {
     const char *target; /* NULL unless forced. */
@@ -16,7 +18,15 @@ typedef struct Settings {
     unsigned max_threads; /* 0: no cap. */
     unsigned opt_level;   /* For PTX that is compiled at run time. */
     bool launches_block, log;
+
+    const char *tools; /* The value of TOOLS_VARIABLE, or NULL. */
+    /* The file's tools. */
+    bool checks_memory, checks_initialization, checks_races, reports_same_value_writes, debugs;
 } Settings;
+
+static inline bool settings_ask_for_tools(const Settings *settings) {
+    return settings->tools || settings->checks_memory || settings->checks_races || settings->debugs;
+}
 
 /* Says on `messages`, unless that is NULL, what it ignores. */
 Settings settings_read(FILE *messages);

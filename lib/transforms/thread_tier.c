@@ -102,6 +102,13 @@ static LLVMValueRef lower_marker(Lowering *lowering, LLVMValueRef call) {
     }
 }
 
+/* Nothing may come between an access and its probe. */
+static LLVMValueRef start_of_access(Ir *ir, LLVMValueRef access) {
+    LLVMValueRef source = ir_pointer_of(access), callee = ir_callee(source);
+    return callee && callee == LLVMGetNamedFunction(ir->module, marker_info[MARKER_PROBE_ACCESS].service) ? source
+                                                                                                          : access;
+}
+
 static void lower_inst(Lowering *lowering, LLVMValueRef inst) {
     Ir *ir = lowering->ir;
     Marker marker = marker_of(inst);
@@ -111,7 +118,7 @@ static void lower_inst(Lowering *lowering, LLVMValueRef inst) {
         LLVMPositionBuilderBefore(ir->builder, inst);
         ir_replace(inst, lower_marker(lowering, inst));
     } else if (is_lockstep_access(ir, inst)) {
-        LLVMPositionBuilderBefore(ir->builder, inst);
+        LLVMPositionBuilderBefore(ir->builder, start_of_access(ir, inst));
         converge(lowering);
     }
 }

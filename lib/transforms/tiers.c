@@ -43,7 +43,7 @@ static uint32_t local_bytes_of(Ir *ir, LLVMValueRef kernel) {
     return bytes < UINT32_MAX ? (uint32_t)bytes : UINT32_MAX;
 }
 
-static Variant thread_variant(Ir *ir, LLVMValueRef kernel, unsigned effects) {
+static Variant thread_variant(Ir *ir, LLVMValueRef kernel, bool may_wait) {
     return (Variant){
         .entry = build_thread_entry(ir, kernel),
         .abi = {.tier = OCELOT_TIER_THREAD,
@@ -51,7 +51,7 @@ static Variant thread_variant(Ir *ir, LLVMValueRef kernel, unsigned effects) {
                 .gang_x = 1,
                 .gang_y = 1,
                 .stack_bytes = local_bytes_of(ir, kernel),
-                .may_wait = (effects & EFFECTS_THAT_WAIT) != 0},
+                .may_wait = may_wait},
     };
 }
 
@@ -209,7 +209,8 @@ static void build_kernel(Plan *plan, const Effects *effects) {
     plan->effects = effects_of_function(effects, plan->kernel);
     plan->tier = plan->effects & (EFFECT_POLLS | EFFECT_PARTIAL_BARRIER) ? OCELOT_TIER_WARP : OCELOT_TIER_VECTOR;
     plan->needs_warps = plan->tier == OCELOT_TIER_WARP || (plan->effects & (EFFECT_COLLECTIVE | EFFECT_LOCKSTEP));
-    const char *obstacle = find_obstacle(effects, plan->kernel);
+    bool is_probed = LLVMGetNamedFunction(plan->ir->module, marker_info[MARKER_PROBE_ENTER].symbol);
+    const char *obstacle = is_probed ? "it is probed" : find_obstacle(effects, plan->kernel);
     if (!obstacle && local_bytes_of(plan->ir, plan->kernel) > MAX_LOCAL_BYTES)
         obstacle = "its local variables are too large";
     if (!obstacle && plan->needs_warps && plan->machine->vector_bits < 256 &&
@@ -228,7 +229,8 @@ static void build_kernel(Plan *plan, const Effects *effects) {
         ir_add_attribute(plan->kernel, "noinline", 0);
         ir_add_attribute(plan->kernel, "optnone", 0);
     }
-    vec_push(plan->arena, &plan->built->variants, thread_variant(plan->ir, plan->kernel, plan->effects));
+    vec_push(plan->arena, &plan->built->variants,
+             thread_variant(plan->ir, plan->kernel, is_probed || (plan->effects & EFFECTS_THAT_WAIT)));
     LLVMSetLinkage(plan->kernel, LLVMInternalLinkage);
 }
 

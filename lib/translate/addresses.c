@@ -88,8 +88,7 @@ static Value static_pointer(Translator *t, const PtxSymbol *symbol) {
     return entity ? entity->value : LLVMConstNull(t->ir->ptr);
 }
 
-/* In the symbol's own space. */
-static Value symbol_pointer(Translator *t, const PtxSymbol *symbol) {
+Value symbol_pointer(Translator *t, const PtxSymbol *symbol) {
     if (is_in_window(t, symbol->space))
         return ir_offset(t->ir, window(t), ir_i64(t->ir, shared_offset(t, symbol)));
     if (symbol->space == PTX_LOCAL || symbol->space == PTX_PARAM)
@@ -233,6 +232,7 @@ Access access_of(Translator *t, size_t operand_index, PtxSpace space) {
     }
     if (space == PTX_SHARED || space == PTX_GLOBAL || space == PTX_CONST)
         access.memory = space == PTX_SHARED ? IR_MEMORY_SHARED : IR_MEMORY_GLOBAL;
+    access.space = space;
     access.is_invariant |= space == PTX_CONST && t->dialect->gpus;
     return advance(t, access, address->value);
 }

@@ -3,8 +3,12 @@
 
 enum { WORD_BYTES = 4 };
 
-static Access barrier_at(Translator *t, size_t index) {
-    return access_of(t, index, t->mnemonic->spaces[0]);
+static Access barrier_at(Translator *t, size_t index, ProbeKind kind) {
+    return probe_mbarrier(t, index, access_of(t, index, t->mnemonic->spaces[0]), kind, word(t, MBARRIER_BYTES));
+}
+
+Access bulk_access(Translator *t, size_t index, PtxSpace space, ProbeKind kind, Value bytes) {
+    return probe_range(t, index, access_of(t, index, space), kind, bytes, BULK_ALIGNMENT);
 }
 
 /* Adds to an mbarrier's counts, and returns its earlier state. */
@@ -18,29 +22,29 @@ static Value negated(Translator *t, Value value) {
 }
 
 void complete_transaction(Translator *t, size_t operand_index, Value bytes) {
-    update_barrier(t, barrier_at(t, operand_index), word(t, 0), word(t, 0), negated(t, bytes));
+    update_barrier(t, barrier_at(t, operand_index, PROBE_UPDATE), word(t, 0), word(t, 0), negated(t, bytes));
 }
 
 void emit_mbarrier_init(Translator *t) {
-    store_to(t, barrier_at(t, 0), BUILTIN(t, "builtin_mbarrier_state", source(t, 1)));
+    store_to(t, barrier_at(t, 0, PROBE_STORE), BUILTIN(t, "builtin_mbarrier_state", source(t, 1)));
 }
 
 void emit_mbarrier_transaction(Translator *t) {
     Value count = is(t, "mbarrier.expect_tx") ? source(t, 1) : negated(t, source(t, 1));
-    update_barrier(t, barrier_at(t, 0), word(t, 0), word(t, 0), count);
+    update_barrier(t, barrier_at(t, 0, PROBE_UPDATE), word(t, 0), word(t, 0), count);
 }
 
 void emit_mbarrier_arrive(Translator *t) {
     bool expects = has(t, "expect_tx");
     Value change = negated(t, is_given(t, 2) && !expects ? source(t, 2) : word(t, 1));
     Value transactions = expects ? source(t, 2) : word(t, 0);
-    set_result(
-        t, update_barrier(t, barrier_at(t, 1), change, is(t, "mbarrier.arrive") ? word(t, 0) : change, transactions));
+    set_result(t, update_barrier(t, barrier_at(t, 1, PROBE_UPDATE), change,
+                                 is(t, "mbarrier.arrive") ? word(t, 0) : change, transactions));
 }
 
 /* The load is atomic, so that a loop around it is known to wait. */
 void emit_mbarrier_test(Translator *t) {
-    Value state = load_from(t, barrier_at(t, 1), t->ir->i64);
+    Value state = load_from(t, barrier_at(t, 1, PROBE_LOAD), t->ir->i64);
     LLVMSetOrdering(state, LLVMAtomicOrderingAcquire);
     Value awaited = piece(t, source(t, 2), has(t, "parity") ? 0 : MBARRIER_PHASE_BIT, 1);
     set_result(t, compare(t, LLVMIntNE, piece(t, state, MBARRIER_PHASE_BIT, 1), awaited));
@@ -52,8 +56,9 @@ void emit_mbarrier_pending(Translator *t) {
 
 /* Without `.noinc` the arrival is first added to the count, which leaves it as it was. */
 void emit_copy_arrive(Translator *t) {
+    Access barrier = barrier_at(t, 0, PROBE_UPDATE);
     if (has(t, "noinc"))
-        update_barrier(t, barrier_at(t, 0), word(t, UINT32_MAX), word(t, 0), word(t, 0));
+        update_barrier(t, barrier, word(t, UINT32_MAX), word(t, 0), word(t, 0));
 }
 
 void emit_copy(Translator *t) {
@@ -63,10 +68,12 @@ void emit_copy(Translator *t) {
         malformed(t, "the size must be 16, or with '.ca' 4 or 8");
         return;
     }
-    Access to = access_of(t, 0, PTX_SHARED), from = access_of(t, 1, PTX_GLOBAL);
     Value available = is_given(t, 3) ? source(t, 3) : NULL;
     if (available && bits_of(available) == 1)
         available = pick(t, available, word(t, 0), word(t, size));
+    Access from =
+        probe_range(t, 1, access_of(t, 1, PTX_GLOBAL), PROBE_LOAD, available ?: word(t, size), (unsigned)size);
+    Access to = probe_range(t, 0, access_of(t, 0, PTX_SHARED), PROBE_STORE, word(t, size), (unsigned)size);
     for (uint64_t offset = 0; offset < size; offset += WORD_BYTES) {
         Access part = advance(t, from, offset);
         Value value = available ? BUILTIN(t, "builtin_load_part", part.pointer,
@@ -78,8 +85,9 @@ void emit_copy(Translator *t) {
 
 void emit_bulk_copy(Translator *t) {
     Value size = source(t, 2);
-    BUILTIN(t, "builtin_copy", access_of(t, 0, t->mnemonic->spaces[0]).pointer,
-            access_of(t, 1, t->mnemonic->spaces[1]).pointer, size);
+    Access from = bulk_access(t, 1, t->mnemonic->spaces[1], PROBE_LOAD, size);
+    BUILTIN(t, "builtin_copy", bulk_access(t, 0, t->mnemonic->spaces[0], PROBE_STORE, size).pointer, from.pointer,
+            size);
     if (t->mnemonic->spaces[0] == PTX_SHARED)
         complete_transaction(t, 3, size);
 }
@@ -87,12 +95,14 @@ void emit_bulk_copy(Translator *t) {
 void emit_bulk_zero(Translator *t) {
     if (operand(t, 2)->value)
         malformed(t, "the value must be 0");
-    BUILTIN(t, "builtin_zero", access_of(t, 0, t->mnemonic->spaces[0]).pointer, source(t, 1));
+    Access to = probe_range(t, 0, access_of(t, 0, t->mnemonic->spaces[0]), PROBE_STORE, source(t, 1), sizeof(uint64_t));
+    BUILTIN(t, "builtin_zero", to.pointer, source(t, 1));
 }
 
 void emit_bulk_reduce(Translator *t) {
-    Access to = access_of(t, 0, t->mnemonic->spaces[0]), from = access_of(t, 1, PTX_SHARED);
     Value size = resize(t, source(t, 2), 64, false), zero = like(size, 0);
+    Access from = bulk_access(t, 1, PTX_SHARED, PROBE_LOAD, size);
+    Access to = bulk_access(t, 0, t->mnemonic->spaces[0], PROBE_UPDATE, size);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(t->builder);
     LLVMBasicBlockRef loop = LLVMCreateBasicBlockInContext(t->ir->context, "reduce");
     LLVMBasicBlockRef after = LLVMCreateBasicBlockInContext(t->ir->context, "");

@@ -53,7 +53,8 @@ Value update_atomically(Translator *t, Access access, Value value) {
 
 void emit_atomic(Translator *t) {
     size_t address_index = is(t, "atom");
-    Access access = access_of(t, address_index, t->mnemonic->spaces[0]);
+    Access access =
+        probed_access(t, address_index, ptx_has_modifier(t->mnemonic, "exch") ? PROBE_EXCHANGE : PROBE_UPDATE);
     Value old[MAX_ELEMENTS] = {0};
     for (unsigned i = 0; i < t->mnemonic->vector_length; i++) {
         const PtxOperand *value = operand(t, address_index + 1);
@@ -67,7 +68,7 @@ void emit_atomic(Translator *t) {
 }
 
 void emit_compare_and_swap(Translator *t) {
-    Access access = access_of(t, 1, t->mnemonic->spaces[0]);
+    Access access = probed_access(t, 1, PROBE_UPDATE);
     LLVMAtomicOrdering order = atomic_order(t);
     bool acquires = order == LLVMAtomicOrderingAcquire || order == LLVMAtomicOrderingAcquireRelease;
     Value expected = source(t, 2), replacement = source(t, 3);

@@ -63,7 +63,25 @@ static Value in_first_block(Translator *t, size_t index) {
     return ir_offset(t->ir, pointer, distance_to_block(t, pointer, word(t, 0)));
 }
 
+/* Tells of the copy and the arrival in each block that the mask names.  */
+static void probe_multicast(Translator *t, Value to, Value barrier) {
+    for (unsigned rank = 0; rank < bits_of(source(t, 4)); rank++) {
+        Value is_named = piece(t, source(t, 4), rank, 1), none = word(t, 0);
+        Access data = {to, PTX_SHARED, IR_MEMORY_SHARED, false},
+               arrival = {barrier, PTX_SHARED, IR_MEMORY_SHARED, false};
+        uint64_t distance = (uint64_t)rank * OCELOT_SHARED_WINDOW_BYTES;
+        probe_range(t, 0, advance(t, data, distance), PROBE_STORE, pick(t, is_named, source(t, 2), none),
+                    BULK_ALIGNMENT);
+        probe_mbarrier(t, 3, advance(t, arrival, distance), PROBE_UPDATE,
+                       pick(t, is_named, word(t, MBARRIER_BYTES), none));
+    }
+}
+
 void emit_multicast(Translator *t) {
-    BUILTIN(t, "builtin_multicast", in_first_block(t, 0), access_of(t, 1, PTX_GLOBAL).pointer, source(t, 2),
-            in_first_block(t, 3), source(t, 4), word(t, OCELOT_SHARED_WINDOW_BYTES));
+    Value to = in_first_block(t, 0), barrier = in_first_block(t, 3);
+    Access from = bulk_access(t, 1, PTX_GLOBAL, PROBE_LOAD, source(t, 2));
+    if (t->options->probes)
+        probe_multicast(t, to, barrier);
+    BUILTIN(t, "builtin_multicast", to, from.pointer, source(t, 2), barrier, source(t, 4),
+            word(t, OCELOT_SHARED_WINDOW_BYTES));
 }

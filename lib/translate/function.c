@@ -66,6 +66,7 @@ void translate_function(Translator *t, Entity *entity) {
     if (t->body.function->grid_counts_clusters &&
         !(*t->body.function->required_cluster && *t->body.function->required_block))
         malformed(t, "'.blocksareclusters' needs '.reqntid' and '.reqnctapercluster'");
+    probe_entry(t);
     vec_each(statement, &t->body.function->body) {
         if (statement->label) {
             if (is_open(t))
@@ -82,6 +83,7 @@ void translate_function(Translator *t, Entity *entity) {
     }
     if (is_open(t))
         emit_ret(t);
+    probe_returns(t);
     close_function(t);
 }
 

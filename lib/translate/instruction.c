@@ -99,7 +99,10 @@ void translate_instruction(Translator *t, const PtxStatement *inst) {
     if (is_refused(t))
         return;
     unsigned earlier_errors = t->diag->errors;
+    probe_step(t);
+    t->body.origin = derive_origin(t);
     emit_guarded(t, native_emitter(t, emit) ?: emit);
+    t->body.origin = NULL;
     for (unsigned i = 0; i < mnemonic->modifier_count && t->diag->errors == earlier_errors; i++)
         if (!(t->used_modifiers >> i & 1))
             unsupported(t, "'.%s' is not supported in '%s'", mnemonic->modifiers[i], mnemonic->text);

@@ -5,7 +5,7 @@
 #include <ocelot/abi.h>
 #include <stdlib.h>
 
-enum { WMMA_F16_REGISTERS = 8, MATRIX_LINES = 8 };
+enum { WMMA_F16_REGISTERS = 8, MATRIX_LINES = 8, LINE_ALIGNMENT = 16 };
 
 typedef struct Shape {
     unsigned m, n, k;
@@ -78,10 +78,6 @@ static void put(Translator *t, unsigned slot, Value value) {
         MARK(t, WARP_PUT, word(t, slot + i), piece(t, value, i, 32));
 }
 
-static void put_address(Translator *t, size_t index) {
-    put(t, SLOT_ADDRESS, generic_address(t, access_of(t, index, t->mnemonic->spaces[0]).pointer));
-}
-
 static bool has_quads(const Translator *t) {
     return is(t, "mma") && ptx_has_modifier(t->mnemonic, "m8n8k4") && t->type->bits < 64;
 }
@@ -149,23 +145,60 @@ void emit_mma(Translator *t) {
     get_fragment(t, &operation.d);
 }
 
-static void move(Translator *t, const MatrixOperation *operation, const char *what) {
+/* In probed code these count as warp barriers, so it does not matter which lane speaks for which line. */
+static void sync_if_probed(Translator *t) {
+    if (t->options->probes)
+        MARK(t, WARP_SYNC, word(t, UINT32_MAX));
+}
+
+static Access probe_line(Translator *t, Access line, unsigned lines, unsigned bytes) {
     bool is_store = is(t, "wmma.store|stmatrix");
-    put_address(t, !is_store);
+    Value size = pick(t, compare_with(t, LLVMIntULT, lane_id(t), lines), word(t, bytes), word(t, 0));
+    sync_if_probed(t);
+    return probe_range(t, !is_store, line, is_store ? PROBE_STORE : PROBE_LOAD, size,
+                       bytes < LINE_ALIGNMENT ? bytes : LINE_ALIGNMENT);
+}
+
+/* If any line may not be touched, all of them move to the same scrap. */
+static void probe_fragment(Translator *t, const Fragment *fragment, Access *memory, Value *stride) {
+    unsigned lines = fragment->is_transposed ? fragment->length : fragment->lines;
+    Value elements = resize(t, apply(t, LLVMMul, lane_id(t), *stride), 64, true);
+    Access line = *memory;
+    line.pointer =
+        ir_offset(t->ir, line.pointer, apply_with(t, LLVMAShr, apply_with(t, LLVMMul, elements, fragment->bits), 3));
+    Access probed = probe_line(t, line, lines, fragment->lines * fragment->length / lines * fragment->bits / 8);
+    Value is_moved = compare(t, LLVMIntNE, probed.pointer, line.pointer);
+    Value is_safe = compare_with(t, LLVMIntEQ, MARK(t, BALLOT, word(t, UINT32_MAX), is_moved), 0);
+    Value scrap = LLVMBuildAlloca(t->entry_builder, LLVMArrayType2(t->ir->i64, OCELOT_WARP_SIZE), "scrap");
+    memory->pointer = pick(t, is_safe, memory->pointer, scrap);
+    *stride = pick(t, is_safe, *stride, word(t, 0));
+}
+
+static Access memory_operand(Translator *t) {
+    return access_of(t, !is(t, "wmma.store|stmatrix"), t->mnemonic->spaces[0]);
+}
+
+static void move(Translator *t, const MatrixOperation *operation, Access memory, const char *what) {
+    bool is_store = is(t, "wmma.store|stmatrix");
+    put(t, SLOT_ADDRESS, generic_address(t, memory.pointer));
     if (is_store)
         put_fragment(t, 1, &operation->d);
     run(t, arena_printf(t->arena, "builtin_%s_%s", is_store ? "store" : "load", what), operation);
     if (!is_store)
         get_fragment(t, &operation->d);
+    sync_if_probed(t);
 }
 
 void emit_move_fragment(Translator *t) {
     static const unsigned slots[] = {SLOT_A, SLOT_B, SLOT_C, SLOT_C};
     Shape shape = read_shape(t);
     Fragment fragment = fragment_of(shape, slots[choice(t, "a|b|c|d")], t->type, shape.is_column_major[0]);
-    put(t, SLOT_STRIDE,
-        is_given(t, 2) ? source(t, 2) : word(t, fragment.is_transposed ? fragment.lines : fragment.length));
-    move(t, &(MatrixOperation){.d = fragment}, "fragment");
+    Value stride = is_given(t, 2) ? source(t, 2) : word(t, fragment.is_transposed ? fragment.lines : fragment.length);
+    Access memory = memory_operand(t);
+    if (t->options->probes)
+        probe_fragment(t, &fragment, &memory, &stride);
+    put(t, SLOT_STRIDE, stride);
+    move(t, &(MatrixOperation){.d = fragment}, memory, "fragment");
 }
 
 static MatrixOperation square_matrices(Translator *t) {
@@ -175,7 +208,10 @@ static MatrixOperation square_matrices(Translator *t) {
 
 void emit_move_matrices(Translator *t) {
     MatrixOperation operation = square_matrices(t);
-    move(t, &operation, "matrices");
+    Access memory = memory_operand(t);
+    if (t->options->probes)
+        memory = probe_line(t, memory, operation.d.lines, LINE_ALIGNMENT);
+    move(t, &operation, memory, "matrices");
 }
 
 void emit_movmatrix(Translator *t) {

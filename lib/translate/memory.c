@@ -133,7 +133,7 @@ static void store_vector(Translator *t, Access access, PtxOperand *const *values
 
 void emit_load(Translator *t) {
     Visibility visibility = visibility_of(t);
-    Access access = access_of(t, 1, t->mnemonic->spaces[0]);
+    Access access = probed_access(t, 1, PROBE_LOAD);
     PtxOperand *const *results = operand(t, 0)->items.items;
     if (moves_as_vector(t, visibility)) {
         load_vector(t, access, results);
@@ -150,7 +150,7 @@ void emit_load(Translator *t) {
 
 void emit_store(Translator *t) {
     Visibility visibility = visibility_of(t);
-    Access access = access_of(t, 0, t->mnemonic->spaces[0]);
+    Access access = probed_access(t, 0, PROBE_STORE);
     if (access.is_invariant)
         malformed(t, "a kernel's parameters cannot be written");
     PtxOperand *const *values = operand(t, 1)->items.items;

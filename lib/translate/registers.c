@@ -5,7 +5,7 @@ typedef struct Register {
     Value slot;
     Value value; /* What it holds, during `run`. */
     unsigned run;
-    bool is_loaded;
+    bool is_loaded, is_exposed;
 } Register;
 
 static Register *register_of(Translator *t, const PtxSymbol *symbol) {
@@ -36,8 +36,7 @@ Value read_register(Translator *t, const PtxSymbol *symbol) {
     return reg->value;
 }
 
-void write_register(Translator *t, const PtxSymbol *symbol, Value value) {
-    value = as_type(t, value, llvm_type(t, symbol->type));
+void assign_register(Translator *t, const PtxSymbol *symbol, Value value) {
     if (t->body.guard || (!symbol->owner && !t->body.function->is_kernel)) {
         Value old = read_register(t, symbol);
         value = t->body.guard ? pick(t, t->body.guard, value, old) : value;
@@ -45,6 +44,18 @@ void write_register(Translator *t, const PtxSymbol *symbol, Value value) {
     Register *reg = register_of(t, symbol);
     LLVMBuildStore(t->builder, value, reg->slot);
     remember(t, reg, value);
+}
+
+void write_register(Translator *t, const PtxSymbol *symbol, Value value) {
+    value = as_type(t, value, llvm_type(t, symbol->type));
+    assign_register(t, symbol, value);
+    write_origin(t, symbol, value);
+}
+
+Value expose_register(Translator *t, const PtxSymbol *symbol) {
+    Register *reg = register_of(t, symbol);
+    reg->is_exposed = true;
+    return reg->slot;
 }
 
 /* Whether some path from the entry reaches a load with no store on the way. It takes time in proportion to where
@@ -79,8 +90,8 @@ void finish_registers(Translator *t) {
     ValueVec blocks = {0};
     vec_each(entry, &t->body.registers) {
         Value slot = (*entry)->slot;
-        if ((*entry)->is_loaded) {
-            if (may_be_unwritten(t, slot, &marks, &blocks))
+        if ((*entry)->is_loaded || (*entry)->is_exposed) {
+            if ((*entry)->is_exposed || may_be_unwritten(t, slot, &marks, &blocks))
                 LLVMBuildStore(t->entry_builder, LLVMConstNull(LLVMGetAllocatedType(slot)), slot);
             continue;
         }

@@ -2,6 +2,7 @@
 #ifndef OCELOT_TRANSLATE_TRANSLATE_H
 #define OCELOT_TRANSLATE_TRANSLATE_H
 
+#include "instrument/level.h"
 #include "ir/program.h"
 #include "support/diag.h"
 
@@ -11,6 +12,7 @@ typedef struct TranslateOptions {
     bool debug_info;
     /* An unsupported instruction or undefined symbol is a warning, and disables only the kernels that reach it. */
     bool lenient;
+    ProbeLevel probes;
 } TranslateOptions;
 
 /* Links the units and fills `program`, whose `ir` is an empty module. Only reads the units, so several threads may

@@ -3,7 +3,7 @@
 #define OCELOT_TRANSLATE_TRANSLATOR_H
 
 #include "builtins/builtins.h"
-#include "frontend/module.h"
+#include "instrument/probes.h"
 #include "ir/markers.h"
 #include "support/map.h"
 #include "translate/translate.h"
@@ -48,6 +48,11 @@ typedef struct Body {
     Value lookup;        /* The OcelotLookup that all its texture instructions use. */
     Value landmark;      /* A byte of local memory, by which short addresses are made whole. */
     LLVMMetadataRef scope;
+
+    /* For probes. */
+    Map shadows;  /* For each register, the one that holds its origin. */
+    Value origin; /* Of the instruction's result, or NULL if that is its own. */
+    Value stored; /* Where a probe is shown what a store writes. */
 } Body;
 
 typedef struct Translator {
@@ -168,6 +173,10 @@ Value read_operand(Translator *t, const PtxOperand *operand);
 Value read_register(Translator *t, const PtxSymbol *symbol);
 void write_operand(Translator *t, const PtxOperand *operand, Value value);
 void write_register(Translator *t, const PtxSymbol *symbol, Value value);
+/* The same, but its origin is left alone. */
+void assign_register(Translator *t, const PtxSymbol *symbol, Value value);
+/* Memory that always holds the register's value. */
+Value expose_register(Translator *t, const PtxSymbol *symbol);
 void set_result(Translator *t, Value value);
 /* The `p` of `d|p`, if there is one. */
 void set_second_result(Translator *t, Value value);
@@ -180,6 +189,7 @@ Value lane_id(Translator *t);
 /* addresses.c */
 typedef struct Access {
     Value pointer;
+    PtxSpace space;
     IrMemory memory;
     bool is_invariant;
 } Access;
@@ -187,6 +197,8 @@ typedef struct Access {
 /* A `.local` or `.param` variable's memory. */
 Value private_memory(Translator *t, const PtxSymbol *variable);
 void find_short_addresses(Translator *t);
+/* In the symbol's own space. */
+Value symbol_pointer(Translator *t, const PtxSymbol *symbol);
 Value symbol_address(Translator *t, const PtxOperand *operand);
 Value initializer_address(Translator *t, const PtxOperand *operand);
 Access access_of(Translator *t, size_t operand_index, PtxSpace space);
@@ -202,7 +214,24 @@ Value address_pointer(Translator *t, Value address, PtxSpace space);
 Value block_of_pointer(Translator *t, Value pointer);
 Value distance_to_block(Translator *t, Value pointer, Value rank);
 
-/* async.c. Counts bytes as done at the mbarrier that an operand names. */
+/* probes.c. These add nothing unless probes were asked for. `index` is that of the operand in brackets. */
+void probe_entry(Translator *t);
+void probe_returns(Translator *t);
+void probe_step(Translator *t);
+/* access_of() for `ld`, `st` and `atom`, whose modifiers say the rest. */
+Access probed_access(Translator *t, size_t index, ProbeKind kind);
+Access probe_range(Translator *t, size_t index, Access access, ProbeKind kind, Value bytes, unsigned alignment);
+Access probe_mbarrier(Translator *t, size_t index, Access barrier, ProbeKind kind, Value bytes);
+
+/* origins.c. See Body. */
+Value origin_of(Translator *t, const PtxOperand *operand);
+Value derive_origin(Translator *t);
+void write_origin(Translator *t, const PtxSymbol *symbol, Value value);
+
+/* async.c */
+enum { BULK_ALIGNMENT = 16, MBARRIER_BYTES = 8 };
+Access bulk_access(Translator *t, size_t index, PtxSpace space, ProbeKind kind, Value bytes);
+/* Counts bytes as done at the mbarrier that an operand names. */
 void complete_transaction(Translator *t, size_t operand_index, Value bytes);
 
 /* clusters.c. The first two turn a special register that counts blocks into one for clusters. */

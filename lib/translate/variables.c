@@ -9,7 +9,8 @@ enum {
     DYNAMIC_SHARED_ALIGNMENT = 16,
     GLOBAL_ALIGNMENT = 16,
     MAX_INITIALIZED_BYTES = 1 << 30,
-    SHORT_GAP = 64, /* Zeros up to this many stay inside a run of bytes. */
+    SHARED_GAP = 128, /* After each variable in probed code. It moves nothing to another bank. */
+    SHORT_GAP = 64,   /* Zeros up to this many stay inside a run of bytes. */
 };
 
 /* An initializer under construction: a packed structure of byte runs, zeros and addresses. */
@@ -168,11 +169,11 @@ static uint64_t highest_offset(const EntityVec *kernels, uint64_t least) {
 }
 
 /* Puts the variable above all that its kernels have so far. Kernels that share no variable overlap freely. */
-static void place_static(Entity *variable) {
+static void place_static(const Translator *t, Entity *variable) {
     const PtxSymbol *symbol = variable->symbol;
     variable->shared_offset = align_up(highest_offset(&variable->kernels, 0), symbol->alignment);
     vec_each(kernel, &variable->kernels) {
-        (*kernel)->shared_offset = variable->shared_offset + symbol->size;
+        (*kernel)->shared_offset = variable->shared_offset + symbol->size + (t->options->probes ? SHARED_GAP : 0);
         (*kernel)->shared_bytes = align_up((*kernel)->shared_bytes, symbol->alignment) + symbol->size;
     }
 }
@@ -205,7 +206,7 @@ static void place_dynamic(Translator *t) {
 void lay_out_shared_memory(Translator *t) {
     vec_each(entity, &t->entities)
         if ((*entity)->symbol->space == PTX_SHARED && (*entity)->is_defined)
-            place_static(*entity);
+            place_static(t, *entity);
     place_dynamic(t);
     vec_each(entity, &t->entities) {
         t->entity = *entity;

@@ -3,6 +3,7 @@
 #include "core/capture.h"
 #include "core/memory.h"
 #include "core/texture.h"
+#include "core/tools.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -56,10 +57,17 @@ static const TextureOps *ops_of(const Array *array) {
     return array->context->device->ops->textures;
 }
 
+static Status allocate_on_cpu(Array *array) {
+    Status status =
+        device_require_cpu("arrays") ?: memory_allocate_now(MEMORY_DEVICE, array->bytes, 0, (void **)&array->memory);
+    if (!status)
+        tell_tools(written_unseen, array->memory, array->bytes);
+    return status;
+}
+
 static Status allocate(Array *array) {
     if (!ops_of(array))
-        return device_require_cpu("arrays")
-                   ?: memory_allocate_now(MEMORY_DEVICE, array->bytes, 0, (void **)&array->memory);
+        return allocate_on_cpu(array);
     Status status = capture_refuse_unsafe() ?: ops_of(array)->create_array(array);
     if (status)
         return status;

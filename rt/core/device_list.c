@@ -1,6 +1,7 @@
 /* Which devices a program has. The list is made once, for the modules that are registered when it is first needed. */
 #include "core/device.h"
 #include "core/module.h"
+#include "core/tools.h"
 #include "devices/machine.h"
 
 static const DeviceOps *const ops_of_kind[] = {&cpu_device_ops, &nvidia_device_ops, &amd_device_ops};
@@ -39,8 +40,11 @@ static bool works(Device *device) {
 
 static void list_devices(void) {
     const char *forced = settings()->target;
+    if (!tools_open())
+        device_disable_all("the program cannot run without its tools");
+    unsigned allowed = code_is_probed() ? 1U << PROCESSOR_CPU : settings()->devices;
     ContainerVec containers = module_containers(&lasting);
-    machine = machine_probe(&lasting, select_drivers(&containers, forced) & settings()->devices);
+    machine = machine_probe(&lasting, select_drivers(&containers, forced) & allowed);
     vec_each(absence, &machine.absences)
         if (!forced && (settings()->log || absence->is_fault))
             report("%s", absence->why);
@@ -48,14 +52,14 @@ static void list_devices(void) {
     int listed = 0;
     ProcessorVec chosen = select_processors(&lasting, &machine, &containers, forced);
     vec_each(processor, &chosen) {
-        if (!(settings()->devices & 1U << (*processor)->kind))
+        if (!(allowed & 1U << (*processor)->kind))
             continue;
         if (listed >= MAX_DEVICES - ((*processor)->kind != PROCESSOR_CPU && cpu_device.number < 0))
             continue;
         devices[listed] = open_device(*processor, listed);
         listed += listed || works(devices[0]);
     }
-    if (!listed && !(settings()->devices & 1U << PROCESSOR_CPU))
+    if (!listed && !(allowed & 1U << PROCESSOR_CPU))
         device_disable_all(
             device_explain(&lasting, "configure.ocelot rules out the CPU, and no GPU that it allows has an image"));
     if (!listed)

@@ -18,6 +18,10 @@ __attribute__((constructor)) static void find_prefix(void) {
         prefix = dirname(dirname(library_path));
 }
 
+const char *runtime_prefix(void) {
+    return prefix;
+}
+
 JitOptions jit_default_options(void) {
     return (JitOptions){.opt_level = settings()->opt_level};
 }
@@ -34,8 +38,8 @@ static const char *fresh_path(Arena *arena, int file) {
     return arena_printf(arena, "%s%d", path, file);
 }
 
-/* From memory, so that each load has its own variables and needs no disk. Its constructor registers the module. */
-static void *open_library(Arena *arena, JitAnswer *answer) {
+/* From memory, so that each load has its own variables and needs no disk. */
+void *jit_open(Arena *arena, JitAnswer *answer) {
     int file = memory_file("ocelot-module", answer->library);
     void *library = file < 0 ? NULL : dlopen(fresh_path(arena, file), RTLD_NOW | RTLD_LOCAL);
     if (!library) {
@@ -48,7 +52,7 @@ static void *open_library(Arena *arena, JitAnswer *answer) {
     return library;
 }
 
-static JitAnswer ask(Arena *arena, const Source *inputs, size_t count, JitOptions options) {
+JitAnswer jit_compile(Arena *arena, const Source *inputs, size_t count, JitOptions options) {
     JitRequest request = {jit_target(settings()->target), options, inputs, count};
     uint64_t start = monotonic_ns();
     JitAnswer answer = jit_ask(arena, prefix, &request);
@@ -73,8 +77,8 @@ Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions opt
     if (!count)
         return ERROR_INVALID_VALUE;
     runtime_unlock();
-    JitAnswer answer = ask(arena, inputs, count, options);
-    void *library = module && answer.outcome == JIT_DONE ? open_library(arena, &answer) : NULL;
+    JitAnswer answer = jit_compile(arena, inputs, count, options);
+    void *library = module && answer.outcome == JIT_DONE ? jit_open(arena, &answer) : NULL;
     const OcelotModuleRecord *const *record = library ? dlsym(library, JIT_MODULE_SYMBOL) : NULL;
     runtime_lock();
     *log = answer.log;

@@ -1,4 +1,4 @@
-/* Modules that are compiled while the program runs. Each function lets go of the lock meanwhile. */
+/* Modules that are compiled while the program runs. */
 #ifndef OCELOT_RT_CORE_JIT_H
 #define OCELOT_RT_CORE_JIT_H
 
@@ -8,6 +8,16 @@
 
 /* What the settings ask for. */
 JitOptions jit_default_options(void);
+
+/* The folder above that of this library. */
+const char *runtime_prefix(void);
+
+/* These two do not touch the lock, but a library that is no substitute takes it to register its module. */
+JitAnswer jit_compile(Arena *arena, const Source *inputs, size_t count, JitOptions options);
+/* NULL if it fails, and then the answer says why. */
+void *jit_open(Arena *arena, JitAnswer *answer);
+
+/* The rest let go of the lock meanwhile. */
 
 /* Links the inputs, which are PTX or fatbins, into a new module with variables of its own. If `module` is NULL, they
  * are only compiled. Nothing is printed: `*log` gets the warnings and errors, each with its newline, in `arena`. */

@@ -2,6 +2,7 @@
 
 #include "core/capture.h"
 #include "core/device.h"
+#include "core/tools.h"
 #include "support/map.h"
 
 #include <search.h>
@@ -53,6 +54,7 @@ Allocation *memory_borrow(Context *context, MemoryKind kind, MemoryOwner owner, 
     static uint64_t last_serial;
     allocation->serial = ++last_serial;
     LIST_INSERT_HEAD(&allocations, allocation, link);
+    tell_tools(allocated, allocation);
     return allocation;
 }
 
@@ -137,6 +139,7 @@ static void give_back(Allocation *allocation) {
     if (allocation->is_gone)
         return;
     allocation->is_gone = true;
+    tell_tools(released, allocation);
     tdelete(allocation, &by_address, compare_ranges);
     LIST_REMOVE(allocation, link);
     if (allocation->owner == OWNER_ARRAY)
@@ -181,12 +184,18 @@ Status allocation_end_after_work(Allocation *allocation) {
     return device_observe(device);
 }
 
+static Status check_free(const void *base, bool is_valid) {
+    if (!is_valid)
+        tell_tools(refused_free, base);
+    return valid(is_valid);
+}
+
 Status memory_free(void *base, bool host) {
     if (!base)
         return STATUS_OK;
     Allocation *allocation = memory_find_base(base);
     bool is_expected_kind = allocation && ((allocation->kind == MEMORY_HOST) == host || allocation->pool);
-    return STEPS(valid(is_expected_kind && allocation->live), capture_refuse_unsafe(),
+    return STEPS(check_free(base, is_expected_kind && allocation->live), capture_refuse_unsafe(),
                  allocation_end_after_work(allocation));
 }
 
@@ -272,7 +281,7 @@ Status memory_free_async(Stream *stream, void *base) {
         return status;
     Allocation *allocation = memory_find_base(base);
     if (!allocation || !allocation->live || (allocation->kind == MEMORY_HOST && !allocation->pool))
-        return ERROR_INVALID_VALUE;
+        return check_free(base, false);
     if (!fence_passed(queue_end(stream->queue)))
         queue_push(stream->queue, work_of_allocation(WORK_FREE, allocation));
     allocation_end(allocation);
@@ -288,6 +297,7 @@ Status memory_count_free(Device *device, size_t *bytes) {
 
 void memory_clear(const Context *context) {
     bool is_gpu = context->device != &cpu_device;
+    tell_tools(clearing, context);
     for (Allocation *allocation = LIST_FIRST(&allocations), *next; allocation; allocation = next) {
         next = LIST_NEXT(allocation, link);
         bool lasts = allocation->owner == OWNER_MODULE || allocation->block || (allocation->pool && !is_gpu);

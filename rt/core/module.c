@@ -3,6 +3,7 @@
 #include "core/jit.h"
 #include "core/memory.h"
 
+#include <dlfcn.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,6 +160,7 @@ EXPORT void ocelot_rt_register(const OcelotModuleRecord *record) {
 EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
     runtime_lock();
     Module *module = module_of_record(record);
+    void *substitute = NULL;
     /* At exit nothing is unmapped, and other threads and destructors may still use the module. */
     if (module && !queue_exiting()) {
         queue_wait_all();
@@ -168,10 +170,13 @@ EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
         LIST_REMOVE(module, link);
         for (size_t i = 0; i < MAX_DEVICES; i++)
             unload(module->instances[i]);
+        substitute = module->substitute_library;
         arena_free(&module->arena);
         free(module);
     }
     runtime_unlock();
+    if (substitute)
+        dlclose(substitute);
 }
 
 /* The API forgets it first, so that no other thread destroys it too. At exit pending work may still run its code. */

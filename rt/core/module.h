@@ -78,6 +78,11 @@ struct Module {
     bool has_managed;
     Device *home;
     Vec(Mirror) mirrors;
+
+    /* For the tools. See rebuild.h. */
+    const OcelotCpuImage *substitute;
+    void *substitute_library;
+    const struct TracedModule *traced;
 };
 
 enum { ANY_UNIT = UINT32_MAX };

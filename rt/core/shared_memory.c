@@ -1,5 +1,6 @@
 #include "core/shared_memory.h"
 
+#include "core/tools.h"
 #include "devices/cpu/cpu.h"
 
 #include <string.h>
@@ -17,6 +18,7 @@ static Status share(Allocation *allocation) {
     Status status = cpu_share(allocation->base, allocation->size, &file);
     if (status || allocation->name.serial)
         return status;
+    tell_tools(written_unseen, allocation->base, allocation->size);
     if (!last_serial)
         pthread_atfork(NULL, NULL, fail_in_child);
     allocation->name = (MemoryName){file.name, (size_t)(allocation->base - file.base), allocation->size, ++last_serial};

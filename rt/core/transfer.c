@@ -1,6 +1,7 @@
 #include "core/transfer.h"
 
 #include "core/mapping.h"
+#include "core/tools.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -16,15 +17,22 @@ static size_t span_of(Region region, Extent extent) {
     return overflows ? SIZE_MAX : span;
 }
 
-static Status check_region(Region region, Extent extent, bool on_device, Access access) {
+static Status check_span(Region region, size_t span, bool on_device, Access access) {
     const Allocation *allocation = memory_find(region.base);
-    size_t span = span_of(region, extent);
     if (allocation && allocation->block)
         return valid(mapping_allows(region.base, span, access));
     /* A copy may run on from registered memory into its neighbours. */
     if (!allocation || (allocation->owner == OWNER_PROGRAM && !on_device))
         return valid(region.base && !on_device && span <= PTRDIFF_MAX);
     return valid(span <= allocation->size - (size_t)(region.base - allocation->base));
+}
+
+static Status check_region(Region region, Extent extent, bool on_device, Access access) {
+    size_t span = span_of(region, extent);
+    Status status = check_span(region, span, on_device, access);
+    if (status)
+        tell_tools(refused_transfer, region.base, span, access == ACCESS_ALL);
+    return status;
 }
 
 Status copy_check(const Copy *copy) {

@@ -1,5 +1,6 @@
 /* The calls that kernels make. A fault here ends the kernel, so its memory is never touched under the lock. */
 #include "api/cudart/cudart.h"
+#include "core/tools.h"
 #include "devices/cpu/family.h"
 #include "devices/cpu/worker.h"
 
@@ -84,6 +85,8 @@ static uint64_t add_buffer(Buffer model) {
         align_up((uintptr_t)arena_array(&family->arena, char, model.bytes + BUFFER_ALIGNMENT), BUFFER_ALIGNMENT);
     map_put(&family->arena, &family->buffers, (void *)data, buffer);
     runtime_unlock();
+    if (code_is_probed())
+        tools->kernel_allocated((void *)data, model.bytes, false);
     return data;
 }
 
@@ -303,5 +306,10 @@ EXPORT uint64_t ocelot_rt_device_call(uint32_t call, const uint64_t *arguments) 
 #define CALL(name, sizes) call_##name,
     static uint64_t (*const calls[])(const Argument *) = {OCELOT_DEVICE_CALLS(CALL)};
     kernel_probe_stack();
-    return calls[call]((const Argument *)arguments);
+    if (code_is_probed())
+        tools->device_call(false);
+    uint64_t result = calls[call]((const Argument *)arguments);
+    if (code_is_probed())
+        tools->device_call(true);
+    return result;
 }

@@ -1,5 +1,6 @@
 /* How calls begin and end, each thread's last error, and the names of errors. */
 #include "api/cudart/cudart.h"
+#include "core/tools.h"
 
 _Thread_local bool cudart_per_thread_call;
 _Thread_local uint8_t cudart_face;
@@ -46,6 +47,8 @@ cudaError_t leave(Status status) {
     else if (status != STATUS_OK && status != STATUS_NOT_READY)
         last_error = status;
     cudart_face = FACE_RUNTIME;
+    if (status != STATUS_OK && status != STATUS_NOT_READY)
+        tell_tools(call_failed, error_name((cudaError_t)status));
     return (cudaError_t)status;
 }
 

@@ -2,7 +2,9 @@
  *
  * Many programs read or write a little past an array and get away with it on a GPU. Here too such an access
  * lands in mapped memory, and damages nothing of the host's. */
+#include "core/tools.h"
 #include "devices/cpu/cpu.h"
+#include "devices/cpu/quarantine.h"
 
 #include <string.h>
 #include <sys/mman.h>
@@ -111,6 +113,8 @@ static char *obtain_large(size_t bytes) {
 
 void *cpu_allocate(size_t bytes, bool shareable) {
     static size_t step;
+    if (memory_is_isolated())
+        return isolated_allocate(bytes);
     if (bytes <= MAX_SMALL_BYTES)
         return allocate_small(&slabs_of[shareable], small_class(bytes));
     char *base = obtain_large(large_bytes(bytes));
@@ -122,6 +126,8 @@ static Span large_span(void *memory, size_t bytes) {
 }
 
 static Span span_holding(void *memory, size_t bytes) {
+    if (memory_is_isolated())
+        return (Span){memory, align_up(bytes, PAGE_BYTES)};
     vec_each(slab, &slabs_of[true].all)
         if ((uintptr_t)memory - (uintptr_t)slab->base < slab->bytes)
             return *slab;
@@ -148,23 +154,30 @@ Status cpu_share(void *memory, size_t bytes, SharedFile *file) {
     return status;
 }
 
-static void unmap_shared(SharedFile *file) {
-    munmap(file->base - MARGIN_BYTES, MARGIN_BYTES);
-    munmap(file->base + file->bytes, MARGIN_BYTES);
-    shared_file_close(file);
-    *file = vec_pop(&shared_spans);
+/* Returns false if the span is not shared. */
+static bool unmap_shared(Span span) {
+    SharedFile *file = find_shared(span);
+    if (file) {
+        shared_file_close(file);
+        *file = vec_pop(&shared_spans);
+    }
+    return file;
 }
 
 void cpu_release(void *memory, size_t bytes, bool shareable) {
+    if (memory_is_isolated()) {
+        isolated_release(memory, bytes, unmap_shared(span_holding(memory, bytes)));
+        return;
+    }
     if (bytes <= MAX_SMALL_BYTES) {
         size_t class = small_class(bytes);
         vec_push(&bookkeeping, &slabs_of[shareable].free[class], memory);
         return;
     }
     Span span = large_span(memory, bytes);
-    SharedFile *file = find_shared(span);
-    if (file) {
-        unmap_shared(file);
+    if (unmap_shared(span)) {
+        munmap(span.base - MARGIN_BYTES, MARGIN_BYTES);
+        munmap(span.base + span.bytes, MARGIN_BYTES);
         return;
     }
     size_t budget = cpu_device.info.memory_bytes / KEPT_SHARE_OF_MEMORY;

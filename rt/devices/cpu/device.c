@@ -1,5 +1,7 @@
 /* The CPU as a device. Its memory is the host's, and each worker thread is a multiprocessor. */
 #include "core/module.h"
+#include "core/rebuild.h"
+#include "core/tools.h"
 #include "devices/cpu/cpu.h"
 #include "devices/cpu/family.h"
 
@@ -47,7 +49,10 @@ static void start_variable(Arena *arena, Variable *variable) {
 static const char *load(Instance *instance, ImageChoice choice) {
     Module *module = instance->module;
     const Catalog *catalog = &module->container.catalog;
-    const OcelotCpuImage *image = module->record->cpu_images[choice.index];
+    const char *problem = tools && tools->rebuild.is_substitute ? module_rebuild(module, tools->rebuild) : NULL;
+    if (problem)
+        return problem;
+    const OcelotCpuImage *image = module->substitute ?: module->record->cpu_images[choice.index];
     for (size_t i = 0; i < catalog->kernels.count; i++)
         instance->kernels[i].code = image->kernels[i];
     for (size_t i = 0; i < catalog->variables.count; i++)

@@ -1,6 +1,7 @@
 /* Warps take turns. Within a turn the lanes run one after another, each until it waits, for as long as any can.
  * A lane that polls sits out until its warp's next turn, so every thread makes progress whatever the others do.
  * The fiber that stops picks the next and switches straight to it. */
+#include "core/tools.h"
 #include "devices/cpu/worker.h"
 
 #include <string.h>
@@ -30,7 +31,13 @@ static uint32_t lanes_with_key(const Warp *warp, uint32_t among, uint32_t key) {
     return lanes;
 }
 
+static const OcelotBlock *abi_of(const Fibers *fibers) {
+    return fibers->all[0].thread.block;
+}
+
 static void open_barrier(Fibers *fibers, Barrier *barrier) {
+    if (code_is_probed())
+        tools->barrier_opened(abi_of(fibers), (uint32_t)(barrier - fibers->barriers), barrier->waiting);
     each_bit(index, barrier->waiting) {
         Warp *warp = &fibers->warps[index];
         wake(warp, warp->parked, barrier->votes);
@@ -50,6 +57,8 @@ static void try_arrival(Fibers *fibers, Warp *warp) {
     const Fiber *first = &warp->lanes[__builtin_ctz(warp->arriving)];
     if (lanes_with_key(warp, warp->arriving, first->key) != warp->arriving)
         return;
+    if (code_is_probed())
+        tools->warp_arrived(abi_of(fibers), (uint32_t)(warp - fibers->warps), first->key);
     Barrier *barrier = &fibers->barriers[first->key];
     barrier->needed = (uint32_t)(align_up(first->threads, OCELOT_WARP_SIZE) / OCELOT_WARP_SIZE);
     barrier->arrived++;
@@ -63,6 +72,15 @@ static void try_arrival(Fibers *fibers, Warp *warp) {
     try_barrier(fibers, barrier);
 }
 
+static void run_collective(const Fiber *fiber, uint32_t members) {
+    if (fiber->function)
+        fiber->function(fiber->thread.slots, members);
+    else if (code_is_probed())
+        tools->warp_synchronized(fiber->thread.block, fiber->thread.place.index / OCELOT_WARP_SIZE, members);
+    fiber->warp->applying &= ~members;
+    fiber->warp->ready |= members;
+}
+
 /* Runs the collective that a lane waits at, if all its members do. */
 static void try_collective(const Fiber *fiber) {
     Warp *warp = fiber->warp;
@@ -72,10 +90,7 @@ static void try_collective(const Fiber *fiber) {
     each_bit(lane, members)
         if (warp->lanes[lane].key != fiber->key || warp->lanes[lane].function != fiber->function)
             return;
-    if (fiber->function)
-        fiber->function(fiber->thread.slots, members);
-    warp->applying &= ~members;
-    warp->ready |= members;
+    run_collective(fiber, members);
 }
 
 static void converge_lowest_site(Warp *warp) {
@@ -134,6 +149,25 @@ static _Noreturn void report_deadlock(const Fibers *fibers) {
                 barrier->needed ?: fibers->live_warps, id);
 }
 
+/* For the checker, which goes on after a deadlock. Lanes that wait in vain for their warp go first. */
+static void break_deadlock(Fibers *fibers) {
+    for (Warp *warp = fibers->warps; warp < fibers->warps + fibers->warp_count; warp++) {
+        if (warp->applying) {
+            const Fiber *first = &warp->lanes[__builtin_ctz(warp->applying)];
+            run_collective(first, lanes_with_key(warp, warp->applying, first->key));
+            return;
+        }
+        if (warp->arriving) {
+            wake(warp, warp->arriving, warp->votes);
+            warp->arriving = warp->staying = warp->votes = 0;
+            return;
+        }
+    }
+    for (size_t id = 0; id < BARRIER_COUNT; id++)
+        if (fibers->barriers[id].waiting)
+            open_barrier(fibers, &fibers->barriers[id]);
+}
+
 /* After every warp has had a turn: whether to go round again rather than let other blocks run. */
 static bool goes_on(Fibers *fibers) {
     uint32_t ready = 0;
@@ -142,8 +176,11 @@ static bool goes_on(Fibers *fibers) {
             return false;
         ready |= fibers->warps[i].ready;
     }
-    if (!ready && fibers->live_warps && !excuse_exited_warps(fibers))
-        report_deadlock(fibers);
+    if (!ready && fibers->live_warps && !excuse_exited_warps(fibers)) {
+        if (!code_is_probed() || !tools->deadlocked(abi_of(fibers)))
+            report_deadlock(fibers);
+        break_deadlock(fibers);
+    }
     return fibers->live_warps && !cpu_device.failure;
 }
 
@@ -215,6 +252,7 @@ void fibers_begin(Block *block) {
     uint32_t count = block->abi.gang_count, each = block->variant->tier == OCELOT_TIER_WARP ? 1 : OCELOT_WARP_SIZE;
     fibers->warp_count = fibers->live_warps = (count + each - 1) / each;
     fibers->turn = fibers->stacks_taken = fibers->spare_count = 0;
+    block->traced = NULL;
     block->cluster->barrier.live += count;
     memset(fibers->barriers, 0, sizeof fibers->barriers);
     for (uint32_t i = 0; i < fibers->warp_count; i++) {
@@ -278,6 +316,8 @@ EXPORT void ocelot_rt_barrier_arrive(uint32_t id, uint32_t threads) {
 
 EXPORT void ocelot_rt_warp_apply(OcelotWarpFunction *function, uint32_t members) {
     Fiber *fiber = waiter();
+    if (code_is_probed())
+        tools->collective_joined(members);
     fiber->key = members;
     fiber->function = function;
     fiber->warp->applying |= fiber->bit;

@@ -1,5 +1,6 @@
 /* Runs the blocks of a launch. Blocks that may wait are claimed in rising order from a single range, so one that waits
  * for an earlier one waits for a block that has started. */
+#include "core/tools.h"
 #include "devices/cpu/claims.h"
 #include "devices/cpu/team.h"
 #include "devices/cpu/worker.h"
@@ -30,6 +31,7 @@ typedef struct Grid {
     uint64_t block_count;
     uint64_t alone_until; /* If not 0, one thread has begun alone, and stops after this time if the team is free. */
     Claims *claims;
+    TracedLaunch *traced; /* NULL without tools. */
     _Alignas(CACHE_LINE_BYTES) uint32_t sync_workspace[CACHE_LINE_BYTES / sizeof(uint32_t)];
 } Grid;
 
@@ -173,8 +175,12 @@ static bool advance_blocks(const Share *share, Residents *residents) {
     residents->count = 0;
     for (size_t i = 0; i < count && !share->device->failure; i++) {
         Block *block = worker->running = worker->blocks.items[i];
+        if (code_is_probed())
+            tools->resume(share->grid->traced, &block->abi);
         bool has_ended = fibers_advance(block, &worker->home);
         worker->running = NULL;
+        if (code_is_probed())
+            tools->suspend(&block->abi);
         if (!has_ended) {
             worker->blocks.items[i] = worker->blocks.items[residents->count];
             worker->blocks.items[residents->count++] = block;
@@ -187,6 +193,8 @@ static void notice_stall(const Share *share, Residents *residents) {
     if (++residents->rounds % ROUNDS_BETWEEN_CLOCKS)
         return;
     sched_yield(); /* What they wait for may be a thread that has no core. */
+    if (code_is_probed() && tools->stalled(share->grid->traced))
+        device_fail(&cpu_device, ERROR_LAUNCH_FAILED);
     uint64_t now = monotonic_ns();
     if (!residents->stalled_since)
         residents->stalled_since = now;
@@ -280,7 +288,7 @@ static void run_alone(Grid *grid, uint64_t at_least_ns) {
 static void run_grid(Grid *grid) {
     const Device *device = &cpu_device;
     unsigned workers = device->info.multiprocessors;
-    if (workers == 1 || grid->block_count == 1) {
+    if (workers == 1 || grid->block_count == 1 || code_is_probed()) {
         take_part(grid, 0, 1);
         return;
     }
@@ -305,7 +313,9 @@ void cpu_run(const Launch *launch) {
     if (leader) {
         plan_update(&leader->plan, grid.variant, launch->block);
         describe_blocks(&grid, &leader->plan);
+        grid.traced = tools ? tools->launch_begin(launch, grid.variant, &grid.model) : NULL;
         run_grid(&grid);
+        tell_tools(launch_end, grid.traced);
     }
     if (!claims_are_over(&claims) && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
         report("no memory for the stacks of kernel %s", launch->kernel->info->name);

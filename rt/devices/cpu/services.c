@@ -1,4 +1,6 @@
 /* The services that neither wait nor print: failures, clocks and the device heap. */
+#include "core/tools.h"
+#include "devices/cpu/quarantine.h"
 #include "devices/cpu/worker.h"
 
 #include <search.h>
@@ -42,6 +44,13 @@ static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
 static void *heap_blocks; /* A tsearch() tree, so that a bad free is known for what it is. */
 static size_t heap_bytes;
 
+static void free_block(void *block, size_t bytes) {
+    (void)bytes;
+    free(block);
+}
+
+static Quarantine freed_blocks = {.release = free_block, .max_bytes = 256 << 20};
+
 static int compare_addresses(const void *a, const void *b) {
     return ((uintptr_t)a > (uintptr_t)b) - ((uintptr_t)a < (uintptr_t)b);
 }
@@ -66,6 +75,8 @@ EXPORT void *ocelot_rt_malloc(uint64_t bytes) {
     pthread_mutex_lock(&heap_lock);
     HeapBlock *block = add_heap_block(bytes);
     pthread_mutex_unlock(&heap_lock);
+    if (block && code_is_probed())
+        tools->kernel_allocated(block->data, bytes, true);
     return block ? block->data : NULL;
 }
 
@@ -78,10 +89,14 @@ EXPORT void ocelot_rt_free(void *memory) {
     bool is_known = tdelete(block, &heap_blocks, compare_addresses);
     if (is_known) {
         heap_bytes -= block->bytes;
-        free(block);
+        if (memory_is_isolated())
+            quarantine_add(&freed_blocks, block, block->bytes);
+        else
+            free(block);
     }
     pthread_mutex_unlock(&heap_lock);
-    if (!is_known)
+    bool is_excused = code_is_probed() && tools->kernel_freed(memory, is_known);
+    if (!is_known && !is_excused)
         kernel_fail(ERROR_ILLEGAL_ADDRESS, "free of %p, which malloc did not return or is already freed", memory);
 }
 

@@ -1,4 +1,5 @@
 /* Copies and fills. Large ones are shared among the team, since one core cannot saturate memory. */
+#include "core/tools.h"
 #include "devices/cpu/cpu.h"
 #include "devices/cpu/team.h"
 
@@ -44,9 +45,11 @@ static void transfer_share(void *data, unsigned member, unsigned members) {
 static void perform(Transfer *transfer, bool may_share) {
     unsigned workers = cpu_device.info.multiprocessors;
     Extent extent = transfer->extent;
+    uint64_t start = tools ? monotonic_ns() : 0;
     bool is_worth_sharing = may_share && workers > 1 && extent.width * extent.height * extent.depth >= MIN_SHARED_BYTES;
     if (!extent_is_empty(extent) && !(is_worth_sharing && team_try(workers, transfer_share, transfer)))
         transfer_share(transfer, 0, 1);
+    tell_tools(transferred, transfer->copy, transfer->fill, start);
 }
 
 void cpu_copy(const Copy *copy) {

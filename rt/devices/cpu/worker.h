@@ -15,7 +15,8 @@ typedef struct Block {
     OcelotBlock abi;
     const Kernel *kernel;
     Family *family;
-    char *window; /* Its own, for when it is in no cluster. */
+    struct TracedBlock *traced; /* The tools' notes, once they have seen it. */
+    char *window;               /* Its own, for when it is in no cluster. */
     Cluster *cluster, alone;
     const OcelotVariant *variant;
     Stacks *stacks;                                /* One of the following. */

@@ -1,0 +1,2 @@
+add_library(ocelot_instrument STATIC probes.c)
+target_link_libraries(ocelot_instrument PUBLIC ocelot_frontend)

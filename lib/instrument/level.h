@@ -1,0 +1,15 @@
+#ifndef OCELOT_INSTRUMENT_LEVEL_H
+#define OCELOT_INSTRUMENT_LEVEL_H
+
+/* How much of what it does compiled code tells the tools. Each level includes those before it. */
+typedef enum ProbeLevel {
+    PROBES_NONE,
+    PROBES_MEMORY, /* Accesses, and a step before each call, fence, barrier and collective. */
+    PROBES_INSTRUCTIONS,
+    PROBES_REGISTERS, /* Registers stay in memory, where the tools can read them. */
+} ProbeLevel;
+
+/* Defines the probes. It lies here below the prefix. */
+#define TOOLS_LIBRARY "lib/ocelot/libocelot-tools.so"
+
+#endif

@@ -1,0 +1,44 @@
+/* The contract between probed code and rt/tools. Such code is never stored, so this may change freely.
+ *
+ * The tools parse the same PTX as the compiler, so a probe names a function or an instruction by its place in it. */
+#ifndef OCELOT_INSTRUMENT_PROBES_H
+#define OCELOT_INSTRUMENT_PROBES_H
+
+#include "frontend/module.h"
+#include "instrument/level.h"
+
+typedef enum ProbeKind { PROBE_LOAD, PROBE_STORE, PROBE_UPDATE, PROBE_EXCHANGE } ProbeKind;
+
+/* What is known of an access before it runs. It travels as one word. */
+typedef union ProbeForm {
+    struct {
+        ProbeKind kind : 2;
+        PtxSpace space : 3;
+        unsigned alignment : 6; /* In bytes. */
+        bool is_strong : 1;     /* Volatile or atomic. */
+        bool acquires : 1, releases : 1;
+        bool has_block_scope : 1;
+    };
+    uint32_t word;
+} ProbeForm;
+
+/* The most bytes of a store that a probe is shown. */
+enum { PROBE_VALUE_BYTES = 32 };
+
+/* The symbols whose addresses a function passes when it is entered. */
+PtxSymbolVec probed_symbols(Arena *arena, const PtxFunction *function, ProbeLevel level);
+
+/* A branch to itself, which is what remains of a loop that waits for a variable that is not volatile. */
+bool is_empty_loop(const PtxFunction *function, const PtxStatement *instruction);
+
+/* `symbol` is the function's place among those of its unit. */
+void ocelot_probe_enter(uint32_t unit, uint32_t symbol, void *const *addresses);
+void ocelot_probe_leave(void);
+/* Comes before an instruction of the current function, whatever its guard says. */
+void ocelot_probe_step(uint32_t statement, uint32_t guard);
+/* Returns the address to use instead. `origin` is some address in the object that this one was derived from, or just
+ * past it, or else has no meaning. `value` is what a plain store writes, or NULL. */
+void *ocelot_probe_access(uint32_t statement, uint32_t form, void *address, uint64_t origin, uint32_t bytes,
+                          const void *value);
+
+#endif

@@ -1,0 +1,127 @@
+/* Calls that tell the tools what a thread is about to do. See instrument/probes.h. */
+#include "translate/translator.h"
+
+#define STEPPED_OPCODES                                                                                                \
+    "call|trap|membar|fence|bar|barrier|bar.warp|barrier.cluster|shfl|vote|match|redux|elect|mma|wmma.mma|wmma.load|"  \
+    "wmma.store|ldmatrix|stmatrix|movmatrix"
+
+static Value place_of_statement(const Translator *t) {
+    return word(t, (uint64_t)(t->inst - t->body.function->body.items));
+}
+
+static Value place_of_function(const Translator *t) {
+    const PtxSymbolVec *symbols = &t->units[t->entity->unit]->symbols;
+    size_t place = 0;
+    while (symbols->items[place] != t->entity->symbol)
+        place++;
+    return word(t, place);
+}
+
+void probe_entry(Translator *t) {
+    if (!t->options->probes)
+        return;
+    PtxSymbolVec symbols = probed_symbols(t->arena, t->body.function, t->options->probes);
+    Access list = {.pointer = LLVMBuildAlloca(t->entry_builder, LLVMArrayType2(t->ir->ptr, symbols.count), "symbols")};
+    for (size_t i = 0; i < symbols.count; i++) {
+        const PtxSymbol *symbol = symbols.items[i];
+        store_to(t, advance(t, list, i * sizeof(void *)),
+                 symbol->kind == PTX_SYMBOL_REGISTER ? expose_register(t, symbol) : symbol_pointer(t, symbol));
+    }
+    MARK(t, PROBE_ENTER, word(t, t->entity->unit), place_of_function(t), list.pointer);
+}
+
+void probe_returns(Translator *t) {
+    if (!t->options->probes)
+        return;
+    ir_each_block(block, t->body.value) {
+        Value last = LLVMGetBasicBlockTerminator(block);
+        if (last && ir_opcode(last) == LLVMRet) {
+            LLVMPositionBuilderBefore(t->builder, last);
+            MARK(t, PROBE_LEAVE, NULL);
+        }
+    }
+}
+
+void probe_step(Translator *t) {
+    ProbeLevel level = t->options->probes;
+    if (!level || (level == PROBES_MEMORY && !is(t, STEPPED_OPCODES) && !is_empty_loop(t->body.function, t->inst)))
+        return;
+    Value guard = t->inst->guard ? resize(t, read_operand(t, t->inst->guard), 32, false) : word(t, 1);
+    MARK(t, PROBE_STEP, place_of_statement(t), guard);
+}
+
+/* Only the variables that carry a call's arguments and results belong to no function's probed symbols. */
+static bool is_call_argument(const Translator *t, const PtxSymbol *base) {
+    if (!base || base->kind != PTX_SYMBOL_VARIABLE || base->space != PTX_PARAM)
+        return false;
+    vec_each(param, &t->body.function->params)
+        if (*param == base)
+            return false;
+    return true;
+}
+
+/* Every thread reads its parameters, and mostly in a way that cannot go wrong. */
+static bool is_plain_parameter(const PtxOperand *address, Value bytes) {
+    const PtxSymbol *base = address->symbol;
+    int64_t size;
+    return base && base->kind == PTX_SYMBOL_VARIABLE && base->space == PTX_PARAM && !address->items.count &&
+           ir_is_int(bytes, &size) && address->value < base->size && address->value + (uint64_t)size <= base->size;
+}
+
+static Access probe(Translator *t, size_t index, Access access, ProbeForm form, Value bytes, Value value) {
+    const PtxOperand *address = operand(t, index);
+    if (is_call_argument(t, address->symbol) ||
+        (t->options->probes == PROBES_MEMORY && is_plain_parameter(address, bytes)))
+        return access;
+    form.space = access.space;
+    access.pointer = MARK(t, PROBE_ACCESS, place_of_statement(t), word(t, form.word), access.pointer,
+                          origin_of(t, address), resize(t, bytes, 32, false), value ?: LLVMConstNull(t->ir->ptr));
+    access.is_invariant = false;
+    return access;
+}
+
+static ProbeForm plain_form(ProbeKind kind, unsigned alignment) {
+    ProbeForm form = {.word = 0};
+    form.kind = kind;
+    form.alignment = alignment;
+    form.is_strong = kind >= PROBE_UPDATE;
+    return form;
+}
+
+Access probe_range(Translator *t, size_t index, Access access, ProbeKind kind, Value bytes, unsigned alignment) {
+    return t->options->probes ? probe(t, index, access, plain_form(kind, alignment), bytes, NULL) : access;
+}
+
+static Value stored_value(Translator *t) {
+    if (!t->body.stored)
+        t->body.stored = LLVMBuildAlloca(t->entry_builder, LLVMArrayType2(t->ir->i64, PROBE_VALUE_BYTES / 8), "stored");
+    for (unsigned i = 0; i < t->mnemonic->vector_length; i++) {
+        const PtxOperand *value = operand(t, 1)->items.items[i];
+        if (value->kind == PTX_OPERAND_SINK)
+            return NULL;
+        store_to(t, advance(t, (Access){.pointer = t->body.stored}, i * t->type->bits / 8), read_operand(t, value));
+    }
+    return t->body.stored;
+}
+
+Access probed_access(Translator *t, size_t index, ProbeKind kind) {
+    Access access = access_of(t, index, t->mnemonic->spaces[0]);
+    if (!t->options->probes)
+        return access;
+    const PtxMnemonic *mnemonic = t->mnemonic;
+    unsigned bytes = t->type->bits / 8 * mnemonic->vector_length;
+    ProbeForm form = plain_form(kind, bytes);
+    form.acquires = ptx_has_modifier(mnemonic, "acquire|acq_rel");
+    form.releases = ptx_has_modifier(mnemonic, "release|acq_rel");
+    form.is_strong |= ptx_has_modifier(mnemonic, "volatile|cv|relaxed|acquire|release");
+    form.has_block_scope = ptx_has_modifier(mnemonic, "cta");
+    return probe(t, index, access, form, word(t, bytes), kind == PROBE_STORE ? stored_value(t) : NULL);
+}
+
+Access probe_mbarrier(Translator *t, size_t index, Access barrier, ProbeKind kind, Value bytes) {
+    ProbeForm form = plain_form(kind, MBARRIER_BYTES);
+    form.acquires = kind == PROBE_LOAD;
+    form.releases = kind == PROBE_UPDATE;
+    form.is_strong = kind != PROBE_STORE;
+    return t->options->probes ? probe(t, index, barrier, form, bytes, NULL) : barrier;
+}

@@ -1,0 +1,54 @@
+#include "core/rebuild.h"
+
+#include "core/jit.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+/* The same PTX gives the same tables, unless another release has linked it by other rules. */
+static bool has_same_tables(Arena *arena, const OcelotModuleRecord *record, const Catalog *old) {
+    Container container;
+    if (container_read(arena, (Bytes){record->container, record->container_bytes}, &container))
+        return false;
+    const Catalog *new = &container.catalog;
+    bool is_same = new->kernels.count == old->kernels.count && new->variables.count == old->variables.count;
+    for (size_t i = 0; is_same && i < old->kernels.count; i++)
+        is_same = strcmp(new->kernels.items[i].name, old->kernels.items[i].name) == 0;
+    for (size_t i = 0; is_same && i < old->variables.count; i++)
+        is_same = strcmp(new->variables.items[i].name, old->variables.items[i].name) == 0;
+    return is_same;
+}
+
+static const char *rebuild(Arena *arena, Module *module, JitOptions options) {
+    const Container *container = &module->container;
+    Source *inputs = arena_array(arena, Source, container->units.count);
+    for (size_t i = 0; i < container->units.count; i++) {
+        inputs[i].name = container->units.items[i].name;
+        if (!container_unpack_ptx(arena, container->units.items[i].packed_ptx, &inputs[i].text))
+            return "its PTX is damaged";
+    }
+    JitAnswer answer = jit_compile(arena, inputs, container->units.count, options);
+    void *library = answer.outcome == JIT_DONE ? jit_open(arena, &answer) : NULL;
+    if (!library)
+        return answer.log;
+    const OcelotModuleRecord *const *record = dlsym(library, JIT_MODULE_SYMBOL);
+    if (!has_same_tables(arena, *record, &container->catalog)) {
+        dlclose(library);
+        return "its kernels differ from those of its PTX; link it again";
+    }
+    module->substitute_library = library;
+    module->substitute = (*record)->cpu_images[0];
+    return NULL;
+}
+
+const char *module_rebuild(Module *module, JitOptions options) {
+    if (module->substitute)
+        return NULL;
+    Arena scratch = {0};
+    const char *problem = rebuild(&scratch, module, options);
+    if (problem)
+        problem =
+            arena_printf(&module->arena, "it cannot be compiled again: %.*s", (int)strcspn(problem, "\n"), problem);
+    arena_free(&scratch);
+    return problem;
+}

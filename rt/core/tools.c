@@ -1,0 +1,24 @@
+#include "core/tools.h"
+
+#include "core/jit.h"
+#include "devices/cpu/worker.h"
+
+#include <dlfcn.h>
+
+const Tools *tools;
+
+bool tools_open(void) {
+    if (!settings_ask_for_tools(settings()))
+        return true;
+    static ToolServices services = {.kernel_fail = kernel_fail, .kernel_probe_stack = kernel_probe_stack};
+    services.settings = settings();
+    Arena arena = {0};
+    void *library = dlopen(arena_printf(&arena, "%s/" TOOLS_LIBRARY, runtime_prefix()), RTLD_NOW | RTLD_LOCAL);
+    arena_free(&arena);
+    __typeof__(ocelot_tools_start) *start = library ? dlsym(library, "ocelot_tools_start") : NULL;
+    if (start)
+        tools = start(&services);
+    else
+        report("%s", dlerror());
+    return tools;
+}

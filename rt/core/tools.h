@@ -1,0 +1,73 @@
+/* What the runtime tells the checker, the profiler, the debugger and plug-ins. They lie in a library of their own,
+ * rt/tools, which is opened only if one is asked for. */
+#ifndef OCELOT_RT_CORE_TOOLS_H
+#define OCELOT_RT_CORE_TOOLS_H
+
+#include "core/work.h"
+#include "jit/request.h"
+
+typedef struct TracedLaunch TracedLaunch;
+
+typedef struct Tools {
+    JitOptions rebuild;   /* If it has `is_substitute`, each module is compiled again with these. */
+    bool isolates_memory; /* Allocations lie far apart, and their addresses are not soon used again. */
+
+    /* With the lock held. */
+    void (*allocated)(const Allocation *allocation);
+    void (*released)(const Allocation *allocation);
+    void (*clearing)(const Context *context);
+    void (*written_unseen)(const void *base, size_t bytes); /* It may be written in ways that have no event. */
+    void (*refused_free)(const void *base);
+    void (*refused_transfer)(const void *base, size_t bytes, bool is_write);
+
+    /* Without it. Of a transfer, either `copy` or `fill` is NULL. */
+    void (*call_failed)(const char *error);
+    void (*transferred)(const Copy *copy, const Fill *fill, uint64_t start_ns);
+    TracedLaunch *(*launch_begin)(const Launch *launch, const OcelotVariant *variant, const OcelotBlock *model);
+    void (*launch_end)(TracedLaunch *launch);
+
+    /* The rest come only with probes. A launch then has one worker, and blocks run only between these two. */
+    void (*resume)(TracedLaunch *launch, OcelotBlock *block);
+    void (*suspend)(OcelotBlock *block);
+    /* Its blocks do nothing but poll. Returns whether to give up on them. */
+    bool (*stalled)(TracedLaunch *launch);
+
+    /* From kernel code. */
+    void (*warp_arrived)(const OcelotBlock *block, uint32_t warp, uint32_t barrier);
+    void (*barrier_opened)(const OcelotBlock *block, uint32_t barrier, uint32_t warps);
+    void (*collective_joined)(uint32_t members);
+    void (*warp_synchronized)(const OcelotBlock *block, uint32_t warp, uint32_t lanes);
+    /* No thread can run. Returns whether to let those that wait go on. */
+    bool (*deadlocked)(const OcelotBlock *block);
+    void (*device_call)(bool is_over); /* Before and after, since it takes the lock. */
+    void (*kernel_allocated)(void *base, size_t bytes, bool is_heap);
+    bool (*kernel_freed)(const void *base, bool is_valid); /* Returns whether to go on after an invalid one. */
+} Tools;
+
+/* What the tools may call, since the runtime exports none of it. */
+typedef struct ToolServices {
+    const Settings *settings;
+    void (*kernel_fail)(Status status, const char *format, ...) PRINTF_LIKE(2, 3);
+    void (*kernel_probe_stack)(void);
+} ToolServices;
+
+/* The library's entry. Returns NULL after saying why. */
+const Tools *ocelot_tools_start(const ToolServices *services);
+
+/* NULL in an ordinary run. */
+extern const Tools *tools;
+
+#define tell_tools(event, ...) (tools ? tools->event(__VA_ARGS__) : (void)0)
+
+static inline bool code_is_probed(void) {
+    return tools && tools->rebuild.probes;
+}
+
+static inline bool memory_is_isolated(void) {
+    return tools && tools->isolates_memory;
+}
+
+/* Opens the library if the settings ask for a tool. Returns false if that fails. */
+bool tools_open(void);
+
+#endif

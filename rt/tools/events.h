@@ -1,0 +1,101 @@
+/* The events that tools listen to: those of plug-ins, and some more. Each public type is the first member of the one
+ * here, so a built-in tool can get at the rest. */
+#ifndef OCELOT_RT_TOOLS_EVENTS_H
+#define OCELOT_RT_TOOLS_EVENTS_H
+
+#include "core/tools.h"
+#include "devices/cpu/worker.h"
+#include "tools/code.h"
+
+typedef struct TracedBlock TracedBlock;
+
+struct TracedLaunch {
+    OcelotTraceKernel info;
+    const Launch *launch;
+    const OcelotVariant *variant;
+    const OcelotBlock *model;
+    const TracedModule *code;  /* NULL without probes. */
+    Vec(TracedBlock *) blocks; /* Those that have begun and not ended. */
+    Arena arena;
+    void *check, *profile; /* Each tool's own. */
+};
+
+/* A call that has not returned. */
+typedef struct Frame {
+    const TracedFunction *function;
+    TracedInstruction *at;  /* The last that was probed, or NULL. */
+    void *const *addresses; /* Of the function's symbols. */
+} Frame;
+
+typedef struct TracedThread {
+    OcelotTraceThread info;
+    TracedBlock *block;
+    Vec(Frame) frames; /* The kernel's first. None before it starts and after it ends. */
+} TracedThread;
+
+struct TracedBlock {
+    OcelotTraceBlock info;
+    TracedLaunch *launch;
+    Block *block;
+    uint32_t thread_count;
+    void *check, *profile;
+    TracedThread threads[OCELOT_MAX_BLOCK_THREADS];
+};
+
+typedef struct TracedAccess {
+    OcelotTraceAccess info;
+    ProbeForm form;
+    uintptr_t origin; /* These two are as for ocelot_probe_access(). */
+    const void *value;
+} TracedAccess;
+
+/* The checker's finding, for the debugger to stop at. `thread` is NULL if it is not about the one that runs. */
+typedef void FindingEvent(void *data, const TracedThread *thread);
+
+/* Any member may be NULL. See Tools for those of the same name. */
+typedef struct Listener {
+    OcelotPlugin plugin; /* Its `instruction` gets only what the probes of the session's level tell. */
+    void (*entered)(void *data, const TracedThread *thread);
+    void (*leaving)(void *data, const TracedThread *thread);
+    /* Comes before `memory`. Returns false to send the access to scrap memory, which reads as zeros. */
+    bool (*permit)(void *data, const TracedThread *thread, const TracedAccess *access);
+    FindingEvent *finding;
+
+    void (*allocated)(void *data, const Allocation *allocation);
+    void (*released)(void *data, const Allocation *allocation);
+    void (*clearing)(void *data, const Context *context);
+    void (*written_unseen)(void *data, const void *base, size_t bytes);
+    void (*refused_free)(void *data, const void *base);
+    void (*refused_transfer)(void *data, const void *base, size_t bytes, bool is_write);
+    void (*call_failed)(void *data, const char *error);
+    void (*transferred)(void *data, const Copy *copy, const Fill *fill, uint64_t start_ns);
+    bool (*stalled)(void *data, const TracedLaunch *launch);
+    void (*warp_arrived)(void *data, const TracedBlock *block, uint32_t warp, uint32_t barrier);
+    void (*collective_joined)(void *data, const TracedThread *thread, uint32_t members);
+    void (*warp_synchronized)(void *data, const TracedBlock *block, uint32_t warp, uint32_t lanes);
+    bool (*deadlocked)(void *data, const TracedBlock *block);
+    void (*device_call)(void *data, const TracedThread *thread);
+    void (*kernel_allocated)(void *data, const TracedThread *thread, void *base, size_t bytes, bool is_heap);
+    bool (*kernel_freed)(void *data, const TracedThread *thread, const void *base, bool is_valid);
+} Listener;
+
+/* Only while the tools start. Events go to listeners in this order. */
+void add_listener(Listener listener);
+
+void announce_finding(const TracedThread *thread);
+void announce_finish(void);
+
+/* Passes the runtime's news on to the listeners. */
+extern const Tools event_sources;
+
+static inline Frame *top_frame(const TracedThread *thread) {
+    return &thread->frames.items[thread->frames.count - 1];
+}
+
+/* Where the thread is in the user's own source, which may be in a caller. NULL if it is not running. */
+TracedInstruction *user_instruction(const TracedThread *thread);
+
+/* The block of its cluster whose shared window holds an address, or NULL. */
+const TracedBlock *block_of_window(const TracedBlock *block, uintptr_t address);
+
+#endif

@@ -1,0 +1,30 @@
+/* Starts the tools that `ocelot` or configure.ocelot asks for, and carries what they find back to `ocelot`. */
+#ifndef OCELOT_RT_TOOLS_SESSION_H
+#define OCELOT_RT_TOOLS_SESSION_H
+
+#include "core/tools.h"
+
+#include <jansson.h>
+
+typedef struct Session {
+    const ToolServices *services;
+    const char *spool; /* See run/supervise.h. NULL if no `ocelot` waits for the program. */
+
+    /* A tool raises these as it starts. */
+    ProbeLevel probes;
+    bool isolates_memory;
+} Session;
+
+extern Session session;
+
+static inline void need_probes(ProbeLevel level) {
+    session.probes = level > session.probes ? level : session.probes;
+}
+
+/* Sends a record to `ocelot`, and takes its reference. It arrives even if the process then crashes. */
+void send_record(json_t *record);
+
+/* Writes one line to standard error. */
+void complain(const char *format, ...) PRINTF_LIKE(1, 2);
+
+#endif
