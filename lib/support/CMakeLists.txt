@@ -2,3 +2,6 @@ add_library(ocelot_support STATIC arena.c bundle.c cache.c demangle.c diag.c dig
 set_property(SOURCE process.c PROPERTY COMPILE_DEFINITIONS OCELOT_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}"
              OCELOT_LLVM_BINDIR="${LLVM_BINDIR}")
 target_link_libraries(ocelot_support PRIVATE stdc++)
+
+add_library(ocelot_json STATIC json.c)
+target_link_libraries(ocelot_json PUBLIC ocelot_support jansson)

@@ -1,7 +1,7 @@
 add_library(ocelot_tools SHARED code.c events.c session.c)
 target_include_directories(ocelot_tools PRIVATE ..)
 target_compile_options(ocelot_tools PRIVATE -ftls-model=initial-exec -fno-plt)
-target_link_libraries(ocelot_tools PRIVATE ocelot ocelot_instrument ocelot_fatbin ocelot_support jansson)
+target_link_libraries(ocelot_tools PRIVATE ocelot ocelot_instrument ocelot_fatbin ocelot_json)
 target_link_options(ocelot_tools PRIVATE LINKER:--as-needed,--no-undefined,-z,nodelete)
 # The runtime is loaded before it.
 set_target_properties(ocelot_tools PROPERTIES OUTPUT_NAME ocelot-tools SKIP_BUILD_RPATH ON

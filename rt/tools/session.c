@@ -89,7 +89,7 @@ EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {
         complain(TOOLS_VARIABLE " is for `ocelot` to set");
         return NULL;
     }
-    session = (Session){services, .spool = json_string_value(json_object_get(request, "spool"))};
+    session = (Session){services, .spool = json_text_at(request, "spool")};
     for (size_t i = 0; i < COUNT_OF(known_tools); i++)
         if (!known_tools[i].start(json_object_get(request, known_tools[i].name)))
             return NULL;

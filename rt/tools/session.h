@@ -3,8 +3,7 @@
 #define OCELOT_RT_TOOLS_SESSION_H
 
 #include "core/tools.h"
-
-#include <jansson.h>
+#include "support/json.h"
 
 typedef struct Session {
     const ToolServices *services;

@@ -2,6 +2,7 @@
 
 #include "commands/commands.h"
 #include "fatbin/select.h"
+#include "run/supervise.h"
 #include "settings/settings.h"
 #include "support/suggest.h"
 
@@ -14,6 +15,7 @@ const Option program_options[] = {
     {"--threads", "N", "use at most N workers (OCELOT_THREADS)"},
     {"--log", NULL, "say what is compiled and how it runs (OCELOT_LOG)"},
     {"--config", "FILE", "read this file instead of ./configure.ocelot (" CONFIG_VARIABLE ")"},
+    {"--plugin", "FILE[,ARGUMENT]", "load an analysis of your own; may be repeated"},
     {0},
 };
 
@@ -36,6 +38,20 @@ static void check_target(Arena *arena, Diag *diag, const char *target) {
     suggest_name(diag, target, &names);
 }
 
+static void request_plugins(Arena *arena, Diag *diag, const StringVec *values) {
+    json_t *plugins = json_array();
+    vec_each(value, values) {
+        size_t length = strcspn(*value, ",");
+        const char *file = arena_copy(arena, *value, length), *argument = *value + length + ((*value)[length] == ',');
+        char path[PATH_MAX];
+        if (realpath(file, path))
+            json_array_append_new(plugins, json_pack("[oo]", json_text(path), json_text(argument)));
+        else
+            diag_error(diag, NO_LOC, "cannot read '%s': %m", file);
+    }
+    request_tool("plugins", plugins);
+}
+
 bool export_program_options(Arena *arena, Diag *diag, const CommandLine *line) {
     const char *config = option_value(line, "--config");
     char path[PATH_MAX];
@@ -48,6 +64,9 @@ bool export_program_options(Arena *arena, Diag *diag, const CommandLine *line) {
     export_variable(diag, "--tier", "OCELOT_TIER", option_value(line, "--tier"));
     export_variable(diag, "--threads", "OCELOT_THREADS", option_value(line, "--threads"));
     export_variable(diag, "--log", "OCELOT_LOG", option_value(line, "--log") ? "1" : NULL);
+    StringVec plugins = option_values(arena, line, "--plugin");
+    if (plugins.count)
+        request_plugins(arena, diag, &plugins);
     if (!diag->errors && !line->operands.count)
         diag_error(diag, NO_LOC, "no program to run");
     return !diag->errors;

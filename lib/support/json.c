@@ -1,0 +1,32 @@
+#include "support/json.h"
+
+#include "support/text.h"
+
+json_t *json_bytes(Bytes bytes) {
+    json_t *string = json_stringn(bytes.data, bytes.size);
+    if (string)
+        return string;
+    Arena arena = {0};
+    char *text = arena_array(&arena, char, 2 * bytes.size + 1), *end = text;
+    for (size_t i = 0; i < bytes.size; i++) {
+        unsigned char byte = (unsigned char)bytes.data[i];
+        if (byte >= 0x80)
+            *end++ = (char)(0xC0 | byte >> 6);
+        *end++ = (char)(byte >= 0x80 ? byte & 0xBF : byte);
+    }
+    string = json_stringn(text, (size_t)(end - text));
+    arena_free(&arena);
+    return string;
+}
+
+json_t *json_text(const char *text) {
+    return text ? json_bytes(text_bytes(text)) : json_null();
+}
+
+const char *json_text_at(const json_t *object, const char *key) {
+    return json_string_value(json_object_get(object, key));
+}
+
+json_int_t json_integer_at(const json_t *object, const char *key) {
+    return json_integer_value(json_object_get(object, key));
+}
