@@ -24,6 +24,11 @@ include_directories(include lib)
 
 include(cmake/LLVM.cmake)
 
+# So that a missing library stops the build here, and not half way.
+foreach(header gelf.h lz4.h xxhash.h zstd.h)
+  find_file(HEADER_${header} ${header} REQUIRED)
+endforeach()
+
 add_subdirectory(lib/support obj/support)
 add_subdirectory(lib/fatbin obj/fatbin)
 add_subdirectory(lib/jit obj/jit)

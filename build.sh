@@ -17,7 +17,22 @@ packages=(
     bison clang-22 cmake flex g++ gcc libdw-dev libelf-dev libjansson-dev liblz4-dev libmpfr-dev libomp-22-dev
     libxxhash-dev libzstd-dev lld-22 llvm-22-dev make ninja-build
 )
-test_packages=(libamdhip64-dev llvm-22-tools python3 python3-psutil qemu-user)
+test_packages=(
+    dpkg-dev file groff-base libamdhip64-dev libopenmpi-dev llvm-22-tools openmpi-bin pkgconf python3 python3-psutil qemu-user
+)
+
+explain_needs() {
+    cat >&2 <<'END'
+
+Ocelot could not be configured. It needs x86-64 Linux and the following, which this script installs only on Debian:
+
+  programs    gcc, g++, CMake 3.25 or later, Ninja, make, Flex, Bison
+  LLVM 22     with its headers, clang, lld and libomp; -DLLVM_CONFIG=PATH names its llvm-config
+  libraries   libelf, zstd, LZ4 and xxHash, with their headers
+  for tests   lit, FileCheck, Python 3 with psutil, and MPFR with its headers
+END
+    exit 1
+}
 
 run_examples() {
     make --no-print-directory -C examples run
@@ -50,7 +65,7 @@ scripts/install-packages.sh "${packages[@]}"
 if [[ -f build/CMakeCache.txt && ! $(sed -n 's/^CMAKE_HOME_DIRECTORY:INTERNAL=//p' build/CMakeCache.txt) -ef . ]]; then
     rm build/CMakeCache.txt
 fi
-CMAKE_GENERATOR=Ninja cmake -B build --log-level=WARNING "$@"
+CMAKE_GENERATOR=Ninja cmake -B build --log-level=WARNING "$@" || explain_needs
 cmake --build build --parallel "$(nproc)"
 
 case $goal in

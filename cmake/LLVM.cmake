@@ -9,6 +9,12 @@ if(NOT LLVM_VERSION MATCHES "^22\\.")
   message(FATAL_ERROR "Ocelot needs LLVM 22, but ${LLVM_CONFIG} is version ${LLVM_VERSION}")
 endif()
 
+foreach(tool clang ld.lld llc llvm-link llvm-objcopy)
+  if(NOT EXISTS ${LLVM_BINDIR}/${tool})
+    message(FATAL_ERROR "Ocelot needs LLVM's ${tool}, which is not in ${LLVM_BINDIR}")
+  endif()
+endforeach()
+
 find_library(LLVM_LIBRARY NAMES LLVM-22 LLVM HINTS ${LLVM_LIBDIR} REQUIRED)
 file(REAL_PATH ${LLVM_LIBRARY} llvm_library_file)
 add_library(llvm INTERFACE)

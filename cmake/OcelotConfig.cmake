@@ -12,6 +12,7 @@ if(NOT TARGET Ocelot::runtime)
   add_library(Ocelot::runtime SHARED IMPORTED)
   set_target_properties(Ocelot::runtime PROPERTIES
     IMPORTED_LOCATION "${_ocelot_prefix}/lib/libocelot.so"
+    IMPORTED_SONAME libocelot.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${_ocelot_prefix}/include"
     INTERFACE_LINK_LIBRARIES m)
   add_executable(Ocelot::ptx2obj IMPORTED)

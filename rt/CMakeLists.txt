@@ -40,4 +40,6 @@ target_link_options(ocelot PRIVATE LINKER:--as-needed,--no-undefined,-Bsymbolic-
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # The loader finds libomp by itself. LLVM's folder must stay out of the rpath: it holds a libgomp that is libomp.
 set_target_properties(ocelot PROPERTIES SKIP_BUILD_RPATH ON LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-install(TARGETS ocelot DESTINATION lib)
+set_target_properties(ocelot PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+# All that a linked program needs.
+install(TARGETS ocelot LIBRARY DESTINATION lib COMPONENT runtime NAMELINK_COMPONENT Unspecified)

@@ -13,13 +13,13 @@ has_llvm() {
 
 llvm_advice=(
     "apt does not offer LLVM 22. On Debian 12 it comes from the bookworm-security suite: add that suite's"
-    "\"main\" component to apt's sources (see \"man sources.list\"), and run this again."
+    "\"main\" component to apt's sources (see \"man sources.list\"), and run this again. On another"
+    "distribution, add the LLVM project's own apt packages, or build with an LLVM 22 from elsewhere:" ""
+    "    cmake -B build -G Ninja -DLLVM_CONFIG=PATH && cmake --build build"
 )
 
-if ! command -v dpkg-query >/dev/null; then
-    echo "This is not Debian, so nothing is installed. Ocelot needs the equivalents of: $*" >&2
-    exit 0
-fi
+# Whoever needs a package that is not there says so.
+command -v dpkg-query >/dev/null || exit 0
 
 missing=()
 for package in "$@"; do
@@ -29,7 +29,7 @@ for package in "$@"; do
 done
 ((${#missing[@]})) || exit 0
 
-if ((EUID != 0)); then
+if (($(id -u) != 0)); then
     advice=("Some packages are missing. Install them, and run this again:" ""
         "    sudo apt-get update && sudo apt-get install --no-install-recommends ${missing[*]}")
     has_llvm || advice+=("" "${llvm_advice[@]}")

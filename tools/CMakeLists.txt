@@ -13,8 +13,16 @@ function(ocelot_add_tool name folder)
   install(TARGETS tool_${name} DESTINATION ${folder})
 endfunction()
 
+set(man_page ${PROJECT_SOURCE_DIR}/scripts/man-page.sh)
+set(pages ${PROJECT_BINARY_DIR}/share/man/man1)
+file(MAKE_DIRECTORY ${pages})
 foreach(name ocelot ocelot-ld ocelot-nvcc OcelotConfig ptx2obj)
   ocelot_add_tool(${name} bin)
+  add_custom_command(OUTPUT ${pages}/${name}.1 DEPENDS tool_${name} tool_OcelotConfig ${man_page} VERBATIM
+    COMMAND ${man_page} $<TARGET_FILE:tool_${name}> ${pages}/${name}.1)
+  add_custom_target(manual_${name} ALL DEPENDS ${pages}/${name}.1)
+  install(FILES ${pages}/${name}.1 DESTINATION share/man/man1)
+  install(FILES completion.sh DESTINATION share/bash-completion/completions RENAME ${name})
 endforeach()
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.c)

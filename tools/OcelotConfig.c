@@ -21,10 +21,20 @@ static const struct {
     {"-i", "$/include"},    {"-L", "$/lib"},       {"-b", "$/bin"},
 };
 
-static const char *with_prefix(Arena *arena, const char *answer) {
+/* In flags it is escaped as pkg-config would, for the shell that make starts. */
+static const char *spell_prefix(Arena *arena, bool is_flag) {
+    const char *prefix = process_prefix(arena, 1);
+    char *spelled = arena_array(arena, char, 2 * strlen(prefix) + 1), *end = spelled;
+    for (; *prefix; *end++ = *prefix++)
+        if (is_flag && strchr(" \t!\"#$&'()*;<>?[\\]`{|}", *prefix))
+            *end++ = '\\';
+    return spelled;
+}
+
+static const char *with_prefix(Arena *arena, const char *answer, const char *prefix) {
     const char *mark = strchr(answer, '$');
-    return mark ? arena_printf(arena, "%.*s%s%s", (int)(mark - answer), answer, process_prefix(arena, 1),
-                               with_prefix(arena, mark + 1))
+    return mark ? arena_printf(arena, "%.*s%s%s", (int)(mark - answer), answer, prefix,
+                               with_prefix(arena, mark + 1, prefix))
                 : answer;
 }
 
@@ -36,7 +46,8 @@ static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     StringVec texts = {0};
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         if (option_value(line, answers[i].option))
-            vec_push(arena, &texts, with_prefix(arena, answers[i].text));
+            vec_push(arena, &texts,
+                     with_prefix(arena, answers[i].text, spell_prefix(arena, answers[i].text[0] == '-')));
     puts(text_join(arena, &texts, " "));
     return EXIT_DONE;
 }

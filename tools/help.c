@@ -1,4 +1,4 @@
-/* The text of --help. scripts/man-page.awk and cmake/ocelot.bash read it, and rely on its headings and columns. */
+/* The text of --help. scripts/man-page.sh and tools/completion.sh read it, and rely on its headings and columns. */
 #include "options.h"
 
 enum { NAME_COLUMNS = 22 };

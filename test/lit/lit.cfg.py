@@ -27,7 +27,8 @@ if round_trip_target := globals()["lit_config"].params.get("round-trip"):
     config.environment["ROUND_TRIP_TARGET"] = round_trip_target
 config.environment["XDG_CACHE_HOME"] = str(build / "test/cache" / (round_trip_target or ""))
 
-for feature, program in {"nvcc": "nvcc", "qemu": "qemu-x86_64"}.items():
+programs = {"dpkg": "dpkg-shlibdeps", "groff": "groff", "mpi": "mpirun", "nvcc": "nvcc", "qemu": "qemu-x86_64"}
+for feature, program in programs.items():
     if shutil.which(program):
         config.available_features.add(feature)
 
