@@ -8,6 +8,7 @@
 #include "support/cache.h"
 #include "support/map.h"
 #include "support/process.h"
+#include "support/resources.h"
 #include "support/tasks.h"
 #include "support/text.h"
 #include "translate/translate.h"

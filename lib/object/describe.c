@@ -3,7 +3,6 @@
 #include "fatbin/nvidia.h"
 #include "object/object.h"
 #include "support/demangle.h"
-#include "support/tasks.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -11,7 +10,7 @@
 
 static const char *const kind_names[] = {"CPU", "NVIDIA GPU", "AMD GPU"};
 
-void describe_devices(Arena *arena, FILE *out, Probe *probe) {
+void describe_devices(Arena *arena, FILE *out, Probe *probe, Workers workers) {
     Machine machine = probe(arena, ~0U);
     for (size_t i = 0; i < machine.processors.count; i++) {
         const Processor *processor = machine.processors.items[i];
@@ -22,7 +21,7 @@ void describe_devices(Arena *arena, FILE *out, Probe *probe) {
     StringVec targets = {0};
     for (X86Level level = X86_V1; level <= x86_host_level(); level++)
         vec_push(arena, &targets, x86_level_name(level));
-    fprintf(out, "  cores:   %zu\n", core_count());
+    fprintf(out, "  workers: %zu (%s)\n", workers.count, workers.why);
     fprintf(out, "  targets: %s\n", text_join(arena, &targets, ", "));
     fprintf(out, "  native:  %s\n", x86_level_name(x86_host_level()));
     vec_each(absence, &machine.absences)

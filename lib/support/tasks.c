@@ -1,8 +1,9 @@
 #include "support/tasks.h"
 
+#include "support/resources.h"
+
 #include <errno.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -49,11 +50,6 @@ static void *work(void *argument) {
     return NULL;
 }
 
-size_t core_count(void) {
-    cpu_set_t cores;
-    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : CPU_SETSIZE;
-}
-
 static void watch(const Queue *queue, const pthread_t *threads, size_t count) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -70,7 +66,8 @@ static void watch(const Queue *queue, const pthread_t *threads, size_t count) {
 }
 
 static void drain(Arena *arena, Queue *queue) {
-    size_t cores = core_count(), wanted = queue->count < cores ? queue->count : cores, started = 0;
+    size_t cores = queue->count > 1 ? core_count() : 1, wanted = queue->count < cores ? queue->count : cores,
+           started = 0;
     pthread_t *threads = arena_array(arena, pthread_t, wanted);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

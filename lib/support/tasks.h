@@ -15,7 +15,4 @@ bool run_tasks(Arena *arena, Diag *diag, Task *task, void *items, size_t count, 
 bool run_long_tasks(Arena *arena, Diag *diag, const char *activity, Task *task, void *items, size_t count,
                     size_t item_size);
 
-/* How many cores this process may use. */
-size_t core_count(void);
-
 #endif

@@ -1,6 +1,7 @@
 #include "commands/commands.h"
 #include "devices/machine.h"
 #include "object/describe.h"
+#include "settings/settings.h"
 
 static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     const char *file = line->operands.items[0];
@@ -10,7 +11,8 @@ static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     }
     if (file)
         return describe_file(arena, diag, stdout, file, machine_probe) ? EXIT_DONE : EXIT_BAD_INPUT;
-    describe_devices(arena, stdout, machine_probe);
+    describe_devices(arena, stdout, machine_probe,
+                     resources_workers(resources_find(""), settings_read(diag->stream).max_threads));
     return EXIT_DONE;
 }
 

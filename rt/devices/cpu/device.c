@@ -4,8 +4,8 @@
 #include "core/tools.h"
 #include "devices/cpu/cpu.h"
 #include "devices/cpu/family.h"
+#include "support/resources.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,21 +13,15 @@
 Device cpu_device = {.number = -1};
 _Atomic bool cpu_limit_is_fixed[LIMIT_COUNT];
 
-static unsigned count_workers(void) {
-    cpu_set_t allowed;
-    size_t count = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? (size_t)CPU_COUNT(&allowed)
-                                                                       : (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-    return (unsigned)min_size(count, settings()->max_threads ?: count);
-}
-
 static Device *open_cpu(const Processor *processor) {
     long cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+    Resources resources = resources_find("");
     DeviceInfo *info = &cpu_device.info;
     *info = (DeviceInfo){
         .uuid = "Ocelot-CPU-0000",
-        .multiprocessors = count_workers(),
+        .multiprocessors = (unsigned)resources_workers(resources, settings()->max_threads).count,
         .clock_khz = NS_PER_MS, /* A cycle is a nanosecond. */
-        .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * PAGE_BYTES,
+        .memory_bytes = resources.memory_bytes,
         .cache_bytes = cache_bytes > 0 ? (size_t)cache_bytes : 1 << 20,
     };
     snprintf(info->name, sizeof info->name, "Ocelot on %s", processor->name);
