@@ -1,6 +1,7 @@
 # Kernels in CUDA, a host in C:  NAME.cu -> NAME.ptx -> NAME.o and NAME.h -> a program, with main.c.
 #
-#     make run    builds and runs them all
+#     make run     builds and runs them
+#     make tune    the same for the examples of autotuning
 
 OCELOT ?= ../build
 OUT ?= ../build/examples
@@ -16,6 +17,7 @@ MAKE_PTX = $(CLANG) -x cuda -S -O2 --cuda-device-only --cuda-gpu-arch=sm_75 --cu
 endif
 
 EXAMPLES = saxpy mandelbrot
+TUNED = pipeline online
 vpath %.cu $(EXAMPLES)
 
 all: $(EXAMPLES:%=$(OUT)/%)
@@ -37,8 +39,19 @@ $(OUT)/%-main.o: %/main.c $(OUT)/%.h
 $(EXAMPLES:%=$(OUT)/%): $(OUT)/%: $(OUT)/%-main.o $(OUT)/%.o
 	$(OCELOT)/bin/ocelot-ld $^ -o $@
 
+tune: $(TUNED:%=$(OUT)/%)
+	$(OCELOT)/bin/ocelot tune tuning/matmul.json -o $(OUT)/matmul.json
+	$(OUT)/pipeline tuning/pipeline.cu
+	$(OUT)/online tuning/online.cu
+
+$(TUNED:%=$(OUT)/%): $(OUT)/%: tuning/%.c
+	@mkdir -p $(OUT)
+	$(CC) $(CFLAGS) -I$(OCELOT)/include -c $< -o $@.o
+	$(OCELOT)/bin/ocelot-ld $@.o -o $@
+
 clean:
+	$(RM) $(foreach name,$(TUNED),$(OUT)/$(name) $(OUT)/$(name).o) $(OUT)/matmul.json $(OUT)/matmul.svg
 	$(RM) $(foreach name,$(EXAMPLES),$(addprefix $(OUT)/$(name),.ptx .o .h .bmp -main.o) $(OUT)/$(name))
 
-.PHONY: all run clean
+.PHONY: all run tune clean
 .SECONDARY:

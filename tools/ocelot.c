@@ -3,6 +3,7 @@
 static const Command *const commands[] = {
     &info_command,
     &run_command,
+    &tune_command,
     &cache_command,
     NULL, /* In the order of --help. */
 };

@@ -11,7 +11,7 @@ static const struct {
     const char *names;
     Library library;
 } libraries[] = {
-    {"cudart cudadevrt cuda ocelot", {LIBRARY_RUNTIME, NULL}},
+    {"cudart cudadevrt cuda ocelot ocelot-tune", {LIBRARY_RUNTIME, NULL}},
     {"cublas cublasLt nvblas", {LIBRARY_NEEDS_GPU, "cuBLAS"}},
     {"cudnn cudnn_*", {LIBRARY_NEEDS_GPU, "cuDNN"}},
     {"cufft cufftw", {LIBRARY_NEEDS_GPU, "cuFFT"}},

@@ -86,8 +86,8 @@ static StringVec with_runtime(const Link *link, const char *prefix) {
     strings_push(arena, &command, "--push-state", "-Bdynamic", link->names_runtime ? "--no-as-needed" : "--as-needed",
                  arena_printf(arena, "%s/lib/libocelot.so", prefix), "--pop-state");
     strings_append(arena, &command, &(StringVec){.items = words->items + position, .count = words->count - position});
-    strings_push(arena, &command, "-rpath", arena_printf(arena, "%s/lib", prefix), "-Bdynamic", "--as-needed", "-lm",
-                 "-lstdc++");
+    strings_push(arena, &command, "-rpath", arena_printf(arena, "%s/lib", prefix), "-Bdynamic", "--as-needed",
+                 arena_printf(arena, "%s/lib/libocelot-tune.so", prefix), "-lm", "-lstdc++");
     if (link->names_toolkit)
         add_toolkit_folders(arena, &command);
     return command;

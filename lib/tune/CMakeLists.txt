@@ -1,0 +1,16 @@
+add_library(ocelot_tuner STATIC data.c evaluate.c forest.c functions.c keys.c options.c parse.c plot.c report.c results.c
+            search.c source.c space.c spec.c spec_arguments.c spec_kernel.c study.c trial.c tuner.c worker.c)
+target_link_libraries(ocelot_tuner PUBLIC ocelot_jit ocelot_json m)
+
+# These two use the runtime, through its public API.
+add_library(ocelot-tune SHARED api.c loaded.c)
+add_executable(ocelot-trial serve.c loaded.c)
+foreach(target ocelot-tune ocelot-trial)
+  target_link_libraries(${target} PRIVATE ocelot_tuner ocelot)
+  target_link_options(${target} PRIVATE LINKER:--as-needed,--no-undefined)
+endforeach()
+set_target_properties(ocelot-tune PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+set_target_properties(ocelot-trial PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../../lib
+                      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ocelot)
+install(TARGETS ocelot-tune DESTINATION lib)
+install(TARGETS ocelot-trial DESTINATION libexec/ocelot)

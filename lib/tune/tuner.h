@@ -1,0 +1,64 @@
+/* Runs a search: compiles what the study picks, tries it, and saves and shows what came of it. */
+#ifndef OCELOT_TUNE_TUNER_H
+#define OCELOT_TUNE_TUNER_H
+
+#include "tune/results.h"
+#include "tune/trial.h"
+
+/* Kernels, and how to run them. */
+typedef struct Work {
+    KernelSource source;
+    OcelotLauncher *launcher;
+    void *context;
+    /* May be NULL, and is called on any thread. */
+    const char *(*more_macros)(Arena *arena, const void *context, const uint32_t *point);
+} Work;
+
+typedef struct Candidate {
+    const struct Tuner *tuner;
+    const Work *work;
+    const uint32_t *point;
+    Bytes library;
+    const char *problem; /* Why it did not compile, or NULL. */
+    double compiling, searching;
+} Candidate;
+
+typedef struct Tuner {
+    /* The problem. */
+    Space space;
+    TuneOptions options;
+    Toolchain toolchain;
+    Journal journal;
+    BufferVec buffers;
+    Work work, reference; /* The second has no launcher if the buffers' `expected` is all there is. */
+    const uint32_t *reference_point;
+    const volatile sig_atomic_t *is_interrupted;
+
+    Study study;
+    StringMap recording;
+    Candidate compiled_reference;
+    Arena batch_arena;
+    Vec(Candidate) batch; /* Compiled and not yet tried, the next one last. */
+    size_t misfits;
+    const char *first_misfit;
+} Tuner;
+
+/* All of these report why, if they return false. */
+
+/* For a space that is closed. The toolchain needs only its prefix. Resumes if it can. */
+bool tuner_start(Tuner *tuner);
+/* Fills `expected` of the buffers that take the reference, from their `first`. */
+bool tuner_run_reference(Tuner *tuner);
+
+/* Tries one more configuration, unless the search turns out to be over. If it is correct and `outputs` is not NULL,
+ * that gets what it left in each validated buffer. */
+bool tuner_try_next(Tuner *tuner, Arena *arena, const char **outputs);
+bool tuner_is_over(const Tuner *tuner);
+
+/* Saves the results and the plot, and shows the summary. */
+bool tuner_finish(Tuner *tuner, FILE *summary);
+void tuner_free(Tuner *tuner);
+
+void candidate_compile(Arena *arena, Candidate *candidate);
+
+#endif
