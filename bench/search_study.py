@@ -7,16 +7,17 @@ import statistics
 import subprocess
 import tempfile
 from pathlib import Path
+from typing import Any
 
 MARGIN = 1.05
 
 
-def replay(spec: Path, recording: Path, folder: Path, *options: str) -> list[dict]:
+def replay(spec: Path, recording: Path, folder: Path, *options: str) -> list[dict[str, Any]]:
     output = folder / "results.json"
     output.unlink(missing_ok=True)
     command = ["ocelot", "tune", str(spec), "--replay", str(recording), "-o", str(output), *options]
     subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-    results: list[dict] = json.loads(output.read_text(encoding="utf-8"))["results"]
+    results: list[dict[str, Any]] = json.loads(output.read_text(encoding="utf-8"))["results"]
     return results
 
 
