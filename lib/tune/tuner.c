@@ -2,6 +2,7 @@
 
 #include "jit/request.h"
 #include "support/file.h"
+#include "support/resources.h"
 #include "support/tasks.h"
 #include "tune/report.h"
 

@@ -1,6 +1,5 @@
 #include "tune/worker.h"
 
-#include "jit/request.h"
 #include "support/file.h"
 
 #include <errno.h>
