@@ -42,7 +42,7 @@ static void list_devices(void) {
     const char *forced = settings()->target;
     if (!tools_open())
         device_disable_all("the program cannot run without its tools");
-    unsigned allowed = code_is_probed() ? 1U << PROCESSOR_CPU : settings()->devices;
+    unsigned allowed = tools ? 1U << PROCESSOR_CPU : settings()->devices;
     ContainerVec containers = module_containers(&lasting);
     machine = machine_probe(&lasting, select_drivers(&containers, forced) & allowed);
     vec_each(absence, &machine.absences)

@@ -31,6 +31,7 @@ struct Queue {
     STAILQ_HEAD(, Task) tasks;
     Device *device;
     size_t length;
+    uint64_t label;
     uint64_t awaited; /* The lowest serial that a sleeping thread waits for, or 0. */
     bool blocking, running, overdue, destroyed;
 };
@@ -38,6 +39,7 @@ struct Queue {
 static TAILQ_HEAD(, Queue) busy = TAILQ_HEAD_INITIALIZER(busy), spare = TAILQ_HEAD_INITIALIZER(spare);
 static uint64_t last_serial;
 static bool exiting;
+static _Thread_local uint64_t current_label;
 
 static struct Threads {
     pthread_cond_t progress, summons, tick;
@@ -60,6 +62,14 @@ void queue_destroy(Queue *queue) {
     queue->destroyed = true;
     if (!queue->length)
         TAILQ_INSERT_HEAD(&spare, queue, link);
+}
+
+void queue_label(Queue *queue, uint64_t label) {
+    queue->label = label;
+}
+
+uint64_t queue_current_label(void) {
+    return current_label;
 }
 
 static Task *head(const Queue *queue) {
@@ -164,6 +174,7 @@ static void run_head(Queue *queue, uint64_t wanted) {
     queue->running = true;
     threads.running++;
     keep_watch();
+    current_label = queue->label;
     size_t count = perform_batch(queue, wanted);
     threads.running--;
     queue->running = queue->overdue = false;

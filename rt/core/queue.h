@@ -17,6 +17,11 @@ typedef struct Fence {
 Queue *queue_create(Device *device, bool blocking);
 void queue_destroy(Queue *queue);
 
+/* For the tools: a number for the queue, and that of the queue whose work this thread is performing. The second needs
+ * no lock. */
+void queue_label(Queue *queue, uint64_t label);
+uint64_t queue_current_label(void);
+
 /* Takes over the work. */
 Fence queue_push(Queue *queue, Work work);
 /* The same, and waits for it. */

@@ -55,12 +55,6 @@ bool runtime_wait_until(pthread_cond_t *condition, uint64_t deadline) {
     return pthread_cond_clockwait(condition, &lock, CLOCK_MONOTONIC, &time) != ETIMEDOUT;
 }
 
-uint64_t monotonic_ns(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
 void *must_allocate(size_t count, size_t size) {
     void *memory = calloc(max_size(count, 1), max_size(size, 1));
     if (!memory) {

@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -52,7 +53,12 @@ void runtime_wait(pthread_cond_t *condition);
 bool runtime_wait_until(pthread_cond_t *condition, uint64_t deadline);
 
 enum { NS_PER_US = 1000, NS_PER_MS = 1000 * 1000, NS_PER_S = 1000 * 1000 * 1000 };
-uint64_t monotonic_ns(void);
+
+static inline uint64_t monotonic_ns(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
+}
 
 /* Zeroed memory for the runtime's own small records, to be given to free(). Never NULL. */
 void *must_allocate(size_t count, size_t size) __attribute__((returns_nonnull));

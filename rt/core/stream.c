@@ -15,6 +15,7 @@ Stream *stream_create(bool blocking) {
     Stream *stream = NEW(Stream);
     *stream = (Stream){
         .context = context, .queue = queue_create(context->device, blocking), .id = ++last_id, .blocking = blocking};
+    queue_label(stream->queue, stream->id);
     LIST_INSERT_HEAD(&streams, stream, link);
     handle_set(stream, HANDLE_STREAM);
     return stream;
@@ -51,7 +52,9 @@ static Stream *default_stream(Stream *of_device[MAX_DEVICES]) {
 }
 
 Stream *stream_legacy(void) {
-    return default_stream(legacy_streams);
+    Stream *stream = default_stream(legacy_streams);
+    queue_label(stream->queue, 0);
+    return stream;
 }
 
 static void destroy_at_thread_exit(void *data) {

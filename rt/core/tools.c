@@ -1,6 +1,7 @@
 #include "core/tools.h"
 
 #include "core/jit.h"
+#include "core/queue.h"
 #include "devices/cpu/worker.h"
 
 #include <dlfcn.h>
@@ -10,7 +11,10 @@ const Tools *tools;
 bool tools_open(void) {
     if (!settings_ask_for_tools(settings()))
         return true;
-    static ToolServices services = {.kernel_fail = kernel_fail, .kernel_probe_stack = kernel_probe_stack};
+    static ToolServices services = {.kernel_fail = kernel_fail,
+                                    .kernel_probe_stack = kernel_probe_stack,
+                                    .current_stream = queue_current_label,
+                                    .flush_printf = cpu_flush_output};
     services.settings = settings();
     Arena arena = {0};
     void *library = dlopen(arena_printf(&arena, "%s/" TOOLS_LIBRARY, runtime_prefix()), RTLD_NOW | RTLD_LOCAL);

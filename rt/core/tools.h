@@ -49,6 +49,9 @@ typedef struct ToolServices {
     const Settings *settings;
     void (*kernel_fail)(Status status, const char *format, ...) PRINTF_LIKE(2, 3);
     void (*kernel_probe_stack)(void);
+    /* In a launch or a transfer: the id of its stream, or 0 for the legacy stream. */
+    uint64_t (*current_stream)(void);
+    void (*flush_printf)(void);
 } ToolServices;
 
 /* The library's entry. Returns NULL after saying why. */

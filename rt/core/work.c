@@ -5,6 +5,7 @@
 #include "core/graph.h"
 #include "core/memory.h"
 #include "core/module.h"
+#include "core/tools.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -152,6 +153,18 @@ static void perform_on_devices(Device *own, const Work *work) {
     runtime_lock();
 }
 
+static bool is_device_memory(Region region) {
+    const Allocation *allocation = memory_find(region.base);
+    return allocation && (allocation->kind == MEMORY_DEVICE || allocation->kind == MEMORY_MANAGED);
+}
+
+/* Only the tools care which way a copy goes. */
+static void perform_with_direction(Device *device, Work work) {
+    static const Direction directions[2][2] = {{HOST_TO_HOST, HOST_TO_DEVICE}, {DEVICE_TO_HOST, DEVICE_TO_DEVICE}};
+    work.copy.direction = directions[is_device_memory(work.copy.from)][is_device_memory(work.copy.to)];
+    perform_on_devices(device, &work);
+}
+
 void work_perform(Device *device, const Work *work, uint64_t serial) {
     if (work->kind == WORK_RECORD)
         event_stamp(work->event, serial);
@@ -159,6 +172,8 @@ void work_perform(Device *device, const Work *work, uint64_t serial) {
         choice_perform(device, &work->choice);
     else if (work->kind == WORK_HOST_CALL && (!device->failure || work->call.despite_failure))
         call_host(device, &work->call);
+    else if (tools && work->kind == WORK_COPY && work->copy.direction == ANY_DIRECTION && !device->failure)
+        perform_with_direction(device, *work);
     else if (work_is_for_device(work) && !device->failure)
         perform_on_devices(device, work);
 }

@@ -14,8 +14,9 @@ typedef struct TracedInstruction {
     OcelotTraceInstruction info;
     const PtxStatement *statement;
     const TracedFunction *function;
-    bool is_in_toolkit; /* It was not inlined into the user's own source. */
-    uint32_t site;      /* The checker's number for it, or 0. */
+    bool is_in_toolkit;     /* It was not inlined into the user's own source. */
+    uint32_t site;          /* The checker's number for it, or 0. */
+    uint32_t rank, meeting; /* See lockstep.h. */
 } TracedInstruction;
 
 typedef struct TracedUnit {

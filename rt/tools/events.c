@@ -14,6 +14,7 @@ static pthread_mutex_t lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 static Arena arena;
 static Vec(Listener) listeners;
 static Vec(TracedBlock *) spare_blocks;
+static Vec(TracedLaunch *) spare_launches;
 static StringMap kernel_names; /* Demangled. */
 
 #define tell(event, ...)                                                                                               \
@@ -101,9 +102,8 @@ static OcelotTraceKernel describe_launch(const Launch *launch) {
 
 static TracedLaunch *launch_begin(const Launch *launch, const OcelotVariant *variant, const OcelotBlock *model) {
     pthread_mutex_lock(&lock);
-    Arena own = {0};
-    TracedLaunch *traced = arena_new(&own, TracedLaunch);
-    *traced = (TracedLaunch){describe_launch(launch), launch, variant, model, .arena = own};
+    TracedLaunch *traced = spare_launches.count ? vec_pop(&spare_launches) : arena_new(&arena, TracedLaunch);
+    *traced = (TracedLaunch){describe_launch(launch), launch, variant, .model = model};
     if (session.probes)
         traced->code = code_of_module(launch->kernel->instance->module);
     tell(plugin.kernel_begin, &traced->info);
@@ -145,8 +145,8 @@ static void launch_end(TracedLaunch *launch) {
     while (launch->blocks.count)
         end_block(launch->blocks.items[0]);
     tell(plugin.kernel_end, &launch->info);
-    Arena own = launch->arena;
-    arena_free(&own);
+    arena_free(&launch->arena);
+    vec_push(&arena, &spare_launches, launch);
     pthread_mutex_unlock(&lock);
 }
 

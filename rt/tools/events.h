@@ -38,7 +38,7 @@ struct TracedBlock {
     TracedLaunch *launch;
     Block *block;
     uint32_t thread_count;
-    void *check, *profile;
+    void *check, *debug;
     TracedThread threads[OCELOT_MAX_BLOCK_THREADS];
 };
 

@@ -6,10 +6,6 @@
 
 #include <string.h>
 
-#define each_bit(index, mask)                                                                                          \
-    for (uint32_t rest_##index = (mask), index; rest_##index && (index = (uint32_t)__builtin_ctz(rest_##index), 1);    \
-         rest_##index &= rest_##index - 1)
-
 static Fiber *this_fiber(void) {
     return (Fiber *)ocelot_rt_thread;
 }

@@ -4,6 +4,10 @@
 
 #include "core/runtime.h"
 
+#define each_bit(index, mask)                                                                                          \
+    for (uint32_t rest_##index = (mask), index; rest_##index && (index = (uint32_t)__builtin_ctz(rest_##index), 1);    \
+         rest_##index &= rest_##index - 1)
+
 typedef struct Block Block;
 
 enum { BARRIER_COUNT = 16, MAX_WARPS = OCELOT_MAX_BLOCK_THREADS / OCELOT_WARP_SIZE };

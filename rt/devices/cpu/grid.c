@@ -175,6 +175,7 @@ static bool advance_blocks(const Share *share, Residents *residents) {
     residents->count = 0;
     for (size_t i = 0; i < count && !share->device->failure; i++) {
         Block *block = worker->running = worker->blocks.items[i];
+        block->hold = HOLD_NONE;
         if (code_is_probed())
             tools->resume(share->grid->traced, &block->abi);
         bool has_ended = fibers_advance(block, &worker->home);
@@ -205,6 +206,17 @@ static void notice_stall(const Share *share, Residents *residents) {
     }
 }
 
+/* Returns whether the debugger holds any threads. */
+static bool notice_holds(const Share *share, Residents *residents) {
+    size_t held = 0, aside = 0;
+    for (size_t i = 0; i < residents->count; i++) {
+        held += share->worker->blocks.items[i]->hold != HOLD_NONE;
+        aside += share->worker->blocks.items[i]->hold == HOLD_ASIDE;
+    }
+    residents->wanted = max_size(residents->wanted, aside + 1);
+    return held;
+}
+
 static void run_on_fibers(const Share *share) {
     const Grid *grid = share->grid;
     size_t usual = grid->launch->cooperative ? (grid->block_count + share->members - 1) / share->members : 1;
@@ -212,7 +224,7 @@ static void run_on_fibers(const Share *share) {
     while (admit_blocks(share, &residents), residents.count && !share->device->failure) {
         if (advance_blocks(share, &residents))
             residents = (Residents){.count = residents.count, .prepared = residents.prepared, .wanted = usual};
-        else
+        else if (!code_is_probed() || !notice_holds(share, &residents))
             notice_stall(share, &residents);
     }
     worker_trim(share->worker, DEVICE_RESIDENT_BLOCKS);

@@ -10,12 +10,16 @@
 #include "devices/cpu/plan.h"
 #include "devices/cpu/stacks.h"
 
+/* Threads that are held yield without being stalled. A block that is set aside makes room for another. */
+typedef enum Hold { HOLD_NONE, HOLD_THREADS, HOLD_ASIDE } Hold;
+
 /* A place where one block at a time runs. It outlives launches, so that its memory is mapped once. */
 typedef struct Block {
     OcelotBlock abi;
     const Kernel *kernel;
     Family *family;
     struct TracedBlock *traced; /* The tools' notes, once they have seen it. */
+    Hold hold;                  /* Set by the debugger, for one turn. */
     char *window;               /* Its own, for when it is in no cluster. */
     Cluster *cluster, alone;
     const OcelotVariant *variant;
