@@ -16,6 +16,10 @@ StringVec text_split(Arena *arena, const char *text, const char *separators);
 const char *text_join(Arena *arena, const StringVec *pieces, const char *separator);
 Bytes text_bytes(const char *text);
 
+static inline const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
 bool strings_contain(const StringVec *strings, const char *text);
 void strings_append(Arena *arena, StringVec *strings, const StringVec *more);
 #define strings_push(arena, strings, ...)                                                                              \

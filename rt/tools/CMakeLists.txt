@@ -1,4 +1,9 @@
 add_library(ocelot_tools SHARED code.c events.c session.c)
+set(check barriers bounds check deadlocks findings host names objects order races views written)
+list(TRANSFORM check REPLACE "(.+)" "check/\\1.c")
+target_sources(ocelot_tools PRIVATE ${check})
+target_link_libraries(ocelot_tools PRIVATE ocelot_findings dw)
+
 target_include_directories(ocelot_tools PRIVATE ..)
 target_compile_options(ocelot_tools PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_libraries(ocelot_tools PRIVATE ocelot ocelot_instrument ocelot_fatbin ocelot_json)

@@ -120,6 +120,8 @@ static void describe_instruction(TracedFunction *function, const PtxStatement *s
                  statement->loc.line, statement->loc.line},
         .statement = statement,
         .function = function,
+        .is_fence = ptx_word_index("fence|membar", statement->mnemonic->form->opcode) >= 0,
+        .is_empty_loop = is_empty_loop(function->ptx, statement),
     };
     place_in_source(instruction, unit);
     function->has_alloca |= strcmp(statement->mnemonic->form->opcode, "alloca") == 0;

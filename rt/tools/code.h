@@ -14,9 +14,10 @@ typedef struct TracedInstruction {
     OcelotTraceInstruction info;
     const PtxStatement *statement;
     const TracedFunction *function;
-    bool is_in_toolkit;     /* It was not inlined into the user's own source. */
-    uint32_t site;          /* The checker's number for it, or 0. */
+    bool is_in_toolkit; /* It was not inlined into the user's own source. */
+    bool is_fence, is_empty_loop;
     uint32_t rank, meeting; /* See lockstep.h. */
+    void *check;            /* The checker's own. */
 } TracedInstruction;
 
 typedef struct TracedUnit {

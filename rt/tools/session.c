@@ -1,6 +1,7 @@
 #include "tools/session.h"
 
 #include "support/file.h"
+#include "tools/check/check.h"
 #include "tools/events.h"
 
 #include <dlfcn.h>
@@ -79,6 +80,7 @@ static const struct {
     bool (*start)(json_t *options);
 } known_tools[] = {
     {"plugins", start_plugins},
+    {"check", start_checker},
 };
 
 EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {

@@ -8,6 +8,8 @@ extern const Command info_command;
 
 extern const Command run_command;
 
+extern const Command check_command;
+
 extern const Command tune_command;
 
 extern const Command cache_command;

@@ -1,0 +1,13 @@
+/* A finding is a JSON object, with the members that docs/check.md lists. */
+#ifndef OCELOT_FINDINGS_TEXT_H
+#define OCELOT_FINDINGS_TEXT_H
+
+#include "support/json.h"
+
+/* Whole lines, as a compiler would write them. */
+const char *finding_text(Arena *arena, const json_t *finding);
+
+/* Who a finding or a note speaks of, such as "kernel f(), block (0,0,0), thread (5,0,0)". NULL if nobody. */
+const char *finding_actor(Arena *arena, const json_t *record);
+
+#endif

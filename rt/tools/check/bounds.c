@@ -1,0 +1,320 @@
+/* Finds the object that an access touches, in any space, and checks that it may. */
+#include "support/text.h"
+#include "tools/check/checker.h"
+
+#include <string.h>
+
+enum { CACHED_OBJECT_BITS = 9, WHOLE_BYTES = 16, SYNC_WORKSPACE_BYTES = 8 };
+
+typedef Vec(Object) ObjectVec;
+
+/* The shared variables of the functions that have run so far. Each `base` is an offset in the window. */
+typedef struct SharedLayout {
+    ObjectVec variables;
+    Map functions;
+    const TracedFunction *latest;
+} SharedLayout;
+
+typedef struct ThreadMemory {
+    ObjectVec locals;   /* Of its calls that have not returned, the kernel's first. */
+    Vec(size_t) firsts; /* For each of those calls, where its locals start. */
+    size_t bits_taken, bits_capacity;
+    uint8_t *bits;
+} ThreadMemory;
+
+typedef struct BlockMemory {
+    Vec(uint8_t *) shared_bits; /* For each variable of the layout. */
+    ThreadMemory threads[];
+} BlockMemory;
+
+static ThreadMemory *memory_of(const TracedThread *thread) {
+    return &checked_block(thread->block)->memory->threads[thread->info.index];
+}
+
+static void add_shared(TracedLaunch *launch, uintptr_t offset, size_t size, const char *name) {
+    ObjectVec *variables = &checked_launch(launch)->layout->variables;
+    vec_each(known, variables)
+        if (known->base == offset)
+            return;
+    vec_push(&launch->arena, variables, (Object){offset, size, OBJECT_SHARED, .name = name});
+}
+
+void bounds_begin_block(const TracedBlock *block) {
+    CheckedBlock *checked = checked_block(block);
+    TracedLaunch *launch = block->launch;
+    checked->memory = arena_alloc(&checked->arena, 1, sizeof(BlockMemory) + block->thread_count * sizeof(ThreadMemory));
+    if (checked_launch(launch)->layout)
+        return;
+    checked_launch(launch)->layout = arena_new(&launch->arena, SharedLayout);
+    if (block->block->kernel->info->uses_reserved_shared)
+        add_shared(launch, OCELOT_RESERVED_SHARED_OFFSET, OCELOT_RESERVED_SHARED_BYTES, "reserved");
+}
+
+static void learn_shared_variables(const TracedThread *thread) {
+    const Frame *frame = top_frame(thread);
+    TracedLaunch *launch = thread->block->launch;
+    SharedLayout *layout = checked_launch(launch)->layout;
+    if (layout->latest == frame->function || map_get(&layout->functions, layout->latest = frame->function))
+        return;
+    map_put(&launch->arena, &layout->functions, frame->function, layout);
+    for (size_t i = 0; i < frame->function->symbols.count; i++) {
+        const PtxSymbol *symbol = frame->function->symbols.items[i];
+        bool is_dynamic = symbol->linkage == PTX_EXTERN && !symbol->size;
+        if (symbol->space == PTX_SHARED)
+            add_shared(launch, (uintptr_t)frame->addresses[i] - (uintptr_t)thread->block->block->abi.shared,
+                       is_dynamic ? launch->info.dynamic_shared_bytes : symbol->size, is_dynamic ? NULL : symbol->name);
+    }
+}
+
+/* A call takes the bits that the last one has left. Those of its callers stay where they are, even if it needs more. */
+static uint8_t *take_bits(Arena *arena, ThreadMemory *memory, size_t size) {
+    size_t bytes = size / 8 + 1;
+    if (memory->bits_taken + bytes > memory->bits_capacity) {
+        memory->bits_capacity = 2 * (memory->bits_taken + bytes);
+        memory->bits = arena_array(arena, uint8_t, memory->bits_capacity);
+    }
+    memory->bits_taken += bytes;
+    return memset(memory->bits + memory->bits_taken - bytes, 0, bytes);
+}
+
+static void entered(void *data, const TracedThread *thread) {
+    (void)data;
+    const Frame *frame = top_frame(thread);
+    Arena *arena = &checked_block(thread->block)->arena;
+    ThreadMemory *memory = memory_of(thread);
+    learn_shared_variables(thread);
+    if (thread->frames.count > 1)
+        vec_push(arena, &memory->firsts, memory->locals.count);
+    for (size_t i = 0; i < frame->function->symbols.count; i++) {
+        const PtxSymbol *symbol = frame->function->symbols.items[i];
+        bool is_local = symbol->space == PTX_LOCAL;
+        if (is_local || symbol->space == PTX_PARAM)
+            vec_push(arena, &memory->locals,
+                     (Object){(uintptr_t)frame->addresses[i], symbol->size, is_local ? OBJECT_LOCAL : OBJECT_PARAMETER,
+                              .name = symbol->name,
+                              .written = is_local ? take_bits(arena, memory, symbol->size) : NULL});
+    }
+}
+
+static void leaving(void *data, const TracedThread *thread) {
+    (void)data;
+    ThreadMemory *memory = memory_of(thread);
+    if (!memory->firsts.count) {
+        waits_exit(thread);
+        note_progress();
+        return;
+    }
+    for (size_t first = vec_pop(&memory->firsts); memory->locals.count > first;) {
+        Object local = vec_pop(&memory->locals);
+        memory->bits_taken -= local.written ? local.size / 8 + 1 : 0;
+    }
+}
+
+/* Such a call leaves its results in local memory. */
+static void device_call(void *data, const TracedThread *thread) {
+    (void)data;
+    vec_each(local, &memory_of(thread)->locals)
+        mark_written(local, local->base, local->size);
+}
+
+void listen_to_frames(Listener *listener) {
+    listener->entered = entered;
+    listener->leaving = leaving;
+    listener->device_call = device_call;
+}
+
+/* The search for an object. Each returns one without a size if there is none. With `reach` 1, an address just past the
+ * end belongs to it too. */
+
+static bool reaches(const Object *object, uintptr_t address, size_t reach) {
+    return address - object->base < object->size + reach;
+}
+
+static uint8_t *shared_bits(const TracedBlock *block, const ObjectVec *variables, size_t index) {
+    CheckedBlock *checked = checked_block(block);
+    BlockMemory *memory = checked->memory;
+    while (memory->shared_bits.count <= index) {
+        const Object *variable = &variables->items[memory->shared_bits.count];
+        bool is_reserved = variable->base == OCELOT_RESERVED_SHARED_OFFSET;
+        vec_push(&checked->arena, &memory->shared_bits,
+                 is_reserved ? NULL : arena_array(&checked->arena, uint8_t, variable->size / 8 + 1));
+    }
+    return memory->shared_bits.items[index];
+}
+
+static Object find_shared(const TracedBlock *own, uintptr_t address, size_t reach) {
+    const TracedBlock *block = block_of_window(own, address);
+    const ObjectVec *variables = &checked_launch(own->launch)->layout->variables;
+    uintptr_t window = block ? (uintptr_t)block->block->abi.shared : 0;
+    for (size_t i = 0; block && i < variables->count; i++) {
+        Object found = variables->items[i];
+        if (reaches(&found, address - window, reach)) {
+            found.base += window;
+            found.written = shared_bits(block, variables, i);
+            return found;
+        }
+    }
+    return (Object){0};
+}
+
+static Object find_private(const TracedThread *thread, uintptr_t address, size_t reach) {
+    const ObjectVec *locals = &memory_of(thread)->locals;
+    for (size_t i = locals->count; i-- > 0;)
+        if (reaches(&locals->items[i], address, reach))
+            return locals->items[i];
+    const Block *block = thread->block->block;
+    vec_each(param, &block->kernel->info->params) {
+        Object found = {(uintptr_t)block->abi.params + param->offset, param->size, OBJECT_PARAMETER,
+                        .name = param->name};
+        if (reaches(&found, address, reach))
+            return found;
+    }
+    return (Object){0};
+}
+
+static Object find_global(const TracedThread *thread, uintptr_t address, size_t reach) {
+    const Object *found = object_at(address) ?: reach ? object_at(address - reach) : NULL;
+    const uint32_t *registers = thread->block->block->abi.envreg;
+    Object workspace = {(uintptr_t)registers[1] << 32 | registers[2], SYNC_WORKSPACE_BYTES, .kind = OBJECT_RANGE};
+    return found ? *found : workspace.base && reaches(&workspace, address, reach) ? workspace : (Object){0};
+}
+
+static Object find_in_space(const TracedThread *thread, OcelotSpace space, uintptr_t address, size_t reach) {
+    if (space == OCELOT_SPACE_SHARED)
+        return find_shared(thread->block, address, reach);
+    bool is_private = space == OCELOT_SPACE_LOCAL || space == OCELOT_SPACE_PARAMETER;
+    return is_private ? find_private(thread, address, reach) : find_global(thread, address, reach);
+}
+
+static Object find_target(const TracedThread *thread, const TracedAccess *access) {
+    return find_in_space(thread, access->info.space, (uintptr_t)access->info.address, 0);
+}
+
+/* An address far from its object may seem to be in another space. */
+static Object find_source(const TracedThread *thread, const TracedAccess *access) {
+    Object found = {0};
+    for (size_t reach = 0; access->origin && reach <= 1; reach++)
+        for (OcelotSpace space = 0; !found.base && space <= OCELOT_SPACE_LOCAL; space++)
+            found = find_in_space(thread, space, access->origin, reach);
+    return found;
+}
+
+const char *describe_access(Arena *arena, const TracedThread *thread, const TracedAccess *access) {
+    static const char *const spaces[] = {"global", "shared", "local", "constant", "parameter"};
+    static const char *const kinds[][2] = {{"read", "from"}, {"write", "to"}, {"atomic update", "in"}};
+    const OcelotTraceAccess *info = &access->info;
+    uintptr_t address = (uintptr_t)info->address;
+    if (info->space == OCELOT_SPACE_SHARED)
+        address = (uint32_t)(address - (uintptr_t)thread->block->block->abi.shared);
+    return arena_printf(arena, "%s of %zu byte%s %s %s memory at 0x%zx", kinds[info->kind][0], info->bytes,
+                        plural(info->bytes), kinds[info->kind][1], spaces[info->space], address);
+}
+
+void note_target(Finding *finding, const TracedThread *thread, const TracedAccess *access) {
+    Object target = find_target(thread, access);
+    if (target.base)
+        note_object(finding, &target, (uintptr_t)access->info.address, access->info.bytes);
+}
+
+static Object find_nearest(const TracedThread *thread, const TracedAccess *access) {
+    uintptr_t address = (uintptr_t)access->info.address;
+    if (access->info.space == OCELOT_SPACE_GLOBAL || access->info.space == OCELOT_SPACE_CONSTANT) {
+        const Object *near = object_near(address);
+        return near ? *near : (Object){0};
+    }
+    Object found = {0};
+    for (size_t reach = 1; !found.base && reach < OCELOT_SHARED_WINDOW_BYTES; reach *= 2)
+        found = find_in_space(thread, access->info.space, address, reach);
+    return found;
+}
+
+static void note_overrun(Finding *finding, const TracedThread *thread, const TracedAccess *access) {
+    Object source = find_source(thread, access), target = find_target(thread, access);
+    Object near = source.base ? source : target.base ? target : find_nearest(thread, access);
+    if (near.base)
+        note_object(finding, &near, (uintptr_t)access->info.address, access->info.bytes);
+    else if (access->info.space == OCELOT_SPACE_GLOBAL)
+        add_note(finding, NULL,
+                 (uintptr_t)access->info.address < PAGE_BYTES ? "the pointer is null"
+                                                              : "no allocation is near; it may be the host's");
+    if (target.base && target.base != near.base)
+        note_target(finding, thread, access);
+}
+
+static void report_access(const TracedThread *thread, const TracedAccess *access, FindingKind kind) {
+    static const char *const varieties[FINDING_KINDS][2] = {
+        [FINDING_OUT_OF_BOUNDS] = {"read outside", "write outside"},
+        [FINDING_MISALIGNED] = {"misaligned read", "misaligned write"},
+        [FINDING_USE_AFTER_FREE] = {"stale read", "stale write"},
+        [FINDING_UNINITIALIZED] = {"early read", "early update"},
+    };
+    Finding *finding = sight_in(thread, kind, varieties[kind][is_write(access)]);
+    if (!finding)
+        return;
+    (kind == FINDING_OUT_OF_BOUNDS ? note_overrun : note_target)(finding, thread, access);
+    Arena *arena = finding_arena(finding);
+    const char *why = kind == FINDING_UNINITIALIZED ? ", which was never written"
+                      : kind == FINDING_MISALIGNED  ? arena_printf(arena, ", no multiple of %u", access->form.alignment)
+                                                    : "";
+    publish(finding, "%s%s", describe_access(arena, thread, access), why);
+}
+
+/* Whether the address has strayed from one object into another. A block's twin of a shared variable is no other. */
+static bool has_strayed(const TracedThread *thread, const TracedAccess *access, const Object *target) {
+    if (!access->origin || reaches(target, access->origin, 1) || target->kind == OBJECT_RANGE)
+        return false;
+    Object source = find_source(thread, access);
+    bool is_twin = source.kind == OBJECT_SHARED && (source.base - target->base) % OCELOT_SHARED_WINDOW_BYTES == 0;
+    return source.base && !source.is_freed && source.kind != OBJECT_RANGE && !is_twin;
+}
+
+/* What `alloca` gives is not followed. */
+static bool may_be_dynamic(const TracedThread *thread, const TracedAccess *access) {
+    vec_each(frame, &thread->frames)
+        if (frame->function->has_alloca && access->info.space == OCELOT_SPACE_LOCAL)
+            return true;
+    return false;
+}
+
+/* Where the checker is not to look, the access does what it would have done without it. */
+static bool refuse(const TracedThread *thread, const TracedAccess *access, FindingKind kind) {
+    report_access(thread, access, kind);
+    return !is_checked(kind) || !checked_block(thread->block)->is_chosen;
+}
+
+static bool check_target(const TracedThread *thread, const TracedAccess *access, const Object *target) {
+    uintptr_t address = (uintptr_t)access->info.address;
+    size_t bytes = access->info.bytes;
+    if (target->is_freed)
+        return refuse(thread, access, FINDING_USE_AFTER_FREE);
+    if (!object_holds(target, address, bytes))
+        return (target->kind == OBJECT_RANGE && object_at(address + bytes - 1)) ||
+               (!target->base && may_be_dynamic(thread, access)) || refuse(thread, access, FINDING_OUT_OF_BOUNDS);
+    if (has_strayed(thread, access, target) && !refuse(thread, access, FINDING_OUT_OF_BOUNDS))
+        return false;
+    /* x86 minds only an indivisible vector's alignment. */
+    if (address & (access->form.alignment - 1U) && !refuse(thread, access, FINDING_MISALIGNED) &&
+        access->form.is_strong && bytes >= WHOLE_BYTES)
+        return false;
+    bool reads = access->form.kind == PROBE_LOAD || access->form.kind == PROBE_UPDATE;
+    if (reads && is_uninitialized(target, address, bytes))
+        report_access(thread, access, FINDING_UNINITIALIZED);
+    if (is_write(access))
+        mark_written(target, address, bytes);
+    return true;
+}
+
+/* An instruction mostly touches the allocation that it touched last. */
+bool check_address(const TracedThread *thread, const TracedAccess *access) {
+    static const Object *cache[1 << CACHED_OBJECT_BITS];
+    uintptr_t address = (uintptr_t)access->info.address;
+    if (access->info.space == OCELOT_SPACE_GLOBAL || access->info.space == OCELOT_SPACE_CONSTANT) {
+        const Object **cached = &cache[scatter((uintptr_t)access->info.instruction, CACHED_OBJECT_BITS)];
+        if (!*cached || !reaches(*cached, address, 0))
+            *cached = object_at(address);
+        if (*cached)
+            return check_target(thread, access, *cached);
+    }
+    Object target = find_target(thread, access);
+    return check_target(thread, access, &target);
+}

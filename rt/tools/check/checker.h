@@ -1,0 +1,195 @@
+/* The state of the checker, and what the files of this folder offer to each other. */
+#ifndef OCELOT_RT_TOOLS_CHECK_CHECKER_H
+#define OCELOT_RT_TOOLS_CHECK_CHECKER_H
+
+#include "findings/kinds.h"
+#include "tools/events.h"
+#include "tools/session.h"
+
+typedef struct CheckOptions {
+    unsigned kinds; /* A bit for each. */
+    bool is_quick, reports_same_value_writes;
+    size_t max_reports;   /* 0: no limit. */
+    uint64_t deadlock_ns; /* 0: never. */
+    const char *log_file; /* NULL: standard error. */
+    const json_t *kernels, *skipped_kernels, *suppressions;
+} CheckOptions;
+
+extern CheckOptions check_options;
+
+static inline bool is_checked(FindingKind kind) {
+    return check_options.kinds >> kind & 1;
+}
+
+enum { FOUND_BITS = 6 };
+
+/* Each part keeps its own state in these. */
+typedef struct CheckedLaunch {
+    bool is_chosen;
+    struct SharedLayout *layout;
+    struct LaunchOrder *order;
+    struct GlobalShadow *shadow;
+
+    /* See deadlocks.c. */
+    const TracedThread *poller;
+    uint64_t progress, looked_at, stalled_ns;
+    struct Found {
+        const void *address;
+        uint64_t value;
+    } found[1 << FOUND_BITS];
+} CheckedLaunch;
+
+typedef struct CheckedBlock {
+    Arena arena;
+    uint64_t number; /* In the grid, x fastest. */
+    /* Any other block is followed only so far as the chosen ones depend on it. */
+    bool is_chosen;
+    struct BlockMemory *memory;
+    struct BlockOrder *order;
+    struct ShadowPage *shadow;
+    struct BlockWaits *waits;
+    unsigned deadlocks;
+} CheckedBlock;
+
+static inline CheckedLaunch *checked_launch(const TracedLaunch *launch) {
+    return launch->check;
+}
+
+static inline CheckedBlock *checked_block(const TracedBlock *block) {
+    return block->check;
+}
+
+static inline bool is_write(const TracedAccess *access) {
+    return access->form.kind != PROBE_LOAD;
+}
+
+/* A hash of so many bits. */
+static inline size_t scatter(uint64_t value, unsigned bits) {
+    return value * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits);
+}
+
+/* host.c. Where the host program is. */
+enum { HOST_FRAMES = 12 };
+
+typedef struct HostStack {
+    void *frames[HOST_FRAMES];
+    int count;
+} HostStack;
+
+/* Without debug information it is a program or library, and line 0. */
+typedef struct HostPlace {
+    const char *file, *function;
+    uint32_t line;
+    const char *call; /* The CUDA function that it called, or NULL. */
+} HostPlace;
+
+HostStack host_stack(void);
+HostPlace host_place(Arena *arena, const HostStack *stack);
+
+/* findings.c. Someone who did something: a thread, or else the host. */
+typedef struct Party {
+    const TracedInstruction *instruction, *in_source; /* The second is its caller if it is the toolkit's. */
+    const OcelotTraceKernel *kernel;
+    uint32_t block[3], thread[3];
+    const HostStack *host;
+} Party;
+
+Party party_of(const TracedThread *thread);
+
+/* What tells one finding from its repeats. */
+typedef struct Sighting {
+    FindingKind kind;
+    const char *variety; /* A constant. */
+    Party party;
+    const TracedInstruction *other;
+    const TracedThread *running; /* Where the debugger stops, or NULL. */
+} Sighting;
+
+typedef struct Finding Finding;
+
+/* Counts it. Returns NULL unless it is new and wanted. The caller must then describe and publish it. */
+Finding *sight(const Sighting *sighting);
+/* The same for the running thread, if its block is chosen. */
+Finding *sight_in(const TracedThread *thread, FindingKind kind, const char *variety);
+/* For texts that must last until it is published. */
+Arena *finding_arena(Finding *finding);
+/* `party` may be NULL. */
+void add_note(Finding *finding, const Party *party, const char *format, ...) PRINTF_LIKE(3, 4);
+void publish(Finding *finding, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Tells `ocelot` of the repeats so far. */
+void send_counts(void);
+/* The summary, if no `ocelot` will print one. */
+void close_findings(void);
+
+/* names.c */
+bool kernel_is_chosen(const OcelotTraceKernel *kernel);
+bool is_suppressed(Arena *arena, const Sighting *sighting, const char *file, uint32_t line);
+
+/* objects.c. What a pointer may point into. */
+typedef enum ObjectKind {
+    OBJECT_DEVICE,
+    OBJECT_MANAGED,
+    OBJECT_HOST,
+    OBJECT_HEAP,
+    OBJECT_RANGE, /* Mapped or registered. A program may treat neighbouring ones as one. */
+    OBJECT_VARIABLE,
+    OBJECT_SHARED,
+    OBJECT_LOCAL,
+    OBJECT_PARAMETER,
+} ObjectKind;
+
+typedef struct Object {
+    uintptr_t base;
+    size_t size;
+    ObjectKind kind;
+    bool is_freed;
+    const char *name; /* As in the PTX, or NULL. */
+    uint8_t *written; /* A bit for each byte, or NULL if all count as written. */
+    struct History *history;
+} Object;
+
+static inline bool object_holds(const Object *object, uintptr_t address, size_t bytes) {
+    return address - object->base < object->size && bytes <= object->size - (address - object->base);
+}
+
+/* These know only global memory. The first also finds freed objects. */
+Object *object_at(uintptr_t address);
+const Object *object_near(uintptr_t address);
+/* Adds notes that say where an access lies in or beside an object, and where that was allocated and freed. */
+void note_object(Finding *finding, const Object *object, uintptr_t address, size_t bytes);
+void listen_to_allocations(Listener *listener);
+void report_leaks(void *data, const Context *context);
+
+/* written.c. The bits of an object. */
+void mark_written(const Object *object, uintptr_t address, size_t bytes);
+bool is_uninitialized(const Object *object, uintptr_t address, size_t bytes);
+void follow_transfer(const Copy *copy, const Fill *fill);
+
+/* bounds.c */
+void bounds_begin_block(const TracedBlock *block);
+void listen_to_frames(Listener *listener);
+/* Reports what is wrong with the address. Returns false if the memory must not be touched. */
+bool check_address(const TracedThread *thread, const TracedAccess *access);
+/* Such as "write of 4 bytes to shared memory at 0x40". */
+const char *describe_access(Arena *arena, const TracedThread *thread, const TracedAccess *access);
+void note_target(Finding *finding, const TracedThread *thread, const TracedAccess *access);
+
+/* races.c */
+void check_race(const TracedThread *thread, const TracedAccess *access);
+
+/* barriers.c */
+void waits_begin_block(const TracedBlock *block);
+void waits_end_block(const TracedBlock *block);
+void waits_arrive(const TracedBlock *block, uint32_t warp, uint32_t barrier);
+void waits_open(const TracedBlock *block, uint32_t barrier);
+void waits_exit(const TracedThread *thread);
+void check_members(void *data, const TracedThread *thread, uint32_t members);
+
+/* deadlocks.c */
+void note_progress(void);
+void watch_progress(const TracedThread *thread, const TracedAccess *access);
+void check_empty_loop(const TracedThread *thread);
+bool check_deadlock(void *data, const TracedBlock *block);
+bool check_stall(void *data, const TracedLaunch *launch);
+
+#endif
