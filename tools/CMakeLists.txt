@@ -27,7 +27,7 @@ endforeach()
 
 file(GLOB commands CONFIGURE_DEPENDS commands/*.c)
 target_sources(tool_ocelot PRIVATE ${commands})
-target_link_libraries(tool_ocelot PRIVATE ocelot_findings ocelot_machine ocelot_tuner)
+target_link_libraries(tool_ocelot PRIVATE ocelot_findings ocelot_machine ocelot_profile ocelot_tuner)
 ocelot_add_tool(ocelot-jit libexec/ocelot)
 
 # A compiler looks for another name under -fuse-ld.

@@ -4,6 +4,8 @@ list(TRANSFORM check REPLACE "(.+)" "check/\\1.c")
 target_sources(ocelot_tools PRIVATE ${check})
 target_link_libraries(ocelot_tools PRIVATE ocelot_findings dw)
 
+target_sources(ocelot_tools PRIVATE lockstep.c patterns.c profile/counts.c profile/profile.c profile/requests.c)
+
 target_include_directories(ocelot_tools PRIVATE ..)
 target_compile_options(ocelot_tools PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_libraries(ocelot_tools PRIVATE ocelot ocelot_instrument ocelot_fatbin ocelot_json)

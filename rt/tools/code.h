@@ -53,6 +53,8 @@ bool is_toolkit_file(const char *path);
 
 /* A line, counted from 1, without its newline. The data is NULL if there is none. */
 Bytes source_line(const char *path, uint32_t line);
+/* One of the file that the instruction is placed in, which may be its PTX. */
+Bytes line_near(const TracedInstruction *instruction, uint32_t line);
 Bytes ptx_line(const TracedUnit *unit, uint32_t line);
 
 #endif

@@ -100,12 +100,19 @@ static OcelotTraceKernel describe_launch(const Launch *launch) {
     return info;
 }
 
+static void find_code(TracedLaunch *launch, const Instance *instance) {
+    launch->code = code_of_module(instance->module);
+    vec_each(info, &instance->module->container.catalog.variables)
+        if (info->is_constant)
+            vec_push(&launch->arena, &launch->constants, instance_variable_of(instance, info));
+}
+
 static TracedLaunch *launch_begin(const Launch *launch, const OcelotVariant *variant, const OcelotBlock *model) {
     pthread_mutex_lock(&lock);
     TracedLaunch *traced = spare_launches.count ? vec_pop(&spare_launches) : arena_new(&arena, TracedLaunch);
     *traced = (TracedLaunch){describe_launch(launch), launch, variant, .model = model};
     if (session.probes)
-        traced->code = code_of_module(launch->kernel->instance->module);
+        find_code(traced, launch->kernel->instance);
     tell(plugin.kernel_begin, &traced->info);
     pthread_mutex_unlock(&lock);
     return traced;
@@ -273,6 +280,9 @@ static OcelotSpace space_of_generic(const TracedBlock *traced, uintptr_t address
         return OCELOT_SPACE_SHARED;
     if (address - (uintptr_t)block->abi.local_begin < block->abi.local_bytes)
         return OCELOT_SPACE_LOCAL;
+    vec_each(constant, &traced->launch->constants)
+        if (address - (uintptr_t)(*constant)->address < (*constant)->info->size)
+            return OCELOT_SPACE_CONSTANT;
     bool is_parameter = address - (uintptr_t)block->abi.params < block->kernel->info->param_bytes;
     return is_parameter ? OCELOT_SPACE_PARAMETER : OCELOT_SPACE_GLOBAL;
 }

@@ -14,10 +14,12 @@ struct TracedLaunch {
     const Launch *launch;
     const OcelotVariant *variant;
     const OcelotBlock *model;
-    const TracedModule *code;  /* NULL without probes. */
-    Vec(TracedBlock *) blocks; /* Those that have begun and not ended. */
+    const TracedModule *code;        /* NULL without probes. */
+    Vec(TracedBlock *) blocks;       /* Those that have begun and not ended. */
+    Vec(const Variable *) constants; /* Its module's. None without probes. */
     Arena arena;
     void *check, *profile; /* Each tool's own. */
+    uint64_t start_ns;     /* The profiler's too. */
 };
 
 /* A call that has not returned. */
@@ -31,6 +33,7 @@ typedef struct TracedThread {
     OcelotTraceThread info;
     TracedBlock *block;
     Vec(Frame) frames; /* The kernel's first. None before it starts and after it ends. */
+    uint32_t company;  /* For the profiler: the lanes that it runs with. */
 } TracedThread;
 
 struct TracedBlock {

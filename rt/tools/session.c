@@ -3,6 +3,7 @@
 #include "support/file.h"
 #include "tools/check/check.h"
 #include "tools/events.h"
+#include "tools/profile/profile.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -81,6 +82,7 @@ static const struct {
 } known_tools[] = {
     {"plugins", start_plugins},
     {"check", start_checker},
+    {"profile", profile_start},
 };
 
 EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {

@@ -56,6 +56,8 @@ config.substitutions += [
     ("%exits", "bash %inputs/exits.sh"),
     # Compiles SOURCE to OBJECT with clang and no toolkit, which is much quicker than nvcc.
     ("%clang_cuda", "bash %inputs/clang-cuda.sh"),
+    # Builds %t, which takes a PTX file and then, for each launch, a kernel and the sizes of its grid and block.
+    ("%ptx_launcher", "cc -c %inputs/launch_ptx.c -o %t.o && ocelot-ld %t.o -o %t"),
     # Builds this file as a self-checking CUDA program, %t.
     ("%cuda_program", "nvcc -O1 -arch=compute_80 -code=compute_80 -I%inputs -c %s -o %t.o && ocelot-ld %t.o -o %t"),
     # The same with -G, whose PTX is not optimized and has debug sections.

@@ -3,7 +3,6 @@
 #include "findings/suppressions.h"
 #include "findings/tally.h"
 #include "run/supervise.h"
-#include "settings/keys.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -31,22 +30,6 @@ static const Option options[] = {
     {"--error-exitcode", "N", "the exit status if the program's is 0 and there are findings (1)"},
     {0},
 };
-
-static int read_number(Diag *diag, const CommandLine *line, const char *option, int usual, int most) {
-    const char *value = option_value(line, option);
-    int number = usual;
-    if (value && (!read_whole_number(value, &number) || number < 0 || number > most))
-        diag_error(diag, NO_LOC, "%s=%s: expected a whole number from 0 to %d", option, value, most);
-    return number;
-}
-
-static json_t *list_values(Arena *arena, const CommandLine *line, const char *option) {
-    json_t *list = json_array();
-    StringVec values = option_values(arena, line, option);
-    vec_each(value, &values)
-        json_array_append_new(list, json_text(*value));
-    return list;
-}
 
 static unsigned chosen_kinds(Arena *arena, Diag *diag, const CommandLine *line) {
     StringVec lists = option_values(arena, line, "--checks");

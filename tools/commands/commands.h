@@ -2,6 +2,7 @@
 #ifndef OCELOT_TOOLS_COMMANDS_H
 #define OCELOT_TOOLS_COMMANDS_H
 
+#include "support/json.h"
 #include "tool.h"
 
 extern const Command info_command;
@@ -12,6 +13,8 @@ extern const Command check_command;
 
 extern const Command tune_command;
 
+extern const Command profile_command;
+
 extern const Command cache_command;
 
 /* The shared options of the commands that run a program. */
@@ -19,5 +22,10 @@ extern const Option program_options[];
 
 /* Puts those in the environment, and checks that there is a program. Reports why if it returns false. */
 bool export_program_options(Arena *arena, Diag *diag, const CommandLine *line);
+
+/* Reports a value that is not a whole number from 0 to `most`. */
+int read_number(Diag *diag, const CommandLine *line, const char *option, int usual, int most);
+/* All that an option was given, as an array. */
+json_t *list_values(Arena *arena, const CommandLine *line, const char *option);
 
 #endif

@@ -1,0 +1,188 @@
+/* Lanes meet wherever they may have parted or joined, and at each instruction that does more than compute. Those that
+ * have met all execute it before any other lanes meet, so one record of the current turn is enough. */
+#include "tools/profile/counts.h"
+
+#include "tools/lockstep.h"
+#include "tools/profile/requests.h"
+#include "tools/session.h"
+
+#include <string.h>
+
+enum { CONTEXT_LINES = 3 };
+
+typedef struct Site {
+    uint64_t counts[COUNTERS];
+    bool is_meeting, is_branch, is_table_branch, has_sent_source;
+} Site;
+
+typedef struct FunctionCounts {
+    const TracedFunction *function;
+    Site *sites; /* For each statement. */
+} FunctionCounts;
+
+struct KernelCounts {
+    Vec(FunctionCounts) functions;
+    Map sites;             /* Of each function. */
+    FunctionCounts recent; /* Saves looking there. */
+};
+
+/* One instruction of one warp. */
+static struct {
+    Site *site; /* NULL between turns. */
+    const TracedThread *warp;
+    uint32_t lanes, enabled;
+    const Site *target; /* Where the last lane has gone from a table branch. */
+    bool has_split;
+    Request requests[OCELOT_SPACE_SHARED + 1][ACCESS_KINDS];
+} turn;
+
+static Arena arena;
+
+KernelCounts *new_counts(void) {
+    return arena_new(&arena, KernelCounts);
+}
+
+static Site *new_sites(const PtxFunction *function) {
+    Site *sites = arena_array(&arena, Site, function->body.count), *site = sites;
+    bool may_have_changed = true;
+    vec_each(statement, &function->body) {
+        const char *opcode = statement->label ? "" : statement->mnemonic->form->opcode;
+        site->is_meeting = may_have_changed || statement->label || statement->mnemonic->form->kind != PTX_FORM_PURE;
+        site->is_table_branch = strcmp(opcode, "brx.idx") == 0;
+        site->is_branch = site->is_table_branch || (statement->guard && strcmp(opcode, "bra") == 0);
+        may_have_changed = statement->label || is_jump(statement) || strcmp(opcode, "call") == 0;
+        site++;
+    }
+    return sites;
+}
+
+static Site *site_of(KernelCounts *kernel, const TracedInstruction *instruction) {
+    const TracedFunction *function = instruction->function;
+    if (kernel->recent.function != function)
+        kernel->recent = (FunctionCounts){function, map_get(&kernel->sites, function)};
+    if (!kernel->recent.sites) {
+        kernel->recent.sites = new_sites(function->ptx);
+        map_put(&arena, &kernel->sites, function, kernel->recent.sites);
+        vec_push(&arena, &kernel->functions, kernel->recent);
+    }
+    return &kernel->recent.sites[instruction - function->instructions];
+}
+
+static void end_turn(void) {
+    if (!turn.site)
+        return;
+    uint64_t *counts = turn.site->counts;
+    if (turn.site->is_branch) {
+        counts[COUNT_BRANCHES]++;
+        counts[COUNT_DIVERGENT_BRANCHES] += turn.has_split || (turn.enabled && turn.enabled != turn.lanes);
+    }
+    for (OcelotAccessKind kind = 0; kind <= OCELOT_ACCESS_ATOMIC; kind++) {
+        Request *global = &turn.requests[OCELOT_SPACE_GLOBAL][kind],
+                *shared = &turn.requests[OCELOT_SPACE_SHARED][kind];
+        if (global->lanes)
+            count_global_request(global, counts);
+        if (shared->lanes)
+            count_shared_request(shared, kind, counts);
+        global->lanes = shared->lanes = 0;
+    }
+    turn.site = NULL;
+}
+
+static const TracedThread *warp_of(const TracedThread *thread) {
+    return thread - lane_of(thread);
+}
+
+static void meet(TracedThread *thread, Site *site) {
+    if (turn.site && turn.site->is_table_branch && turn.warp == warp_of(thread) && turn.lanes >> lane_of(thread) & 1) {
+        turn.has_split |= turn.target && turn.target != site;
+        turn.target = site;
+    }
+    thread->company = gather_lanes(thread);
+    if (!leads(thread, thread->company))
+        return;
+    end_turn();
+    turn.site = site;
+    turn.warp = warp_of(thread);
+    turn.lanes = thread->company;
+    turn.enabled = turn.has_split = 0;
+    turn.target = NULL;
+}
+
+static void count_instruction(void *data, const OcelotTraceThread *info, const OcelotTraceInstruction *instruction,
+                              int is_enabled) {
+    (void)data;
+    TracedThread *thread = (TracedThread *)info;
+    KernelCounts *kernel = thread->block->launch->profile;
+    if (!kernel)
+        return;
+    Site *site = site_of(kernel, (const TracedInstruction *)instruction);
+    if (site->is_meeting)
+        meet(thread, site);
+    if (site == turn.site && is_enabled)
+        turn.enabled |= 1U << lane_of(thread);
+    site->counts[COUNT_THREAD_INSTRUCTIONS]++;
+    site->counts[COUNT_WARP_INSTRUCTIONS] += leads(thread, thread->company);
+    site->counts[COUNT_GUARDED_OFF] += !is_enabled;
+}
+
+static void count_access(void *data, const OcelotTraceThread *info, const OcelotTraceAccess *access) {
+    (void)data;
+    const TracedThread *thread = (const TracedThread *)info;
+    KernelCounts *kernel = thread->block->launch->profile;
+    if (!kernel)
+        return;
+    Site *site = site_of(kernel, (const TracedInstruction *)access->instruction);
+    site->counts[COUNT_BYTES + access->space * ACCESS_KINDS + access->kind] += access->bytes;
+    if (access->space > OCELOT_SPACE_SHARED || site != turn.site)
+        return;
+    Request *request = &turn.requests[access->space][access->kind];
+    request->lanes |= 1U << lane_of(thread);
+    request->ranges[lane_of(thread)] = (Range){(uintptr_t)access->address, access->bytes};
+}
+
+void start_counting(void) {
+    need_probes(PROBES_INSTRUCTIONS);
+    add_listener((Listener){.plugin = {.instruction = count_instruction, .memory = count_access}});
+}
+
+/* `source` maps each file's name to its lines, by their numbers. */
+static void add_source(json_t *source, const TracedInstruction *instruction, const char *file) {
+    if (!json_object_get(source, file))
+        json_object_set_new(source, file, json_object());
+    json_t *lines = json_object_get(source, file);
+    uint32_t line = instruction->info.line;
+    for (uint32_t i = line > CONTEXT_LINES ? line - CONTEXT_LINES : 1; i - 1 < (uint64_t)line + CONTEXT_LINES; i++) {
+        char number[sizeof "4294967295"];
+        snprintf(number, sizeof number, "%u", i);
+        Bytes text = line_near(instruction, i);
+        if (text.data && !json_object_get(lines, number))
+            json_object_set_new(lines, number, json_bytes(text));
+    }
+}
+
+static json_t *take_site(Site *site, const TracedInstruction *instruction, json_t *source) {
+    const OcelotTraceInstruction *info = &instruction->info;
+    json_t *row = json_pack("{so so sI}", "mnemonic", json_text(info->mnemonic), "file", json_text(info->file), "line",
+                            (json_int_t)info->line);
+    for (unsigned i = 0; i < COUNTERS; i++)
+        if (site->counts[i])
+            json_object_set_new(row, counter_name(i), json_integer((json_int_t)site->counts[i]));
+    memset(site->counts, 0, sizeof site->counts);
+    if (!site->has_sent_source)
+        add_source(source, instruction, json_text_at(row, "file"));
+    site->has_sent_source = true;
+    return row;
+}
+
+size_t take_counts(KernelCounts *counts, json_t *object) {
+    static const uint64_t zeros[COUNTERS];
+    end_turn();
+    json_t *rows = json_array(), *source = json_object();
+    vec_each(entry, &counts->functions)
+        for (size_t i = 0; i < entry->function->ptx->body.count; i++)
+            if (memcmp(entry->sites[i].counts, zeros, sizeof zeros) != 0)
+                json_array_append_new(rows, take_site(&entry->sites[i], &entry->function->instructions[i], source));
+    json_object_set_new(object, "sites", rows);
+    json_object_set_new(object, "source", source);
+    return json_array_size(rows);
+}

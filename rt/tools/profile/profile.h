@@ -1,0 +1,11 @@
+/* The profiler's side in the program. lib/profile adds up what it sends. */
+#ifndef OCELOT_RT_TOOLS_PROFILE_H
+#define OCELOT_RT_TOOLS_PROFILE_H
+
+#include "support/json.h"
+
+#include <stdbool.h>
+
+bool profile_start(json_t *options);
+
+#endif
