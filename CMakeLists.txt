@@ -31,6 +31,7 @@ endforeach()
 
 add_subdirectory(lib/support obj/support)
 add_subdirectory(lib/fatbin obj/fatbin)
+add_subdirectory(lib/choices obj/choices)
 add_subdirectory(lib/jit obj/jit)
 add_subdirectory(lib/settings obj/settings)
 add_subdirectory(lib/ir obj/ir)

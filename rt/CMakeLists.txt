@@ -2,7 +2,7 @@ find_package(Threads REQUIRED)
 find_library(OPENMP_LIBRARY NAMES omp HINTS ${LLVM_LIBDIR} REQUIRED)
 
 set(core array capture choice codecs device device_list event executable format graph jit launch mapping memory module
-         queue rebuild runtime settings shared_event shared_file shared_memory stream texture tools transfer work)
+         queue rebuild rehearsal runtime settings shared_event shared_file shared_memory stream texture tools transfer work)
 set(cpu allocator claims cluster compressed device family faults fibers grid plan printf quarantine sampler services
         stacks surfaces texels transfer worker)
 set(cudart array array_copy copy device device_calls errors event executable function graph image ipc launch library

@@ -5,6 +5,7 @@
 static const Option options[] = {
     {"-o", "FILE", "where the output goes (default: a.out)"},
     TARGETS_OPTION,
+    TUNING_OPTION,
     REMARKS_OPTION,
     STRICT_OPTION,
     {"-G", NULL, "add debug information to the kernels"},

@@ -4,6 +4,7 @@
 
 static const Option options[] = {
     TARGETS_OPTION,
+    TUNING_OPTION,
     REMARKS_OPTION,
     STRICT_OPTION,
     {"-V --version", NULL, "show nvcc's version, and then Ocelot's"},

@@ -97,6 +97,7 @@ static void read_own_words(Reader *reader) {
         const char *word = *reader->words++;
         if (takes_options && strcmp(word, "--") == 0) {
             takes_options = false;
+            reader->line->has_dashes = true;
         } else if (takes_options && text_matches(word, "-?*")) {
             read_option(reader, word);
         } else {

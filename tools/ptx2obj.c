@@ -1,6 +1,7 @@
 #include "compiler_options.h"
 #include "driver/header.h"
 #include "driver/objects.h"
+#include "driver/tuned.h"
 #include "tool.h"
 
 static const Option option_table[] = {
@@ -11,6 +12,7 @@ static const Option option_table[] = {
     {"-g", NULL, "add debug information"},
     {"--emit", "obj|llvm|asm|image",
      "an object (the default); text for one target (default: x86-64-v3);\nor one GPU's bare cubin or code object"},
+    TUNING_OPTION,
     REMARKS_OPTION,
     {"-fsyntax-only", NULL, "only check the PTX"},
     {0},
@@ -88,6 +90,7 @@ static bool compile(Arena *arena, Diag *diag, const Options *options) {
     vec_push(arena, &module.units, &unit);
     if (!compile_modules(arena, diag, &options->compile, &module, 1))
         return false;
+    report_unused_tuning(arena, diag, &options->compile, &module, 1, false);
     OutputFile files[] = {{options->output, module.outputs.items[0]}, {.path = options->header}};
     if (options->compile.emit == EMIT_OBJECT && !merge_objects(arena, diag, &module.outputs, &files[0].contents))
         return false;
@@ -100,6 +103,9 @@ static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     Options options;
     if (!read_options(arena, diag, line, &options))
         return EXIT_BAD_USAGE;
+    const char *tuning = option_value(line, "--tuning");
+    if (tuning && !tuning_read(arena, diag, tuning, &options.compile.tuning))
+        return EXIT_BAD_INPUT;
     return compile(arena, diag, &options) ? EXIT_DONE : EXIT_BAD_INPUT;
 }
 

@@ -23,6 +23,7 @@ typedef struct Given {
 typedef struct CommandLine {
     Vec(Given) options;
     StringVec operands; /* NULL follows the last. */
+    bool has_dashes;    /* "--" ended the options. */
 } CommandLine;
 
 typedef enum Operands {

@@ -80,6 +80,10 @@ typedef struct OcelotVariant {
     uint32_t frame_bytes; /* A multiple of 64. */
     uint32_t stack_bytes; /* The entry's own `.local` data, on top of an ordinary stack. */
     uint32_t may_wait;    /* Thread tier: 0 if no service that waits is ever called, so one stack serves. */
+
+    /* From tuning, and only for blocks that never wait. */
+    uint32_t chunk;         /* If not 0, workers take this many blocks at a time, from one range. */
+    uint32_t walks_columns; /* Blocks are numbered along y first. */
 } OcelotVariant;
 
 /* The first variant that fits a launch is run. The last is always the thread tier's, and fits all. */

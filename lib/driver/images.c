@@ -1,6 +1,7 @@
 #include "driver/images.h"
 
 #include "driver/record.h"
+#include "driver/tuned.h"
 #include "fatbin/container.h"
 #include "frontend/module.h"
 #include "ir/parts.h"
@@ -112,8 +113,10 @@ static bool make_whole(Arena *arena, Diag *diag, Translation *translation) {
                             .lenient = translation->build->options->lenient,
                             .symbol = image_symbol(arena, translation->module, target->name)};
     Program program;
-    bool done = translate_module(arena, diag, translation, &program) &&
-                target->compile(target, arena, diag, &program, &options, translation->image);
+    bool done = translate_module(arena, diag, translation, &program);
+    options.choices =
+        choices_for(arena, translation->build->options, translation->module, &program.catalog, target->name);
+    done = done && target->compile(target, arena, diag, &program, &options, translation->image);
     if (done && !target->is_cpu)
         move_refusals(arena, &translation->catalog, translation->image);
     ir_dispose(&program.ir);
@@ -205,6 +208,9 @@ static Job *describe_job(Arena *arena, const Translation *translation, const Tar
     digest_add(&job->key, part);
     digest_add(&job->key, write_catalog(arena, &catalog, 0));
     digest_add_number(&job->key, job->module_size);
+    job->options.choices = choices_for(arena, build->options, translation->module, &catalog, target->name);
+    digest_add(&job->key, (Bytes){(const char *)job->options.choices, catalog.kernels.count * sizeof(Choices)});
+    digest_add_number(&job->key, job->options.is_trial = build->options->trial.kernel);
     return job;
 }
 
@@ -240,7 +246,8 @@ static Job **plan_image(Planner *planner, const Translation *translation, const 
     rest->options.kernel_symbols = symbols;
     digest_add_text(&rest->key, rest->prefix);
     for (size_t i = 0; i < count; i++) {
-        if (!translation->parts.items[i].size)
+        size_t tried = translation->build->options->trial.kernel;
+        if (!translation->parts.items[i].size || (tried && tried != i + 1))
             continue;
         jobs[i] = plan_kernel(planner, translation, target, i);
         symbols[i] = jobs[i]->options.kernel_symbols[0];

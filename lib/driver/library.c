@@ -66,7 +66,8 @@ JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const J
     CompileOptions options = {.opt_level = request->options.opt_level,
                               .debug_info = request->options.debug_info,
                               .lenient = !request->options.strict,
-                              .splits_variants = true,
+                              .splits_variants = !request->options.trial.kernel,
+                              .trial = request->options.trial,
                               .probes = request->options.probes};
     if (!parse_targets(arena, diag, request->target, &options.targets))
         return JIT_FAILED;

@@ -2,6 +2,7 @@
 #ifndef OCELOT_DRIVER_OPTIONS_H
 #define OCELOT_DRIVER_OPTIONS_H
 
+#include "choices/tuning.h"
 #include "instrument/level.h"
 #include "ir/target.h"
 
@@ -18,6 +19,8 @@ typedef struct CompileOptions {
     /* Spare cores may compile a kernel's variants side by side. Their symbols are then unique only in one image. */
     bool splits_variants;
     ProbeLevel probes;
+    Tuning tuning;
+    ChoiceTrial trial;
 } CompileOptions;
 
 /* For a name from parse_targets(). */

@@ -2,6 +2,7 @@
 #ifndef OCELOT_IR_TARGET_H
 #define OCELOT_IR_TARGET_H
 
+#include "choices/choices.h"
 #include "ir/program.h"
 #include "support/diag.h"
 
@@ -16,7 +17,9 @@ typedef struct ImageOptions {
     const char *symbol; /* Of the OcelotCpuImage. NULL for a kernel's part, which has none. */
     /* NULL, or for each kernel NULL or the symbol of its OcelotCpuKernel, which the part with its code defines. */
     const char *const *kernel_symbols;
-    bool splits_variants; /* See CompileOptions. Only for a kernel's part. */
+    bool splits_variants;   /* See CompileOptions. Only for a kernel's part. */
+    const Choices *choices; /* For each kernel. */
+    bool is_trial;          /* See ChoiceTrial. */
 } ImageOptions;
 
 typedef struct Image {

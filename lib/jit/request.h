@@ -3,6 +3,7 @@
 #ifndef OCELOT_JIT_REQUEST_H
 #define OCELOT_JIT_REQUEST_H
 
+#include "choices/choices.h"
 #include "instrument/level.h"
 #include "support/file.h"
 #include "support/vec.h"
@@ -19,6 +20,7 @@ typedef struct JitOptions {
     uint32_t strict; /* Fail on what is unsupported or undefined, instead of disabling the kernels that reach it. */
     uint32_t is_substitute; /* The library does not register itself, since it is to stand in for a module. */
     ProbeLevel probes;
+    ChoiceTrial trial;
 } JitOptions;
 
 typedef struct JitRequest {

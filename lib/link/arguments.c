@@ -11,7 +11,7 @@ static const struct {
     bool has_value;
     const char *names;
 } options[] = {
-    {ROLE_OCELOT, true, "--targets"},
+    {ROLE_OCELOT, true, "--targets --tuning"},
     {ROLE_OCELOT, false, "--remarks --strict"},
     {ROLE_OUTPUT, true, "-o --output --output-file"},
     {ROLE_ARCHITECTURE, true, "-arch --gpu-architecture -code --gpu-code -gencode --generate-code"},
@@ -67,7 +67,7 @@ bool read_arguments(Arena *arena, Diag *diag, const StringVec *words, ArgumentVe
             argument.value = words->items[i];
             vec_push(arena, &argument.words, argument.value);
         }
-        if (argument.role == ROLE_OCELOT && has_value && !parse_targets(arena, diag, argument.value, &(StringVec){0}))
+        if (strcmp(argument.name, "--targets") == 0 && !parse_targets(arena, diag, argument.value, &(StringVec){0}))
             return false;
         vec_push(arena, arguments, argument);
     }

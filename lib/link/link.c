@@ -2,6 +2,7 @@
 
 #include "driver/header.h"
 #include "driver/objects.h"
+#include "driver/tuned.h"
 #include "fatbin/container.h"
 #include "fatbin/nvidia.h"
 #include "link/glue.h"
@@ -17,6 +18,7 @@ typedef struct Link {
     Diag *diag;
     Scratch scratch;
     CompileOptions options;
+    const char *tuning;
     StringVec words;    /* For lld. */
     StringVec warned;   /* Titles of libraries. */
     bool names_runtime; /* Whether the line asks for Ocelot's runtime or one of NVIDIA's. */
@@ -51,6 +53,8 @@ static void read_words(Link *link, const StringVec *words) {
         bool has_next = i + 1 < words->count;
         if (targets)
             parse_targets(link->arena, link->diag, targets, &link->options.targets);
+        else if (text_after(word, "--tuning="))
+            link->tuning = text_after(word, "--tuning=");
         else if (strcmp(word, "--remarks") == 0)
             link->options.remarks = true;
         else if (strcmp(word, "--strict") == 0)
@@ -107,6 +111,7 @@ static bool compile_survey(Link *link, Survey *survey, BytesVec *objects) {
     if (!parse_units(arena, link->diag, survey->whole.items, survey->whole.count) ||
         !compile_modules(arena, link->diag, &link->options, modules, count))
         return false;
+    report_unused_tuning(arena, link->diag, &link->options, modules, count, true);
     for (size_t i = 0; i < count; i++)
         vec_each(output, &modules[i].outputs)
             vec_push(arena, objects, *output);
@@ -115,9 +120,12 @@ static bool compile_survey(Link *link, Survey *survey, BytesVec *objects) {
 
 static bool add_device_code(Link *link, Survey *survey, StringVec *command) {
     BytesVec objects = {0};
-    return !object_section(&survey->program, NVIDIA_WRAPPER_SECTION) ||
-           (compile_survey(link, survey, &objects) && add_glue(link->arena, link->diag, survey, &objects, command) &&
-            spill_objects(link->arena, link->diag, &link->scratch, &objects, command));
+    if (object_section(&survey->program, NVIDIA_WRAPPER_SECTION))
+        return compile_survey(link, survey, &objects) && add_glue(link->arena, link->diag, survey, &objects, command) &&
+               spill_objects(link->arena, link->diag, &link->scratch, &objects, command);
+    if (link->tuning)
+        diag_warning(link->diag, NO_LOC, "this link compiles no kernel: give --tuning to ptx2obj instead");
+    return true;
 }
 
 static void explain_missing_modules(Link *link, const Survey *survey) {
@@ -172,6 +180,8 @@ ExitStatus link_program(Arena *arena, Diag *diag, const char *prefix, const Stri
     read_words(&link, &words);
     if (diag->errors)
         return EXIT_BAD_USAGE;
+    if (link.tuning && !tuning_read(arena, diag, link.tuning, &link.options.tuning))
+        return EXIT_BAD_INPUT;
 
     bool is_question = arguments->count == 1 && any_matches(arguments, "-v -V");
     bool is_final = !is_question && !any_matches(&link.words, "-r --relocatable --version --help");

@@ -4,5 +4,5 @@ set_property(SOURCE process.c PROPERTY COMPILE_DEFINITIONS OCELOT_INSTALL_PREFIX
              OCELOT_LLVM_BINDIR="${LLVM_BINDIR}")
 target_link_libraries(ocelot_support PRIVATE stdc++)
 
-add_library(ocelot_json STATIC json.c)
+add_library(ocelot_json STATIC json.c keys.c)
 target_link_libraries(ocelot_json PUBLIC ocelot_support jansson)

@@ -11,6 +11,7 @@
 #include "transforms/prepare.h"
 #include "transforms/shared_atomics.h"
 #include "transforms/thread_tier.h"
+#include "transforms/turns.h"
 #include "transforms/widen.h"
 
 /* Each variant costs compile time, so a kernel that weighs more than this gets fewer of them. */
@@ -25,6 +26,8 @@ typedef struct Plan {
     const Machine *machine;
     const KernelInfo *info;
     LLVMValueRef kernel;
+    Choices choices;
+    bool is_trial;
     unsigned effects;
     OcelotTier tier;
     size_t weight; /* Its instructions, and a share of the module's. */
@@ -107,9 +110,13 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
         return false;
     }
     GangForm form = analysis->form;
+    vec_each(built, &plan->built->variants)
+        if (built->abi.layout == form.layout && built->abi.gang_x == form.piece_lanes &&
+            built->abi.gang_y == form.pieces)
+            return true;
     const char *name = name_form(plan->arena, form);
     bool favours_speed = form.layout == OCELOT_LAYOUT_TILES && plan->weight <= SMALL_KERNEL;
-    GangCode code = widen(analysis, plan->machine, plan->tier, favours_speed, name);
+    GangCode code = widen(analysis, plan->machine, plan->tier, favours_speed, plan->choices, name);
     if (code.has_barriers)
         split_at_barriers(plan->ir, &code);
 
@@ -180,6 +187,15 @@ static const char *describe_gangs(const Plan *plan) {
                : text;
 }
 
+/* The others follow it, for the block shapes that it does not fit. Returns whether they are of no use. */
+static bool add_chosen_variant(Plan *plan, Arena *scratch) {
+    unsigned lanes, rows;
+    if (!chosen_gang(plan->choices, &lanes, &rows) || (plan->needs_warps && lanes * rows != OCELOT_WARP_SIZE) ||
+        !add_variant(plan, analyze(scratch, plan->ir, plan->kernel, form_of(plan, OCELOT_LAYOUT_TILES, lanes, rows))))
+        return false;
+    return plan->serves_all |= plan->is_trial;
+}
+
 /* Returns the remark. */
 static const char *add_widened_variants(Plan *plan, Arena *scratch) {
     const Analysis *general = analyze(scratch, plan->ir, plan->kernel, general_form(plan));
@@ -187,6 +203,8 @@ static const char *add_widened_variants(Plan *plan, Arena *scratch) {
         general = analyze(scratch, plan->ir, plan->kernel, general->form);
     if (split_cursors(general))
         general = analyze(scratch, plan->ir, plan->kernel, general->form);
+    if (add_chosen_variant(plan, scratch))
+        return describe_gangs(plan);
     bool is_slower = !plan->needs_warps && scalar_loops_are_faster(general, plan->machine);
     if (!is_slower)
         add_gang_variants(plan, scratch, general);
@@ -198,6 +216,18 @@ static const char *add_widened_variants(Plan *plan, Arena *scratch) {
     return gangs ? gangs
                  : arena_printf(plan->arena, "tier=vector width=1: %s",
                                 is_slower ? "SIMD lanes would mostly gather or sit idle" : plan->hazard);
+}
+
+static const char *add_tuned_variants(Plan *plan, Arena *scratch) {
+    unsigned order = plan->choices.of[CHOOSE_LOOP_ORDER], effects = plan->effects;
+    bool takes_turns = order && plan->tier == OCELOT_TIER_VECTOR && !(effects & EFFECT_BARRIER) &&
+                       add_turns(plan->ir, plan->kernel, order == TURNS_IN_INNER_LOOPS);
+    plan->effects |= takes_turns ? EFFECT_BARRIER : 0;
+    const char *remark = add_widened_variants(plan, scratch), *choices = choices_text(plan->arena, plan->choices);
+    if (takes_turns)
+        remove_turns(plan->kernel);
+    plan->effects = effects;
+    return choices ? arena_printf(plan->arena, "%s; tuned: %s", remark, choices) : remark;
 }
 
 static void build_kernel(Plan *plan, const Effects *effects) {
@@ -219,8 +249,8 @@ static void build_kernel(Plan *plan, const Effects *effects) {
     if (!obstacle && plan->machine->vector_bits < 256 && plan->weight > HUGE_KERNEL)
         obstacle = "with SSE alone, so large a kernel would take too long to compile";
     Arena scratch = {0};
-    plan->built->remark = obstacle ? arena_printf(plan->arena, "tier=thread width=1: %s", obstacle)
-                                   : add_widened_variants(plan, &scratch);
+    plan->built->remark =
+        obstacle ? arena_printf(plan->arena, "tier=thread width=1: %s", obstacle) : add_tuned_variants(plan, &scratch);
     arena_free(&scratch);
     /* Where widened code takes every likely block shape, the thread tier is only a second opinion, so it is built
      * quickly. */
@@ -231,6 +261,9 @@ static void build_kernel(Plan *plan, const Effects *effects) {
     }
     vec_push(plan->arena, &plan->built->variants,
              thread_variant(plan->ir, plan->kernel, is_probed || (plan->effects & EFFECTS_THAT_WAIT)));
+    vec_each(variant, &plan->built->variants)
+        if (!variant->abi.may_wait)
+            apply_block_choices(plan->choices, &variant->abi);
     LLVMSetLinkage(plan->kernel, LLVMInternalLinkage);
 }
 
@@ -240,7 +273,8 @@ static size_t weigh(LLVMValueRef kernel, size_t module_size) {
     return size + (size < TINY_KERNEL ? 0 : share < SMALL_KERNEL ? share : SMALL_KERNEL);
 }
 
-BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine) {
+BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine, const Choices *choices,
+                         bool is_trial) {
     Ir *ir = &program->ir;
     if (machine->converts_halves)
         convert_halves_natively(ir);
@@ -259,6 +293,8 @@ BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine)
                      .machine = machine,
                      .info = &program->catalog.kernels.items[i],
                      .kernel = program->kernels[i],
+                     .choices = choices[i],
+                     .is_trial = is_trial,
                      .built = &built[i]};
         if (!plan.kernel)
             continue;

@@ -2,6 +2,7 @@
 #ifndef OCELOT_TRANSFORMS_TIERS_H
 #define OCELOT_TRANSFORMS_TIERS_H
 
+#include "choices/choices.h"
 #include "ir/program.h"
 #include "transforms/machine.h"
 
@@ -17,7 +18,7 @@ typedef struct BuiltKernel {
     const char *remark;
 } BuiltKernel;
 
-/* Returns one item for each kernel of the catalog. Leaves no marker in the module. */
-BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine);
+/* `choices` and the result have one item for each kernel of the catalog. Leaves no marker in the module. */
+BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine, const Choices *choices, bool is_trial);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef OCELOT_TRANSFORMS_WIDEN_H
 #define OCELOT_TRANSFORMS_WIDEN_H
 
+#include "choices/choices.h"
 #include "transforms/analysis.h"
 #include "transforms/machine.h"
 
@@ -32,7 +33,7 @@ typedef struct GangCode {
 
 /* Builds a new function beside the kernel, which must be free of obstacles and hazards. Needs the helpers.
  * `favours_speed` over size gives the paths for full masks copies of their own. */
-GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier, bool favours_speed,
+GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier, bool favours_speed, Choices choices,
                const char *suffix);
 
 /* Makes the function return at each barrier, and carry on from there when it is called with what it returned.

@@ -1,7 +1,7 @@
 #include "tune/results.h"
 
 #include "support/file.h"
-#include "tune/keys.h"
+#include "tune/values.h"
 
 #include <libgen.h>
 #include <stdlib.h>

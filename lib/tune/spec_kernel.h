@@ -2,8 +2,8 @@
 #ifndef OCELOT_TUNE_SPEC_KERNEL_H
 #define OCELOT_TUNE_SPEC_KERNEL_H
 
-#include "tune/keys.h"
 #include "tune/tuner.h"
+#include "tune/values.h"
 
 /* An expression over the parameters and ProblemSize. */
 typedef struct Formula {

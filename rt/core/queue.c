@@ -4,6 +4,7 @@
 #include "core/queue.h"
 
 #include "core/device.h"
+#include "core/rehearsal.h"
 
 #include <signal.h>
 #include <stdlib.h>
@@ -297,6 +298,8 @@ static void drain_at_exit(void) {
 /* The child has none of the threads, so work that was under way is lost. */
 static void recover_after_fork(void) {
     threads = (struct Threads){0};
+    if (is_rehearsal())
+        TAILQ_INIT(&busy);
     if (!TAILQ_EMPTY(&busy))
         device_fail_all(ERROR_INITIALIZATION);
     for (Queue *queue; (queue = TAILQ_FIRST(&busy));) {

@@ -1,7 +1,10 @@
 #include "core/tools.h"
 
 #include "core/jit.h"
+#include "core/memory.h"
 #include "core/queue.h"
+#include "core/rehearsal.h"
+#include "devices/cpu/family.h"
 #include "devices/cpu/worker.h"
 
 #include <dlfcn.h>
@@ -13,9 +16,14 @@ bool tools_open(void) {
         return true;
     static ToolServices services = {.kernel_fail = kernel_fail,
                                     .kernel_probe_stack = kernel_probe_stack,
+                                    .rehearsal_fork = rehearsal_fork,
+                                    .run_launch = family_run,
+                                    .choose_variant = choose_variant,
+                                    .memory_search = memory_search,
                                     .current_stream = queue_current_label,
                                     .flush_printf = cpu_flush_output};
     services.settings = settings();
+    services.prefix = runtime_prefix();
     Arena arena = {0};
     void *library = dlopen(arena_printf(&arena, "%s/" TOOLS_LIBRARY, runtime_prefix()), RTLD_NOW | RTLD_LOCAL);
     arena_free(&arena);

@@ -20,6 +20,8 @@ typedef struct Tools {
     void (*refused_free)(const void *base);
     void (*refused_transfer)(const void *base, size_t bytes, bool is_write);
 
+    void (*run_launch)(const Launch *launch); /* NULL, or it stands in for the service of that name. */
+
     /* Without it. Of a transfer, either `copy` or `fill` is NULL. */
     void (*call_failed)(const char *error);
     void (*transferred)(const Copy *copy, const Fill *fill, uint64_t start_ns);
@@ -52,6 +54,13 @@ typedef struct ToolServices {
     /* In a launch or a transfer: the id of its stream, or 0 for the legacy stream. */
     uint64_t (*current_stream)(void);
     void (*flush_printf)(void);
+
+    /* For tuning. */
+    const char *prefix;
+    pid_t (*rehearsal_fork)(void);
+    void (*run_launch)(const Launch *launch); /* On the CPU, with all that it launches. */
+    const OcelotVariant *(*choose_variant)(const OcelotCpuKernel *kernel, const uint32_t block[3]);
+    Allocation *(*memory_search)(bool (*is_wanted)(const Allocation *allocation, const void *data), const void *data);
 } ToolServices;
 
 /* The library's entry. Returns NULL after saying why. */

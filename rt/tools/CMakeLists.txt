@@ -14,3 +14,6 @@ target_link_options(ocelot_tools PRIVATE LINKER:--as-needed,--no-undefined,-z,no
 set_target_properties(ocelot_tools PROPERTIES OUTPUT_NAME ocelot-tools SKIP_BUILD_RPATH ON
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot)
 install(TARGETS ocelot_tools DESTINATION lib/ocelot)
+
+target_sources(ocelot_tools PRIVATE tune/search.c tune/stage.c tune/tune.c ${PROJECT_SOURCE_DIR}/lib/tune/loaded.c)
+target_link_libraries(ocelot_tools PRIVATE ocelot_choices ocelot_jit)

@@ -4,6 +4,7 @@
 #include "tools/check/check.h"
 #include "tools/events.h"
 #include "tools/profile/profile.h"
+#include "tools/tune/tune.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -83,6 +84,7 @@ static const struct {
     {"plugins", start_plugins},
     {"check", start_checker},
     {"profile", profile_start},
+    {"tune", start_tuning},
 };
 
 EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {
@@ -99,6 +101,7 @@ EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {
             return NULL;
     owner = getpid();
     sources = event_sources;
+    sources.run_launch = session.run_launch;
     sources.isolates_memory = session.isolates_memory;
     /* The probes take most of the time, so more optimization would gain nothing. */
     sources.rebuild =

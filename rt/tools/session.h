@@ -12,6 +12,7 @@ typedef struct Session {
     /* A tool raises these as it starts. */
     ProbeLevel probes;
     bool isolates_memory;
+    void (*run_launch)(const Launch *launch);
 } Session;
 
 extern Session session;

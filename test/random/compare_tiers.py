@@ -2,6 +2,7 @@
 """Runs seeded random kernels in their own tier and in the thread tier, and compares the results."""
 
 import argparse
+import json
 import os
 import random
 import re
@@ -18,6 +19,23 @@ BATCH = 5
 ROWS = [(1, 1, 1), (5, 1, 1), (32, 1, 1), (33, 1, 1), (64, 1, 1), (100, 1, 1), (256, 1, 1)]
 BOXES = [(7, 5, 3), (16, 2, 1), (16, 6, 2), (16, 3, 1), (8, 8, 1), (24, 4, 1), (32, 3, 1), (48, 2, 1), (2, 2, 9)]
 BOXES += [(45, 2, 1), (1, 40, 1)]
+CHOICES = {
+    "gang": ["1", "8", "16", "32", "8x2", "16x2", "8x4"],
+    "loop-order": ["outer", "inner"],
+    "gather": ["inline", "call", "instruction"],
+    "prefetch": ["never"],
+    "block-order": ["columns"],
+    "chunk": ["1", "8"],
+}
+
+
+def tuning_for(kernels):
+    entries = []
+    for kernel in kernels:
+        rng = random.Random(kernel.name + " tuned")
+        choices = {key: rng.choice(["default", *values]) for key, values in CHOICES.items()}
+        entries.append({"name": kernel.name, "choices": choices})
+    return json.dumps({"format": "ocelot-tuning", "version": 1, "kernels": entries})
 
 
 def launches_of(kernel):
@@ -39,6 +57,9 @@ def compare(seeds, arguments, folder, tiers):
     kernels = [Kernel(f"seed{seed}", seed) for seed in seeds]
     (folder / "kernels.ptx").write_text(HEADER + "".join(kernel.text() for kernel in kernels))
     flags = [f"--targets={arguments.target}", f"-O{arguments.optimize}", "--header", "kernels.h"]
+    if arguments.tuned:
+        (folder / "kernels.tuning").write_text(tuning_for(kernels))
+        flags += ["--tuning", "kernels.tuning"]
     run([arguments.compiler, "kernels.ptx", "-o", "kernels.o", *flags], folder)
     run(["cc", "-I.", "-c", HERE / "host.c"], folder)
     run(["ocelot-ld", "host.o", "kernels.o", "-o", "host"], folder)
@@ -57,6 +78,7 @@ def main():
     parser.add_argument("--target", default="native")
     parser.add_argument("--optimize", type=int, default=3, choices=range(4))
     parser.add_argument("--compiler", default="ptx2obj")
+    parser.add_argument("--tuned", action="store_true", help="give each kernel random choices, as tuning might")
     parser.add_argument("--keep", type=Path, help="build in this folder, and leave the last batch there")
     arguments = parser.parse_args()
     tiers, failures, end = Counter(), [], arguments.seed + arguments.count

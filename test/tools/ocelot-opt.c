@@ -61,7 +61,7 @@ static void run_cursors(Job *job, LLVMValueRef kernel) {
 }
 
 static void run_widen(Job *job, LLVMValueRef kernel) {
-    widen(analysis_of(job, kernel), &avx2, OCELOT_TIER_VECTOR, true, "gang");
+    widen(analysis_of(job, kernel), &avx2, OCELOT_TIER_VECTOR, true, (Choices){0}, "gang");
 }
 
 static void run_split(Job *job, LLVMValueRef kernel) {

@@ -1,8 +1,12 @@
 #include "commands/commands.h"
 #include "devices/machine.h"
+#include "run/supervise.h"
+#include "tune/program.h"
 #include "tune/spec.h"
 
+#include <libgen.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 enum { SIGNAL_STATUS_BASE = 128 };
 
@@ -89,12 +93,57 @@ static int tune_spec(Arena *arena, Diag *diag, const char *path, const TuneOptio
     return search(diag, &tuner);
 }
 
+static bool check_program_options(Diag *diag, const CommandLine *line) {
+    vec_each(given, &line->options)
+        if (!text_matches(strstr(given->option->names, "--"), "--output --target --quiet"))
+            diag_error(diag, NO_LOC, "%s is for a spec, not for a program", strstr(given->option->names, "--"));
+    if (!option_value(line, "-o"))
+        diag_error(diag, NO_LOC, "no file for the choices: give -o");
+    else if (!line->operands.count)
+        diag_error(diag, NO_LOC, "no program to run");
+    return !diag->errors;
+}
+
+/* Only a tuning file is ever replaced, and not by the findings of a run that failed. */
+static int tune_program(Arena *arena, Diag *diag, const CommandLine *line, const TuneOptions *given) {
+    const char *output = given->output;
+    Tuning earlier = {0};
+    Bytes contents = {0};
+    bool is_file = file_plan_draft(arena, output).path;
+    bool exists = is_file && file_try_read(arena, output, &contents) && contents.size;
+    if (exists && !tuning_read(arena, diag, output, &earlier))
+        diag_note(diag, NO_LOC, "remove '%s', or give another file", output);
+    else if (is_file && access(dirname(arena_strdup(arena, output)), W_OK) != 0)
+        diag_error(diag, NO_LOC, "cannot write '%s': %m", output);
+    if (diag->errors)
+        return EXIT_BAD_INPUT;
+    if (given->target)
+        setenv("OCELOT_TARGET", given->target, true);
+    request_tool("tune", json_pack("{sb}", "quiet", given->is_quiet));
+    json_t *records;
+    int status = supervise(arena, diag, process_prefix(arena, 1), (char **)line->operands.items, &records);
+    if (!records)
+        return status;
+    Tuning tuning = gather_tuning(arena, records, stderr);
+    json_decref(records);
+    if (!tuning.kernels.count)
+        diag_error(diag, NO_LOC, "'%s' launched no kernel on the CPU", line->operands.items[0]);
+    else if (status && exists)
+        diag_warning(diag, NO_LOC, "the program failed, so '%s' is left as it was", output);
+    keep_other_targets(arena, &tuning, &earlier);
+    if (!diag->errors && !(status && exists))
+        file_write_all(arena, diag, &(OutputFile){output, tuning_text(arena, &tuning)}, 1);
+    return status ?: diag->errors ? EXIT_BAD_INPUT : EXIT_DONE;
+}
+
 static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     TuneOptions given = {0};
     if (!read_options(arena, diag, line, &given))
         return EXIT_BAD_USAGE;
+    if (line->has_dashes && !(line->operands.count == 1 && text_ends_with(line->operands.items[0], ".json")))
+        return check_program_options(diag, line) ? tune_program(arena, diag, line, &given) : EXIT_BAD_USAGE;
     if (line->operands.count != 1) {
-        diag_error(diag, NO_LOC, "tune takes one spec");
+        diag_error(diag, NO_LOC, "tune takes one spec, or -- and a program");
         return EXIT_BAD_USAGE;
     }
     return tune_spec(arena, diag, line->operands.items[0], &given);
@@ -102,11 +151,15 @@ static int run(Arena *arena, Diag *diag, const CommandLine *line) {
 
 const Command tune_command = {
     .name = "tune",
-    .synopsis = "[OPTIONS] SPEC.json -o RESULTS.json",
+    .synopsis = "[OPTIONS] SPEC.json -o RESULTS.json | -o FILE -- PROGRAM [ARGUMENTS]",
     .summary = "Searches for the fastest correct configuration of a kernel.",
-    .details = "The spec is in the T1 format and the results are in T4. Options override the spec.\n",
+    .details =
+        "The spec is in the T1 format and the results are in T4. Options override the spec.\n"
+        "With a program it searches the compiler's own choices for each kernel that is launched, and saves them for\n"
+        "ocelot-ld --tuning. The exit status is then the program's.\n",
     .examples = "ocelot tune matmul.json -o results.json\n"
-                "ocelot tune matmul.json -o results.json --search=model --seconds=60\n",
+                "ocelot tune matmul.json -o results.json --search=model --seconds=60\n"
+                "ocelot tune -o app.tuning -- ./app && ocelot-ld --tuning app.tuning app.o -o app\n",
     .options = options,
     .run = run,
 };

@@ -120,7 +120,7 @@ static bool split_variants(const Target *target, Arena *arena, Diag *diag, Ir *i
 static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
                     Image *image) {
     Ir *ir = &program->ir;
-    BuiltKernel *kernels = build_tiers(arena, program, target->details);
+    BuiltKernel *kernels = build_tiers(arena, program, target->details, options->choices, options->is_trial);
     image->remarks = arena_array(arena, const char *, program->catalog.kernels.count);
     for (size_t i = 0; i < program->catalog.kernels.count; i++)
         image->remarks[i] = kernels[i].remark;

@@ -30,8 +30,12 @@ static bool is_hot(const Access *access) {
 static Fields gather(const Access *access) {
     Widener *w = access->w;
     Addresses addresses = addresses_of(w, access->pointer);
-    if (!has_masked_instructions(access))
-        return gather_fields(w, addresses, access->element, access->fields, is_hot(access));
+    unsigned way = w->choices.of[CHOOSE_GATHER];
+    bool has_instruction = access->fields == 1 && access->size >= sizeof(uint32_t) && w->machine->vector_bits >= 256;
+    if (way ? way != GATHER_BY_INSTRUCTION || !has_instruction || LLVMGetVolatile(access->inst)
+            : !has_masked_instructions(access))
+        return gather_fields(w, addresses, access->element, access->fields,
+                             way == GATHER_IN_LINE || (way != GATHER_BY_CALL && is_hot(access)));
     LLVMValueRef pointers = pointer_vector(w, addresses);
     LLVMValueRef args[] = {pointers, mask_to_vector(w, w->mask, w->width),
                            LLVMConstNull(vector_type(w, access->element))};

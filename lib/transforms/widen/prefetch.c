@@ -44,7 +44,7 @@ void prefetch(Ir *ir, LLVMValueRef address) {
 }
 
 void prefetch_ahead(Widener *w, LLVMValueRef access) {
-    if (!w->favours_speed || !is_streamed(w, access))
+    if (!w->favours_speed || w->choices.of[CHOOSE_PREFETCH] == PREFETCH_NEVER || !is_streamed(w, access))
         return;
     LLVMValueRef pointer = ir_pointer_of(access);
     const Loop *loop = cfg_node_of(w->analysis->cfg, access)->loop;
@@ -62,7 +62,8 @@ void prefetch_ahead(Widener *w, LLVMValueRef access) {
 
 void prefetch_walk(Widener *w, LLVMValueRef load) {
     const Loop *loop = cfg_node_of(w->analysis->cfg, load)->loop;
-    if (w->width > 1 || !loop || ir_memory_of(w->ir, load) != IR_MEMORY_GLOBAL)
+    if (w->width > 1 || w->choices.of[CHOOSE_PREFETCH] == PREFETCH_NEVER || !loop ||
+        ir_memory_of(w->ir, load) != IR_MEMORY_GLOBAL)
         return;
     Slope slope = slope_of(w->analysis, ir_pointer_of(load), loop);
     if (is_short(slope) && (int64_t)slope.constant >= MIN_WALK_STEP && is_first_of_run(w, load))

@@ -46,7 +46,7 @@ void widen_inst(Widener *w, LLVMValueRef inst) {
     }
 }
 
-GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier, bool favours_speed,
+GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier, bool favours_speed, Choices choices,
                const char *suffix) {
     Arena arena = {0};
     Ir *ir = analysis->ir;
@@ -63,6 +63,7 @@ GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier
         .piece_lanes = form.piece_lanes,
         .pieces = form.pieces,
         .favours_speed = favours_speed,
+        .choices = choices,
         .code.function = begin_function(ir, kernel, suffix, "ipppppi"),
     };
     LLVMBasicBlockRef start = ir_append_block(ir, "start");

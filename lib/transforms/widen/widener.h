@@ -39,6 +39,7 @@ typedef struct Widener {
     ValueVec scratch;
     Vec(struct Detour) detours;
     bool favours_speed;
+    Choices choices;
     unsigned unrolled;
     LLVMValueRef mask;
     /* A scope is straight code. A side scope branches off the main one, and may use what that has built. */

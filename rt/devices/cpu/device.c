@@ -108,7 +108,7 @@ static void fill(Device *device, const Fill *work) {
 
 static void run(Device *device, const Launch *launch) {
     (void)device;
-    family_run(launch);
+    (tools && tools->run_launch ? tools->run_launch : family_run)(launch);
 }
 
 const DeviceOps cpu_device_ops = {

@@ -56,19 +56,22 @@ static uint64_t claim_many(Share *share, uint32_t ctaid[3]) {
         return 0;
     /* Doubling takes few looks at the clock, yet little is lost if the grid is slow. */
     uint64_t doubled = grid->alone_until && team_is_free() ? min_size(max_size(share->claimed, 1), MAX_CLAIM) : 0;
-    Claim claim = claim_blocks(grid->claims, &share->range, doubled ?: 1, doubled ?: MAX_CLAIM);
+    uint64_t fixed = doubled ?: grid->variant->chunk;
+    Claim claim = claim_blocks(grid->claims, &share->range, fixed ?: 1, fixed ?: MAX_CLAIM);
     const uint32_t *size = grid->model.nctaid;
-    uint64_t row = claim.first / size[0];
-    ctaid[0] = (uint32_t)(claim.first % size[0]);
-    ctaid[1] = (uint32_t)(row % size[1]);
-    ctaid[2] = (uint32_t)(row / size[1]);
+    size_t inner = grid->variant->walks_columns, outer = !inner;
+    uint64_t line = claim.first / size[inner];
+    ctaid[inner] = (uint32_t)(claim.first % size[inner]);
+    ctaid[outer] = (uint32_t)(line % size[outer]);
+    ctaid[2] = (uint32_t)(line / size[outer]);
     share->claimed += claim.count;
     return claim.count;
 }
 
-static void step_to_next_block(OcelotBlock *block) {
-    for (size_t axis = 0; axis < 3 && ++block->ctaid[axis] == block->nctaid[axis]; axis++)
-        block->ctaid[axis] = 0;
+static void step_to_next_block(OcelotBlock *block, size_t inner) {
+    const size_t axes[] = {inner, !inner, 2};
+    for (size_t i = 0; i < COUNT_OF(axes) && ++block->ctaid[axes[i]] == block->nctaid[axes[i]]; i++)
+        block->ctaid[axes[i]] = 0;
 }
 
 static Block *prepare_block(const Share *share, size_t index) {
@@ -96,7 +99,7 @@ static void run_straight_through(void *data) {
     OcelotThread thread = {.block = abi, .slots = block->slots};
     ocelot_rt_thread = &thread;
     for (uint64_t count; (count = claim_many(share, abi->ctaid));)
-        for (; count && !share->device->failure; count--, step_to_next_block(abi)) {
+        for (; count && !share->device->failure; count--, step_to_next_block(abi, block->variant->walks_columns)) {
             clear_reserved_shared(block);
             if (is_vector) {
                 entry(&thread);
@@ -318,7 +321,8 @@ void cpu_run(const Launch *launch) {
         .variant = choose_variant(launch->kernel->code, launch->block),
         .block_count = volume(launch->grid),
     };
-    claims_start(&claims, grid.block_count, uses_fibers(grid.variant) ? 1 : cpu_device.info.multiprocessors);
+    claims_start(&claims, grid.block_count,
+                 uses_fibers(grid.variant) || grid.variant->chunk ? 1 : cpu_device.info.multiprocessors);
     if (settings()->log)
         log_variant(launch->kernel, grid.variant);
     Worker *leader = worker_get();

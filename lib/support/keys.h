@@ -1,10 +1,9 @@
 /* Reading JSON, with messages that name the key. */
-#ifndef OCELOT_TUNE_KEYS_H
-#define OCELOT_TUNE_KEYS_H
+#ifndef OCELOT_SUPPORT_KEYS_H
+#define OCELOT_SUPPORT_KEYS_H
 
 #include "support/diag.h"
 #include "support/json.h"
-#include "tune/expression.h"
 
 typedef struct JsonFile {
     Arena *arena;
@@ -29,8 +28,6 @@ size_t key_count(Key array);
 Key key_required(Key object, const char *name);
 
 const char *key_text(Key key);
-/* A text as it is, or a number's digits. */
-const char *key_word(Key key);
 /* The index of the first of these lists of words that has the key's text, or `absent`. */
 int key_choice(Key key, const char *const *choices, size_t count, int absent);
 
@@ -40,9 +37,5 @@ const char *key_label(Key key);
 bool key_error(Key key, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Warns of members that match none of the patterns. */
 void key_expect_only(Key object, const char *patterns);
-
-/* False for a list, an object or null. A text points into the JSON. */
-bool json_to_value(const json_t *json, Value *value);
-json_t *json_from_value(Value value);
 
 #endif

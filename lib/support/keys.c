@@ -1,6 +1,7 @@
-#include "tune/keys.h"
+#include "support/keys.h"
 
 #include "support/file.h"
+#include "support/text.h"
 
 #include <string.h>
 
@@ -71,15 +72,6 @@ const char *key_text(Key key) {
     return json_is_string(key.json) ? arena_strdup(key.file->arena, json_string_value(key.json)) : NULL;
 }
 
-const char *key_word(Key key) {
-    Value value;
-    if (json_to_value(key.json, &value))
-        return arena_strdup(key.file->arena, value_text(key.file->arena, value));
-    if (key.json)
-        key_error(key, "expected a number or a string");
-    return NULL;
-}
-
 int key_choice(Key key, const char *const *choices, size_t count, int absent) {
     const char *text = key_text(key);
     StringVec firsts = {0};
@@ -101,19 +93,4 @@ void key_expect_only(Key object, const char *patterns) {
         if (!text_matches(json_object_iter_key(at), patterns))
             diag_warning(object.file->diag, NO_LOC, "%s: this key is unknown, and ignored",
                          key_label(key_member(object, json_object_iter_key(at))));
-}
-
-bool json_to_value(const json_t *json, Value *value) {
-    *value = json_is_string(json)    ? (Value){VALUE_TEXT, .text = json_string_value(json)}
-             : json_is_integer(json) ? int_value(json_integer_value(json))
-             : json_is_real(json)    ? float_value(json_real_value(json))
-                                     : bool_value(json_is_true(json));
-    return value->kind != VALUE_BOOL || json_is_boolean(json);
-}
-
-json_t *json_from_value(Value value) {
-    return value.kind == VALUE_TEXT    ? json_text(value.text)
-           : value.kind == VALUE_FLOAT ? json_real(value.real)
-           : value.kind == VALUE_INT   ? json_integer(value.integer)
-                                       : json_boolean(value.integer);
 }
