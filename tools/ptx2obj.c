@@ -81,7 +81,8 @@ static bool read_options(Arena *arena, Diag *diag, const CommandLine *line, Opti
 
 static bool compile(Arena *arena, Diag *diag, const Options *options) {
     Unit unit = {.source.name = strcmp(options->input, "-") == 0 ? "<stdin>" : options->input};
-    if (!file_read(arena, diag, options->input, &unit.source.text) || !parse_units(arena, diag, &unit, 1))
+    if (!file_read_at_most(arena, diag, options->input, MAX_SOURCE_BYTES, &unit.source.text) ||
+        !parse_units(arena, diag, &unit, 1))
         return false;
     if (options->syntax_only)
         return true;

@@ -169,11 +169,20 @@ PRINTF_LIKE(2, 3) static void line(Writer *writer, const char *format, ...) {
     va_end(args);
 }
 
+/* A name must not end the comment, or seem to start another. */
+static const char *comment_text(Arena *arena, const char *name) {
+    char *text = arena_strdup(arena, name);
+    for (char *at = text; *at; at++)
+        if (iscntrl((unsigned char)*at) || (*at == '/' && (at[1] == '*' || (at > text && at[-1] == '*'))))
+            *at = '?';
+    return text;
+}
+
 static void write_launcher(Writer *writer, const Launcher *launcher, const char *name, const char *symbol) {
     Arena *arena = writer->arena;
     StringVec params = {0}, addresses = {0};
     strings_push(arena, &params, "OcelotLaunch launch");
-    line(writer, "/* %s */", launcher->signature);
+    line(writer, "/* %s */", comment_text(arena, launcher->signature));
     for (size_t i = 0; i < launcher->kernel->params.count; i++) {
         const ParamInfo *param = &launcher->kernel->params.items[i];
         vec_push(arena, &params, arena_printf(arena, "%sarg%zu", param_type(arena, launcher, i), i));
@@ -209,11 +218,14 @@ static const char *module_function(Arena *arena, const char *path) {
 Bytes write_header(Arena *arena, const Module *module, const char *path, const char *prefix) {
     Writer writer = {.arena = arena};
     line(&writer, "/* Launch functions for the kernels of %s. Written by ptx2obj; do not edit. */",
-         basename(module->units.items[0]->source.name));
+         comment_text(arena, basename(module->units.items[0]->source.name)));
     line(&writer, "#ifndef %1$s_H\n#define %1$s_H\n", module->symbol);
     line(&writer, "#include <stdbool.h>\n#include <stdint.h>\n");
     line(&writer, "#if __has_include(<ocelot/ocelot.h>)\n#include <ocelot/ocelot.h>\n#else");
-    line(&writer, "#include \"%s/include/ocelot/ocelot.h\"\n#endif\n", prefix);
+    if (strpbrk(prefix, "\"\n\r") || strstr(prefix, "??"))
+        line(&writer, "#error \"add Ocelot's include folder to the include path\"\n#endif\n");
+    else
+        line(&writer, "#include \"%s/include/ocelot/ocelot.h\"\n#endif\n", prefix);
     line(&writer, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
     line(&writer, "extern const OcelotModule *const %s;\n", module->symbol);
     line(&writer, "/* The module, for ocelot_variable() and ocelot_launch(). */");

@@ -1,10 +1,12 @@
 #include "fatbin/container.h"
 
+#include "support/diag.h"
+
 #include <zstd.h>
 
 bool container_unpack_ptx(Arena *arena, Bytes packed, Bytes *ptx) {
     unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
-    if (size > INT32_MAX)
+    if (size > MAX_SOURCE_BYTES)
         return false;
     char *text = arena_alloc(arena, size + 1, 1);
     *ptx = (Bytes){text, size};

@@ -1,5 +1,7 @@
 #include "fatbin/nvidia.h"
 
+#include "support/diag.h"
+
 #include <lz4.h>
 #include <stdbool.h>
 #include <string.h>
@@ -31,18 +33,22 @@ static Bytes up_to_nul(const char *text, size_t limit) {
     return (Bytes){text, strnlen(text, limit)};
 }
 
+static bool is_compressed(const Entry *entry) {
+    return (entry->flags & (FLAG_LZ4 | FLAG_ZSTD)) != 0;
+}
+
 static bool unpack(Arena *arena, const Entry *entry, const char *payload, Bytes *ptx) {
-    if (!(entry->flags & (FLAG_LZ4 | FLAG_ZSTD))) {
+    if (!is_compressed(entry)) {
         *ptx = up_to_nul(payload, entry->padded_bytes);
         return true;
     }
     size_t packed = entry->compressed_bytes, size = entry->uncompressed_bytes;
-    if (packed > entry->padded_bytes || packed > INT32_MAX || size > INT32_MAX)
+    if (packed > entry->padded_bytes || packed > INT32_MAX)
         return false;
     char *text = arena_alloc(arena, size + 1, 1);
     size_t written = entry->flags & FLAG_ZSTD ? ZSTD_decompress(text, size, payload, packed)
                                               : (size_t)LZ4_decompress_safe(payload, text, (int)packed, (int)size);
-    *ptx = up_to_nul(text, size);
+    *ptx = written == size ? up_to_nul(text, size) : (Bytes){0};
     return written == size;
 }
 
@@ -94,6 +100,8 @@ const char *nvidia_fatbin_ptx(Arena *arena, Bytes bytes, Bytes *ptx) {
     }
     Entry best = {0};
     const char *payload = NULL, *error = choose_ptx(bytes, &best, &payload);
+    if (!error && payload && is_compressed(&best) && best.uncompressed_bytes > MAX_SOURCE_BYTES)
+        return "its PTX is larger than " MAX_SOURCE_TEXT;
     return error || !payload || unpack(arena, &best, payload, ptx) ? error : "its compressed PTX is damaged";
 }
 

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-enum { MAX_TEXT_BYTES = 1 << 30 };
-
 /* Drops what editors and containers leave around the text. */
 static Bytes trim(Bytes text, Loc *start) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
@@ -24,8 +22,8 @@ const PtxModule *ptx_parse(Arena *arena, Diag *diag, const Source *source) {
     Parser parser = {.arena = arena, .diag = diag, .module = arena_new(arena, PtxModule), .next = {source, 1, 1}};
     parser.module->source = source;
     Bytes text = trim(source->text, &parser.next);
-    if (text.size > MAX_TEXT_BYTES) {
-        diag_error(diag, parser.next, "the file is larger than 1 GiB");
+    if (text.size > MAX_SOURCE_BYTES) {
+        diag_error(diag, parser.next, "the file is larger than " MAX_SOURCE_TEXT);
         return NULL;
     }
     open_module_scope(&parser);

@@ -6,7 +6,6 @@
 #include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 typedef struct Command {
     const char *compiler, *output;
@@ -119,13 +118,18 @@ static ExitStatus link_through_draft(Arena *arena, Diag *diag, const char *prefi
     }
     if (!draft.path)
         return run_compiler(arena, diag, prefix, command, command->output);
+    /* The name of lld's own draft starts with this one's. */
+    const char *name = basename(draft.path);
+    Janitor janitor = {arena_printf(arena, "%.*s.", (int)(name - draft.path), draft.path), name,
+                       .waits_for_children = true};
+    janitor_start(&janitor);
     ExitStatus status = run_compiler(arena, diag, prefix, command, draft.path);
     /* Asked only for its version, the linker writes nothing. */
     if (status == EXIT_DONE && rename(draft.path, draft.final_path) != 0 && errno != ENOENT) {
         diag_error(diag, NO_LOC, "cannot write '%s': %m", command->output);
         status = EXIT_BAD_INPUT;
     }
-    unlink(draft.path);
+    janitor_finish(&janitor);
     return status;
 }
 

@@ -1,4 +1,4 @@
-add_library(ocelot_support STATIC arena.c bundle.c cache.c demangle.c diag.c digest.c file.c map.c process.c
+add_library(ocelot_support STATIC arena.c bundle.c cache.c demangle.c diag.c digest.c file.c janitor.c map.c process.c
             resources.c suggest.c tasks.c text.c vec.c)
 set_property(SOURCE process.c PROPERTY COMPILE_DEFINITIONS OCELOT_INSTALL_PREFIX="${CMAKE_INSTALL_PREFIX}"
              OCELOT_LLVM_BINDIR="${LLVM_BINDIR}")

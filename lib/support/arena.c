@@ -7,6 +7,13 @@
 
 enum { CHUNK_BYTES = 64 * 1024, ALIGNMENT = 16 };
 
+/* It sees an overrun only if each allocation has a block of its own. */
+#ifdef __SANITIZE_ADDRESS__
+#define HAS_ADDRESS_SANITIZER 1
+#else
+#define HAS_ADDRESS_SANITIZER 0
+#endif
+
 struct ArenaChunk {
     struct ArenaChunk *previous;
     _Alignas(ALIGNMENT) char data[];
@@ -20,25 +27,35 @@ static _Noreturn void out_of_memory(void) {
 static char *add_chunk(Arena *arena, size_t bytes) {
     struct ArenaChunk *chunk = calloc(1, sizeof *chunk + bytes);
     if (!chunk)
-        out_of_memory();
+        return NULL;
     chunk->previous = arena->chunks;
     arena->chunks = chunk;
     return chunk->data;
 }
 
-void *arena_alloc(Arena *arena, size_t count, size_t size) {
+void *arena_try_alloc(Arena *arena, size_t count, size_t size) {
     size_t bytes;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2)
-        out_of_memory();
+        return NULL;
+    if (HAS_ADDRESS_SANITIZER)
+        return add_chunk(arena, bytes);
     bytes = align_up(bytes ? bytes : 1, ALIGNMENT);
     if (bytes > CHUNK_BYTES / 4)
         return add_chunk(arena, bytes);
     if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
-        arena->next = add_chunk(arena, CHUNK_BYTES);
+        if (!(arena->next = add_chunk(arena, CHUNK_BYTES)))
+            return NULL;
         arena->end = arena->next + CHUNK_BYTES;
     }
     char *memory = arena->next;
     arena->next += bytes;
+    return memory;
+}
+
+void *arena_alloc(Arena *arena, size_t count, size_t size) {
+    void *memory = arena_try_alloc(arena, count, size);
+    if (!memory)
+        out_of_memory();
     return memory;
 }
 

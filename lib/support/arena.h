@@ -21,6 +21,8 @@ typedef struct Bytes {
 
 /* Returns zeroed memory aligned to 16 bytes, never NULL. Callers bound the sizes that they take from input. */
 void *arena_alloc(Arena *arena, size_t count, size_t size) __attribute__((returns_nonnull));
+/* The same, but NULL if there is no such memory. */
+void *arena_try_alloc(Arena *arena, size_t count, size_t size);
 #define arena_new(arena, Type) ((Type *)arena_alloc(arena, 1, sizeof(Type)))
 #define arena_array(arena, Type, count) ((Type *)arena_alloc(arena, count, sizeof(Type)))
 
@@ -33,6 +35,10 @@ char *arena_vprintf(Arena *arena, const char *format, va_list args) PRINTF_LIKE(
 /* Takes over all that `other` has allocated, and leaves it empty. */
 void arena_adopt(Arena *arena, Arena *other);
 void arena_free(Arena *arena);
+
+static inline size_t min_size(size_t a, size_t b) {
+    return a < b ? a : b;
+}
 
 static inline size_t align_up(size_t value, size_t alignment) {
     return (value + alignment - 1) / alignment * alignment;

@@ -8,6 +8,10 @@
 #include <stdint.h>
 #include <stdio.h>
 
+/* For a file of PTX, also once it is decompressed. */
+enum { MAX_SOURCE_BYTES = 256 << 20 };
+#define MAX_SOURCE_TEXT "256 MiB"
+
 typedef struct Source {
     const char *name;
     Bytes text;

@@ -1,6 +1,5 @@
 #include "support/file.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
@@ -10,52 +9,74 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FIRST_READ_BYTES = 4096 };
+/* There must be a limit, since a device such as /dev/zero never ends. */
+enum { FIRST_READ_BYTES = 4096, MEBIBYTE = 1 << 20, MAX_FILE_BYTES = 2000 * MEBIBYTE };
 
 static bool is_standard_stream(const char *path) {
     return strcmp(path, "-") == 0;
 }
 
-bool file_read_rest(Arena *arena, int file, Bytes *contents) {
+static bool fail_with(int error) {
+    errno = error;
+    return false;
+}
+
+static bool read_rest(Arena *arena, int file, size_t limit, Bytes *contents) {
     struct stat status;
     if (fstat(file, &status) != 0)
         return false;
-    size_t size = 0, capacity = FIRST_READ_BYTES + (S_ISREG(status.st_mode) ? (size_t)status.st_size : 0);
-    char *data = arena_alloc(arena, capacity, 1);
-    for (ssize_t count; (count = TEMP_FAILURE_RETRY(read(file, data + size, capacity - size))) != 0;) {
+    size_t size = 0, capacity = S_ISREG(status.st_mode) ? (size_t)status.st_size : 0;
+    if (capacity > limit)
+        return fail_with(EFBIG);
+    capacity += FIRST_READ_BYTES;
+    char *data = arena_try_alloc(arena, capacity, 1);
+    for (ssize_t count; data && (count = TEMP_FAILURE_RETRY(read(file, data + size, capacity - size))) != 0;) {
         if (count < 0)
             return false;
         size += (size_t)count;
+        if (size > limit)
+            return fail_with(EFBIG);
         if (size < capacity)
             continue;
-        /* Locations are 32 bits wide, and a device such as /dev/zero never ends. */
-        if (size > INT32_MAX / 2) {
-            errno = EFBIG;
-            return false;
-        }
-        capacity *= 2;
-        data = memcpy(arena_alloc(arena, capacity, 1), data, size);
+        capacity = 2 * capacity < limit ? 2 * capacity : limit + 1;
+        char *larger = arena_try_alloc(arena, capacity, 1);
+        data = larger ? memcpy(larger, data, size) : NULL;
     }
     *contents = (Bytes){data, size};
-    return true;
+    return data || fail_with(ENOMEM);
 }
 
-bool file_try_read(Arena *arena, const char *path, Bytes *contents) {
+bool file_read_rest(Arena *arena, int file, Bytes *contents) {
+    return read_rest(arena, file, MAX_FILE_BYTES, contents);
+}
+
+static bool read_path(Arena *arena, const char *path, size_t limit, Bytes *contents) {
     if (is_standard_stream(path))
-        return file_read_rest(arena, STDIN_FILENO, contents);
+        return read_rest(arena, STDIN_FILENO, limit, contents);
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    bool done = file_read_rest(arena, file, contents);
+    bool done = read_rest(arena, file, limit, contents);
     close(file);
     return done;
 }
 
-bool file_read(Arena *arena, Diag *diag, const char *path, Bytes *contents) {
-    if (file_try_read(arena, path, contents))
+bool file_try_read(Arena *arena, const char *path, Bytes *contents) {
+    return read_path(arena, path, MAX_FILE_BYTES, contents);
+}
+
+bool file_read_at_most(Arena *arena, Diag *diag, const char *path, size_t limit, Bytes *contents) {
+    if (read_path(arena, path, limit, contents))
         return true;
-    diag_error(diag, NO_LOC, "cannot read '%s': %m", path);
+    if (errno == EFBIG)
+        diag_error(diag, NO_LOC, "cannot read '%s': it is larger than %zu MiB", path, limit / MEBIBYTE);
+    else
+        diag_error(diag, NO_LOC, "cannot read '%s': %m", path);
     return false;
+}
+
+bool file_read(Arena *arena, Diag *diag, const char *path, Bytes *contents) {
+    return file_read_at_most(arena, diag, path, MAX_FILE_BYTES, contents);
 }
 
 bool file_write_rest(int file, Bytes rest) {
@@ -139,13 +160,16 @@ static char *make_folder(Arena *arena, const char *parent) {
     return parent && *parent ? mkdtemp(arena_printf(arena, "%s/ocelot-XXXXXX", parent)) : NULL;
 }
 
+static const char *make_scratch_folder(Arena *arena, bool prefers_memory) {
+    const char *folder = prefers_memory ? make_folder(arena, "/dev/shm") : NULL;
+    return folder ?: make_folder(arena, getenv("TMPDIR")) ?: make_folder(arena, P_tmpdir);
+}
+
 const char *scratch_path(Arena *arena, Diag *diag, Scratch *scratch, const char *name) {
-    if (!scratch->folder && scratch->prefers_memory)
-        scratch->folder = make_folder(arena, "/dev/shm");
-    if (!scratch->folder)
-        scratch->folder = make_folder(arena, getenv("TMPDIR"));
-    if (!scratch->folder)
-        scratch->folder = make_folder(arena, P_tmpdir);
+    if (!scratch->folder && (scratch->folder = make_scratch_folder(arena, scratch->prefers_memory))) {
+        scratch->janitor = (Janitor){scratch->folder, .prefix = ""};
+        janitor_start(&scratch->janitor);
+    }
     if (scratch->folder)
         return arena_printf(arena, "%s/%u-%s", scratch->folder, scratch->files++, name);
     diag_error(diag, NO_LOC, "cannot make a temporary folder: %m");
@@ -158,13 +182,7 @@ const char *scratch_write(Arena *arena, Diag *diag, Scratch *scratch, const char
 }
 
 void scratch_remove(Scratch *scratch) {
-    DIR *folder = scratch->folder ? opendir(scratch->folder) : NULL;
-    if (!folder)
-        return;
-    int descriptor = dirfd(folder);
-    for (const struct dirent *entry; descriptor >= 0 && (entry = readdir(folder));)
-        unlinkat(descriptor, entry->d_name, 0);
-    closedir(folder);
-    rmdir(scratch->folder);
+    if (scratch->folder)
+        janitor_finish(&scratch->janitor);
     *scratch = (Scratch){0};
 }

@@ -3,10 +3,12 @@
 #define OCELOT_SUPPORT_FILE_H
 
 #include "support/diag.h"
+#include "support/janitor.h"
 
 /* The contents are followed by a NUL. Returns false with errno set. */
 bool file_try_read(Arena *arena, const char *path, Bytes *contents);
 bool file_read(Arena *arena, Diag *diag, const char *path, Bytes *contents);
+bool file_read_at_most(Arena *arena, Diag *diag, const char *path, size_t limit, Bytes *contents);
 
 /* For an open file. Both return false with errno set. */
 bool file_read_rest(Arena *arena, int file, Bytes *contents);
@@ -35,7 +37,8 @@ bool file_is_same(const char *path, const char *other);
 
 /* A private folder for files that another tool must read or write. Starts as {0}, and is made on first use. */
 typedef struct Scratch {
-    char *folder;
+    const char *folder;
+    Janitor janitor;
     unsigned files;
     bool prefers_memory;
 } Scratch;

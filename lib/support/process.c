@@ -41,12 +41,14 @@ static pid_t start(Arena *arena, Diag *diag, const StringVec *command, const cha
     return error ? -1 : child;
 }
 
+/* lld writes through a mapping, so for it a full disk is a fault. */
 static int wait_for(Diag *diag, pid_t child, const char *name) {
     int status = 0;
     if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         diag_error(diag, NO_LOC, "cannot wait for '%s': %m", name);
     else if (WIFSIGNALED(status))
-        diag_error(diag, NO_LOC, "'%s' was killed: %s", name, strsignal(WTERMSIG(status)));
+        diag_error(diag, NO_LOC, "'%s' was killed: %s%s", name, strsignal(WTERMSIG(status)),
+                   WTERMSIG(status) == SIGBUS ? ", as happens when the disk is full" : "");
     else
         return WEXITSTATUS(status);
     return -1;

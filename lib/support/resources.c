@@ -13,10 +13,6 @@
 
 enum { MOST_CORES = 8192 }; /* As many as Linux can be built for. */
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* The positive number that the text starts with. Anything else, such as "max" or "-1", is no limit. */
 static size_t limit_in(const char *text) {
     text += text ? strspn(text, " ") : 0;
@@ -54,10 +50,10 @@ static void read_group(Arena *arena, const char *folder, Resources *resources) {
         cores_of_list(read_text(arena, folder, "cpuset.effective_cpus")),
     };
     for (size_t i = 0; i < COUNT_OF(cores); i++)
-        resources->shared_cores = least(resources->shared_cores, cores[i]);
-    size_t bytes = least(limit_in(read_text(arena, folder, "memory.max")),
-                         limit_in(read_text(arena, folder, "memory.limit_in_bytes")));
-    resources->memory_bytes = least(resources->memory_bytes, bytes);
+        resources->shared_cores = min_size(resources->shared_cores, cores[i]);
+    size_t bytes = min_size(limit_in(read_text(arena, folder, "memory.max")),
+                            limit_in(read_text(arena, folder, "memory.limit_in_bytes")));
+    resources->memory_bytes = min_size(resources->memory_bytes, bytes);
 }
 
 /* The groups above limit it too. In a container only the topmost folder may exist, and is then the container's. */
@@ -107,7 +103,7 @@ static void heed_variable(Workers *workers, const char *name) {
 
 /* Open MPI's, and that of MPICH and its relatives. */
 static size_t count_local_ranks(void) {
-    size_t ranks = least(limit_in(getenv("OMPI_COMM_WORLD_LOCAL_SIZE")), limit_in(getenv("MPI_LOCALNRANKS")));
+    size_t ranks = min_size(limit_in(getenv("OMPI_COMM_WORLD_LOCAL_SIZE")), limit_in(getenv("MPI_LOCALNRANKS")));
     return ranks == SIZE_MAX ? 1 : ranks;
 }
 
@@ -127,5 +123,5 @@ Workers resources_workers(Resources resources, size_t cap) {
 
 size_t core_count(void) {
     Resources resources = resources_find("");
-    return least(resources.affinity, resources.shared_cores);
+    return min_size(resources.affinity, resources.shared_cores);
 }

@@ -9,10 +9,6 @@ static bool are_alike(char a, char b) {
     return tolower((unsigned char)a) == tolower((unsigned char)b) || (strchr("-_", a) && strchr("-_", b));
 }
 
-static size_t least(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 /* A slip adds, drops or changes a letter, or swaps two neighbours. */
 static size_t count_slips(const char *a, const char *b) {
     size_t rows = strlen(a), columns = strlen(b), slips[LONGEST_NAME + 1][LONGEST_NAME + 1];
@@ -22,10 +18,10 @@ static size_t count_slips(const char *a, const char *b) {
         for (size_t j = 0; j <= columns; j++) {
             size_t best = i + j;
             if (i && j)
-                best = least(least(slips[i - 1][j], slips[i][j - 1]) + 1,
-                             slips[i - 1][j - 1] + !are_alike(a[i - 1], b[j - 1]));
+                best = min_size(min_size(slips[i - 1][j], slips[i][j - 1]) + 1,
+                                slips[i - 1][j - 1] + !are_alike(a[i - 1], b[j - 1]));
             if (i > 1 && j > 1 && are_alike(a[i - 1], b[j - 2]) && are_alike(a[i - 2], b[j - 1]))
-                best = least(best, slips[i - 2][j - 2] + 1);
+                best = min_size(best, slips[i - 2][j - 2] + 1);
             slips[i][j] = best;
         }
     }

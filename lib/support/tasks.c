@@ -7,11 +7,15 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
 /* Address space only: LLVM recurses as deep as its input's chains are long. */
 enum { STACK_BYTES = 256 << 20 };
+
+/* Under a cap on the address space, stacks and the threads' heaps must leave most of it for the work. */
+enum { SPACE_FOR_A_THREAD = 512 << 20, SPACE_FOR_A_STACK_BYTE = 32 };
 
 enum { QUIET_SECONDS = 2 };
 #define CLEAR_LINE "\r\033[K"
@@ -66,12 +70,15 @@ static void watch(const Queue *queue, const pthread_t *threads, size_t count) {
 }
 
 static void drain(Arena *arena, Queue *queue) {
-    size_t cores = queue->count > 1 ? core_count() : 1, wanted = queue->count < cores ? queue->count : cores,
-           started = 0;
+    struct rlimit space = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_AS, &space);
+    size_t wanted = min_size(queue->count, space.rlim_cur / SPACE_FOR_A_THREAD ?: 1), started = 0;
+    if (wanted > 1)
+        wanted = min_size(wanted, core_count());
     pthread_t *threads = arena_array(arena, pthread_t, wanted);
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    pthread_attr_setstacksize(&attributes, min_size(STACK_BYTES, space.rlim_cur / SPACE_FOR_A_STACK_BYTE));
     while (started < wanted && pthread_create(&threads[started], &attributes, work, queue) == 0)
         started++;
     pthread_attr_destroy(&attributes);

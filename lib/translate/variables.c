@@ -8,9 +8,9 @@ enum {
     ADDRESS_BYTES = 8,
     DYNAMIC_SHARED_ALIGNMENT = 16,
     GLOBAL_ALIGNMENT = 16,
-    MAX_INITIALIZED_BYTES = 1 << 30,
-    SHARED_GAP = 128, /* After each variable in probed code. It moves nothing to another bank. */
-    SHORT_GAP = 64,   /* Zeros up to this many stay inside a run of bytes. */
+    MAX_INITIALIZED_BYTES = 256 << 20, /* In a module, with their padding: the object stores them all. */
+    SHARED_GAP = 128,                  /* After each variable in probed code. It moves nothing to another bank. */
+    SHORT_GAP = 64,                    /* Zeros up to this many stay inside a run of bytes. */
 };
 
 /* An initializer under construction: a packed structure of byte runs, zeros and addresses. */
@@ -132,6 +132,16 @@ static void define_shared_variables(Translator *t) {
     }
 }
 
+static Value within_room(Translator *t, const PtxSymbol *variable, Value initializer, uint64_t *room) {
+    uint64_t bytes = LLVMIsNull(initializer) ? 0 : align_up(variable->size, variable->alignment);
+    if (bytes <= *room) {
+        *room -= bytes;
+        return initializer;
+    }
+    unsupported(t, "more than %d MiB of initialized variables is not supported", MAX_INITIALIZED_BYTES >> 20);
+    return LLVMConstNull(LLVMTypeOf(initializer));
+}
+
 /* A global's type is that of its initializer, which may name any global. So each starts as a stand-in. */
 void define_variables(Translator *t) {
     if (space_number(t, PTX_SHARED))
@@ -139,17 +149,14 @@ void define_variables(Translator *t) {
     vec_each(entity, &t->entities)
         if (is_static_variable(*entity))
             (*entity)->value = add_global(t, *entity, t->ir->i8, "");
+    uint64_t room = MAX_INITIALIZED_BYTES;
     vec_each(entry, &t->entities) {
         Entity *entity = t->entity = *entry;
         if (!is_static_variable(entity))
             continue;
         Value initializer = build_initializer(t, entity->symbol);
         Value global = add_global(t, entity, LLVMTypeOf(initializer), ir_name_of(t, entity));
-        if (entity->symbol->size > MAX_INITIALIZED_BYTES && !LLVMIsNull(initializer)) {
-            unsupported(t, "an initializer is not supported for a variable of more than 1 GiB");
-            initializer = LLVMConstNull(LLVMTypeOf(initializer));
-        }
-        LLVMSetInitializer(global, initializer);
+        LLVMSetInitializer(global, within_room(t, entity->symbol, initializer, &room));
         uint64_t alignment = entity->symbol->alignment;
         bool is_scarce = space_number(t, entity->symbol->space) == SPACE_CONSTANT;
         LLVMSetAlignment(global, (unsigned)(alignment > GLOBAL_ALIGNMENT || is_scarce ? alignment : GLOBAL_ALIGNMENT));

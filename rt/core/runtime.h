@@ -86,10 +86,6 @@ typedef enum HandleKind {
 void handle_set(const void *object, HandleKind kind);
 bool handle_is(const void *object, HandleKind kind);
 
-static inline size_t min_size(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static inline size_t max_size(size_t a, size_t b) {
     return a > b ? a : b;
 }

@@ -32,6 +32,13 @@ for feature, program in programs.items():
     if shutil.which(program):
         config.available_features.add(feature)
 
+# Whether a test can have a small file system of its own.
+if subprocess.run("unshare --map-root-user --mount true", shell=True, capture_output=True, check=False).returncode == 0:
+    config.available_features.add("mounts")
+
+if "OCELOT_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text(encoding="utf-8"):
+    config.available_features.add("sanitized")
+
 if Path("/usr/include/hip/hip_runtime_api.h").exists():
     config.available_features.add("hip")
 

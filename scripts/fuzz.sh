@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# usage: scripts/fuzz.sh SECONDS [TARGET...]
+# Builds the fuzzers of test/fuzz in build/fuzz, and runs each for that long. It needs a finished build for its seeds,
+# and Debian's libclang-rt-22-dev. The corpus stays for the next run. A finding belongs in test/lit/fuzz/Inputs/TARGET.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+seconds=${1:?usage: scripts/fuzz.sh SECONDS [TARGET...]}
+targets=("${@:2}")
+((${#targets[@]})) || mapfile -t targets < <(sed -nE 's/^ocelot_add_fuzzer\((\w+).*/\1/p' test/fuzz/CMakeLists.txt)
+work=build/fuzz
+seeds=$work/seeds
+inputs=test/lit/Inputs
+PATH=$PWD/build/bin:$(llvm-config-22 --bindir):$PATH
+
+seed_ptx() {
+    local file
+    while read -r file; do
+        # Without comments, mutations land on code.
+        sed 's|//.*||' "$file" >"$seeds/ptx/${file//\//-}"
+    done < <(find test/lit -name '*.ptx')
+}
+
+seed_binaries() {
+    ptx2obj -O0 --targets=x86-64 $inputs/squares.ptx -o $seeds/object/squares.o
+    llvm-objcopy --dump-section .ocelot_fatbin=$seeds/container/squares $seeds/object/squares.o /dev/null
+    bash $inputs/clang-cuda.sh $inputs/answer.cu $seeds/object/answer.o
+    cc -shared -s -nostdlib $seeds/object/answer.o -o $seeds/object/answer.so
+    llvm-ar rc $seeds/object/both.a $seeds/object/{squares,answer}.o
+    command -v nvcc >/dev/null || return 0
+    for mode in none speed size; do
+        nvcc -fatbin -arch=sm_80 --compress-mode=$mode $inputs/answer.cu -o $seeds/fatbin/$mode
+    done
+    nvcc -shared -Xcompiler -fPIC,-s -cudart shared $inputs/answer.cu -o $seeds/object/nvcc.so
+}
+
+if [[ ! -d $seeds ]]; then
+    mkdir -p $seeds/{config,container,fatbin,object,ptx}
+    split-file test/lit/run/configure.test $seeds/config
+    seed_ptx
+    seed_binaries
+fi
+
+CC=clang cmake -B $work -G Ninja --log-level=WARNING -DOCELOT_FUZZ=ON -DOCELOT_SANITIZE=address,undefined
+status=0
+for target in "${targets[@]}"; do
+    cmake --build $work --target "fuzz-$target"
+    mkdir -p "$work/corpus/$target" "$seeds/$target"
+    "$work/test-bin/fuzz-$target" -max_total_time="$seconds" -timeout=20 -max_len=40000 -rss_limit_mb=2048 \
+        -verbosity=0 -print_final_stats=1 -artifact_prefix="$work/$target-" "$work/corpus/$target" "$seeds/$target" ||
+        status=1
+done
+exit $status
