@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: scripts/fuzz.sh SECONDS [TARGET...]
 # Builds the fuzzers of test/fuzz in build/fuzz, and runs each for that long. It needs a finished build for its seeds,
-# and Debian's libclang-rt-22-dev. The corpus stays for the next run. A finding belongs in test/lit/fuzz/Inputs/TARGET.
+# and Debian's libclang-rt-22-dev. The corpus stays for the next run. Findings are saved as build/fuzz/TARGET-*.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 seconds=${1:?usage: scripts/fuzz.sh SECONDS [TARGET...]}
@@ -20,6 +20,12 @@ seed_ptx() {
     done < <(find test/lit -name '*.ptx')
 }
 
+seed_specs() {
+    cp examples/tuning/*.json test/lit/tune/Inputs/*.json $seeds/spec
+    printf '%s\n' '[2**i for i in range(1, 9, 2) if i % 3] + [a // b, a << 2, -c]' 'max(a, 1) if "x" in ("x", "y") else ~b' \
+        '1 < ceil(c * 1e3 / 7) <= 0x40 and not abs(min([a, b])) or int(c) & 3' | split -l 1 - $seeds/expression/
+}
+
 seed_binaries() {
     ptx2obj -O0 --targets=x86-64 $inputs/squares.ptx -o $seeds/object/squares.o
     llvm-objcopy --dump-section .ocelot_fatbin=$seeds/container/squares $seeds/object/squares.o /dev/null
@@ -34,9 +40,10 @@ seed_binaries() {
 }
 
 if [[ ! -d $seeds ]]; then
-    mkdir -p $seeds/{config,container,fatbin,object,ptx}
+    mkdir -p $seeds/{config,container,expression,fatbin,object,ptx,spec}
     split-file test/lit/run/configure.test $seeds/config
     seed_ptx
+    seed_specs
     seed_binaries
 fi
 

@@ -9,7 +9,8 @@ foreach(target ocelot-tune ocelot-trial)
   target_link_libraries(${target} PRIVATE ocelot_tuner ocelot)
   target_link_options(${target} PRIVATE LINKER:--as-needed,--no-undefined)
 endforeach()
-set_target_properties(ocelot-tune PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN)
+set_target_properties(ocelot-tune PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN
+                      VERSION ${PROJECT_VERSION} SOVERSION 0)
 set_target_properties(ocelot-trial PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/../../lib
                       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec/ocelot)
 install(TARGETS ocelot-tune DESTINATION lib)

@@ -2,6 +2,7 @@
 #ifndef OCELOT_TEST_FUZZ_H
 #define OCELOT_TEST_FUZZ_H
 
+#include "fatbin/select.h"
 #include "support/diag.h"
 
 /* The input has a block of the heap to itself, with a NUL after it. The messages are formatted, and then dropped. */
@@ -9,5 +10,8 @@ void fuzz(Arena *arena, Diag *diag, Bytes input);
 
 /* The input as a file, which lasts until fuzz() returns. */
 const char *fuzz_path(Arena *arena, Bytes input);
+
+/* A machine with only a CPU. */
+Machine fuzz_probe(Arena *arena, unsigned drivers);
 
 #endif
