@@ -14,7 +14,7 @@ END
 }
 
 packages=(
-    bison clang-22 cmake flex g++ gcc libdw-dev libelf-dev libjansson-dev liblz4-dev libmpfr-dev libomp-22-dev
+    bison clang-22 cmake flex g++ gcc libdw-dev libedit-dev libelf-dev libjansson-dev liblz4-dev libmpfr-dev libomp-22-dev
     libxxhash-dev libzstd-dev lld-22 llvm-22-dev make ninja-build
 )
 test_packages=(

@@ -1,8 +1,8 @@
 #include "commands/commands.h"
 
 static const Command *const commands[] = {
-    &info_command, &run_command,   &check_command, &profile_command,
-    &tune_command, &cache_command, NULL, /* In the order of --help. */
+    &info_command,  &run_command,  &check_command, &profile_command,
+    &debug_command, &tune_command, &cache_command, NULL, /* In the order of --help. */
 };
 
 static const Command tool = {

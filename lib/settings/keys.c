@@ -126,6 +126,15 @@ static const char *apply_optimization(Reading *reading, const Key *key) {
     return "none, basic, space, aggressive or full";
 }
 
+static const char *apply_kernel_filter(Reading *reading, const Key *key) {
+    (void)key;
+    if (reading->entry->values.count > 1)
+        return "a kernel's name";
+    free((void *)reading->settings->debugged_kernel);
+    reading->settings->debugged_kernel = *reading->value ? strdup(reading->value) : NULL;
+    return NULL;
+}
+
 #define FLAG(name) apply_flag, .flag = offsetof(Settings, name)
 
 static const Key keys[] = {
@@ -142,6 +151,8 @@ static const Key keys[] = {
     {"trace.memoryChecker.checkInitialization", FLAG(checks_initialization)},
     {"trace.raceDetector.ignoreIrrelevantWrites", FLAG(reports_same_value_writes), .is_negated = true},
     {"trace.debugger.enabled", FLAG(debugs)},
+    {"trace.debugger.alwaysAttach", FLAG(debugs_every_kernel)},
+    {"trace.debugger.kernelFilter", .apply = apply_kernel_filter},
     /* Older files have these. */
     {"trace.memoryChecker", FLAG(checks_memory)},
     {"trace.raceDetector", FLAG(checks_races)},

@@ -1,5 +1,5 @@
-/* What a user asks of a run: the environment, and below it configure.ocelot. A setting is only ever a number or a
- * choice from a list, so the file can name nothing to load or run. */
+/* What a user asks of a run: the environment, and below it configure.ocelot. A setting is only ever a number, a
+ * choice from a list or a kernel's name, so the file can name nothing to load or run. */
 #ifndef OCELOT_SETTINGS_SETTINGS_H
 #define OCELOT_SETTINGS_SETTINGS_H
 
@@ -21,7 +21,8 @@ typedef struct Settings {
 
     const char *tools; /* The value of TOOLS_VARIABLE, or NULL. */
     /* The file's tools. */
-    bool checks_memory, checks_initialization, checks_races, reports_same_value_writes, debugs;
+    bool checks_memory, checks_initialization, checks_races, reports_same_value_writes, debugs, debugs_every_kernel;
+    const char *debugged_kernel; /* A pattern, or NULL. */
 } Settings;
 
 static inline bool settings_ask_for_tools(const Settings *settings) {

@@ -6,6 +6,11 @@ target_link_libraries(ocelot_tools PRIVATE ocelot_findings dw)
 
 target_sources(ocelot_tools PRIVATE lockstep.c patterns.c profile/counts.c profile/profile.c profile/requests.c)
 
+set(debug breakpoints commands console control expression names places print threads values watchpoints)
+list(TRANSFORM debug REPLACE "(.+)" "debug/\\1.c")
+target_sources(ocelot_tools PRIVATE ${debug})
+target_link_libraries(ocelot_tools PRIVATE edit m)
+
 target_include_directories(ocelot_tools PRIVATE ..)
 target_compile_options(ocelot_tools PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_libraries(ocelot_tools PRIVATE ocelot ocelot_instrument ocelot_fatbin ocelot_json)

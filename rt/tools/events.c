@@ -133,6 +133,7 @@ static void begin_block(TracedLaunch *launch, Block *block) {
         thread->frames.count = 0;
     }
     vec_push(&launch->arena, &launch->blocks, traced);
+    launch->blocks_begun++;
     tell(plugin.block_begin, &traced->info);
 }
 
@@ -172,6 +173,8 @@ static void suspend(OcelotBlock *block) {
     pthread_mutex_lock(&lock);
     if (!((const Block *)block)->fibers.live_warps)
         end_block(traced_block(block));
+    else if (((const Block *)block)->kernel->instance->device->failure)
+        tell(failed, traced_block(block));
     pthread_mutex_unlock(&lock);
     pthread_mutex_unlock(&lock);
 }

@@ -17,6 +17,7 @@ struct TracedLaunch {
     const TracedModule *code;        /* NULL without probes. */
     Vec(TracedBlock *) blocks;       /* Those that have begun and not ended. */
     Vec(const Variable *) constants; /* Its module's. None without probes. */
+    uint64_t blocks_begun;
     Arena arena;
     void *check, *profile; /* Each tool's own. */
     uint64_t start_ns;     /* The profiler's too. */
@@ -63,6 +64,7 @@ typedef struct Listener {
     /* Comes before `memory`. Returns false to send the access to scrap memory, which reads as zeros. */
     bool (*permit)(void *data, const TracedThread *thread, const TracedAccess *access);
     FindingEvent *finding;
+    void (*failed)(void *data, const TracedBlock *block); /* Its threads are still where they were. */
 
     void (*allocated)(void *data, const Allocation *allocation);
     void (*released)(void *data, const Allocation *allocation);

@@ -2,6 +2,7 @@
 
 #include "support/file.h"
 #include "tools/check/check.h"
+#include "tools/debug/debug.h"
 #include "tools/events.h"
 #include "tools/profile/profile.h"
 #include "tools/tune/tune.h"
@@ -81,10 +82,8 @@ static const struct {
     const char *name;
     bool (*start)(json_t *options);
 } known_tools[] = {
-    {"plugins", start_plugins},
-    {"check", start_checker},
-    {"profile", profile_start},
-    {"tune", start_tuning},
+    {"plugins", start_plugins}, {"check", start_checker}, {"profile", start_profiler},
+    {"debug", start_debugger},  {"tune", start_tuning},
 };
 
 EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {

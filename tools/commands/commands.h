@@ -15,6 +15,8 @@ extern const Command tune_command;
 
 extern const Command profile_command;
 
+extern const Command debug_command;
+
 extern const Command cache_command;
 
 /* The shared options of the commands that run a program. */

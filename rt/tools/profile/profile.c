@@ -173,7 +173,7 @@ static void start_afresh(void) {
     profile.pending.count = profile.spans.count = profile.rows_sent = profile.due_ns = 0;
 }
 
-bool profile_start(json_t *options) {
+bool start_profiler(json_t *options) {
     if (!options)
         return true;
     profile.counts = json_is_true(json_object_get(options, "counts"));

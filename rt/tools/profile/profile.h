@@ -6,6 +6,6 @@
 
 #include <stdbool.h>
 
-bool profile_start(json_t *options);
+bool start_profiler(json_t *options);
 
 #endif
