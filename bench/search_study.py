@@ -2,9 +2,11 @@
 """Counts the trials that random search and the model need to get within 5% of the optimum, on recorded results."""
 
 import argparse
+import csv
 import json
 import statistics
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -21,8 +23,20 @@ def replay(spec: Path, recording: Path, folder: Path, *options: str) -> list[dic
     return results
 
 
-def study(spec: Path, recording: Path, seeds: int, folder: Path) -> str:
-    everything = replay(spec, recording, folder, "--search=exhaustive", "--count=1e9")
+def as_t4(recording: Path, folder: Path) -> Path:
+    """A CSV file has a column for each parameter, and then `ms`."""
+    if recording.suffix != ".csv":
+        return recording
+    with recording.open(encoding="utf-8") as file:
+        rows = [{name: float(value) for name, value in row.items()} for row in csv.DictReader(file)]
+    results = [{"times": {"runtimes": [row.pop("ms")]}, "configuration": row, "invalidity": "correct"} for row in rows]
+    (folder / "converted.json").write_text(json.dumps({"results": results}), encoding="utf-8")
+    return folder / "converted.json"
+
+
+def study(spec: Path, recording: Path, seeds: int, folder: Path) -> float:
+    """Prints a row, and returns its ratio."""
+    everything = replay(spec, as_t4(recording, folder), folder, "--search=exhaustive", "--count=1e9")
     times = [result["measurements"][0]["value"] for result in everything if result["correctness"]]
     goal = MARGIN * min(times)
     # Only what a replay reads, which loads much sooner.
@@ -39,7 +53,8 @@ def study(spec: Path, recording: Path, seeds: int, folder: Path) -> str:
         median += 1
     model = statistics.mean(trials)
     cells = f"{points} | {good} | {mean:.0f} | {median} | {model:.0f} | {statistics.median(trials):.0f}"
-    return f"| {recording.stem} | {cells} | {model / mean:.2f} |"
+    print(f"| {recording.stem} | {cells} | {model / mean:.2f} |", flush=True)
+    return model / mean
 
 
 def main() -> None:
@@ -47,12 +62,14 @@ def main() -> None:
     parser.add_argument("spec", type=Path, help="with times in milliseconds")
     parser.add_argument("recordings", type=Path, nargs="+")
     parser.add_argument("--seeds", type=int, default=100)
+    parser.add_argument("--max-ratio", type=float, default=float("inf"), help="fail above this")
     arguments = parser.parse_args()
     print("| Recording | Points | Within 5% | Random: mean | median | Model: mean | median | Ratio of means |")
     print("|---" * 8 + "|")
     with tempfile.TemporaryDirectory() as folder:
-        for recording in arguments.recordings:
-            print(study(arguments.spec, recording, arguments.seeds, Path(folder)), flush=True)
+        ratios = [study(arguments.spec, recording, arguments.seeds, Path(folder)) for recording in arguments.recordings]
+    if max(ratios) > arguments.max_ratio:
+        sys.exit(f"a ratio is above {arguments.max_ratio}")
 
 
 if __name__ == "__main__":

@@ -1,12 +1,10 @@
 // C = A * B for n x n matrices. The tuner defines BLOCK_X, BLOCK_Y, ROWS, COLUMNS and UNROLL.
 // Each thread computes ROWS x COLUMNS elements of C.
-constexpr int unroll = UNROLL;
-
 __global__ void matmul(float *c, const float *a, const float *b, int n) {
     int row = (blockIdx.y * BLOCK_Y + threadIdx.y) * ROWS;
     int column = blockIdx.x * BLOCK_X * COLUMNS + threadIdx.x;
     float sums[ROWS][COLUMNS] = {};
-#pragma unroll unroll
+#pragma unroll UNROLL
     for (int k = 0; k < n; k++)
         for (int i = 0; i < ROWS; i++)
             for (int j = 0; j < COLUMNS; j++)

@@ -110,6 +110,9 @@ typedef struct OcelotModuleRecord {
 void ocelot_rt_register(const OcelotModuleRecord *record);
 void ocelot_rt_unregister(const OcelotModuleRecord *record);
 
+/* For the tuning library: the target of the current device, or NULL if there is none. */
+const char *ocelot_rt_target(void);
+
 /* Services for running kernels. They act for ocelot_rt_thread, which the runtime sets before it enters or
  * resumes compiled code. A fiber never moves to another host thread. */
 extern __thread OcelotThread *ocelot_rt_thread __attribute__((tls_model("initial-exec")));

@@ -4,6 +4,7 @@
 
 #include "ir/markers.h"
 #include "transforms/effects.h"
+#include "transforms/widen/slopes.h"
 
 static const double OPERATION = 0.3, ACCESS = 0.5;
 static const double LANE_ACCESS = 1.5; /* For each lane of a gather, or of a loop over lanes. */
@@ -11,11 +12,12 @@ static const double FAR_ACCESS = 4.0;  /* A thread alone walks across memory tha
 static const double BARRIER = 6.0;     /* For each time that a gang, or a lone thread, stops and resumes. */
 static const double IDLE_LANES = 3.0;  /* The longest loop of a gang, against the mean one. */
 static const double LOOP_EXIT = 10.0;  /* A lone thread's mispredicted exit, spread over its last trips. */
-enum { MIN_STRAGGLERS = 4 };
+enum { MIN_STRAGGLERS = 4, MAX_ROW_STEP = 128 };
 static const double TRIPS = 8.0, DEPTH_LIMIT = 4;
 
 typedef struct Cost {
     double together, alone;
+    double walking; /* The part of `together` that goes to loads with which each lane walks along a row of its own. */
 } Cost;
 
 /* Lanes that return do not make a loop diverge, since nothing waits for the others. */
@@ -43,14 +45,21 @@ static bool is_irregular(const Analysis *analysis, const Loop *loop) {
     return false;
 }
 
+static bool steps_through_row(const Analysis *analysis, const Node *node, LLVMValueRef inst) {
+    if (!node->loop || !LLVMIsALoadInst(inst) || ir_memory_of(analysis->ir, inst) != IR_MEMORY_GLOBAL)
+        return false;
+    Slope slope = slope_of(analysis, ir_pointer_of(inst), node->loop);
+    return !slope.is_unknown && !slope.factors[0] && slope.constant && slope.constant <= MAX_ROW_STEP;
+}
+
 static Cost access_cost(const Analysis *analysis, const Node *node, LLVMValueRef inst, double lanes) {
     Shape address = shape_of(analysis, ir_pointer_of(inst));
     int64_t size = (int64_t)ir_size_of(analysis->ir, ir_accessed_type(inst));
     if (address.kind != SHAPE_AFFINE || address.stride < -size || address.stride > MAX_RECORD_BYTES)
-        return (Cost){LANE_ACCESS, ACCESS};
+        return (Cost){LANE_ACCESS, ACCESS, steps_through_row(analysis, node, inst) ? LANE_ACCESS : 0};
     bool walks = address.stride && node->loop && ir_memory_of(analysis->ir, inst) != IR_MEMORY_SHARED;
     /* The field of a small record moves with its neighbours, or else at a fixed offset for each lane. */
-    return (Cost){address.stride > size ? ACCESS : ACCESS / lanes, walks ? FAR_ACCESS : ACCESS};
+    return (Cost){address.stride > size ? ACCESS : ACCESS / lanes, .alone = walks ? FAR_ACCESS : ACCESS};
 }
 
 static Cost inst_cost(const Analysis *analysis, const Node *node, LLVMValueRef inst, double lanes) {
@@ -58,15 +67,15 @@ static Cost inst_cost(const Analysis *analysis, const Node *node, LLVMValueRef i
     if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
         return access_cost(analysis, node, inst, lanes);
     if (LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) || is_device_call(inst))
-        return (Cost){LANE_ACCESS, ACCESS};
+        return (Cost){LANE_ACCESS, .alone = ACCESS};
     if (marker_class_of(inst) == MARKER_CLASS_BARRIER)
-        return (Cost){BARRIER / width, BARRIER};
+        return (Cost){BARRIER / width, .alone = BARRIER};
     /* Scalar code folds most of these into addressing modes and registers. */
     if (LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst) || ir_opcode(inst) == LLVMIntToPtr ||
         ir_opcode(inst) == LLVMBitCast)
-        return (Cost){0, 0};
+        return (Cost){0};
     bool is_vector = shape_of(analysis, inst).kind == SHAPE_VARYING;
-    return (Cost){OPERATION / (is_vector ? lanes : width), OPERATION};
+    return (Cost){OPERATION / (is_vector ? lanes : width), .alone = OPERATION};
 }
 
 /* Of one trip of the loop, or with none, of the kernel. */
@@ -83,6 +92,7 @@ static Cost cost_of(const Analysis *analysis, const Machine *machine, const Loop
         ir_each_inst(inst, node->block) {
             Cost cost = inst_cost(analysis, node, inst, lanes);
             total.together += weight * idleness * cost.together;
+            total.walking += weight * idleness * cost.walking;
             total.alone += weight * cost.alone;
         }
     }
@@ -93,6 +103,12 @@ bool scalar_loops_are_faster(const Analysis *analysis, const Machine *machine) {
     Cost cost = cost_of(analysis, machine, NULL);
 
     return cost.alone < cost.together * 0.8;
+}
+
+/* Each such lane is a stream of its own, and 32 are more than the cache and its prefetchers keep up with. */
+bool narrow_gangs_are_faster(const Analysis *analysis, const Machine *machine) {
+    Cost cost = cost_of(analysis, machine, NULL);
+    return !machine->has_mask_registers && cost.walking > cost.together / 2;
 }
 
 unsigned count_stragglers(const Analysis *analysis, const Machine *machine, const Loop *loop) {

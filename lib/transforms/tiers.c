@@ -161,6 +161,8 @@ static void add_gang_variants(Plan *plan, Arena *scratch, const Analysis *genera
         }
     }
     tiles = tile_forms(plan, !find_hazard(general));
+    if (tiles.count == 1 && !plan->needs_warps && narrow_gangs_are_faster(general, plan->machine))
+        tiles.items[0].piece_lanes /= 2;
     vec_each(tile, &tiles)
         add_variant(plan, analyze(scratch, plan->ir, plan->kernel, *tile));
     add_variant(plan, general);

@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <libgen.h>
 #include <limits.h>
+#include <ocelot/abi.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -156,6 +157,7 @@ static OcelotStatus start(OcelotTuner *self) {
         !space_close(&tuner->space, "ocelot_tuner_parameter"))
         return status_of(self);
     tuner->reference = (Work){tuner->work.source, tuner->reference.launcher, .context = tuner->work.context};
+    tuner->toolchain.target = ocelot_rt_target();
     tuner->reference_point = space_default(&tuner->space);
     digest_add_build_id(&tuner->journal.problem, "/proc/self/exe");
     self->is_started = tuner_start(tuner);

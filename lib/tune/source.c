@@ -148,14 +148,17 @@ void source_digest(Arena *arena, const KernelSource *source, Digest *digest) {
 static Bytes write_unit(Arena *arena, const KernelSource *source, const Space *space, const uint32_t *point,
                         const char *more_macros) {
     StringVec lines = {0};
+    vec_push(arena, &lines, "namespace ocelot_parameters {}\nusing namespace ocelot_parameters;");
     strings_append(arena, &lines, &source->macros);
     vec_push(arena, &lines, more_macros);
     for (size_t i = 0; i < space->parameters.count; i++) {
         const char *name = space->names.items[i], *value = value_text(arena, point_value(space, point, i));
-        /* Kernel Tuner's convention, since `#pragma unroll` may not expand macros. */
-        if (strstr(name, "loop_unroll_factor") && point_value(space, point, i).kind == VALUE_INT)
-            vec_push(arena, &lines, arena_printf(arena, "constexpr int %s = %s;", name, value));
-        vec_push(arena, &lines, arena_printf(arena, "#undef %s\n#define %s %s", name, name, value));
+        vec_push(arena, &lines, arena_printf(arena, "#undef %s", name));
+        /* Unlike NVRTC, nvcc does not expand macros in `#pragma unroll`. In a namespace the name clashes with none. */
+        if (point_value(space, point, i).kind == VALUE_INT)
+            vec_push(arena, &lines,
+                     arena_printf(arena, "namespace ocelot_parameters { enum { %s = %s }; }", name, value));
+        vec_push(arena, &lines, arena_printf(arena, "#define %s %s", name, value));
     }
     vec_push(arena, &lines, arena_printf(arena, "#include \"%s\"\n", source->path));
     if (source->instance)

@@ -98,7 +98,8 @@ static Answer without_reply(Arena *arena, Worker *worker, double deadline, doubl
     int status = reap(worker);
     if (is_late)
         return (Answer){TIMES_OUT, OCELOT_ERROR_LAUNCH_FAILED,
-                        .why = arena_printf(arena, "not done after %.3g s", seconds)};
+                        .why =
+                            arena_printf(arena, "not done after %.3g s; the option 'timeout' can allow more", seconds)};
     return (Answer){FAILS_TO_RUN, OCELOT_ERROR_LAUNCH_FAILED,
                     .why = arena_printf(
                         arena, "%s%s", WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "its process ended", words)};

@@ -79,6 +79,12 @@ OcelotStatus ocelot_reset(void) {
     return leave(device_enter_query() ?: context_clear(&device_current()->primary));
 }
 
+EXPORT const char *ocelot_rt_target(void) {
+    const char *target = device_enter_query() ? NULL : device_current()->processor->target;
+    runtime_unlock();
+    return target;
+}
+
 const char *ocelot_status_message(OcelotStatus status) {
     return status_message((Status)status) ?: status_message(ERROR_UNKNOWN);
 }
