@@ -89,18 +89,22 @@ bool is_toolkit_file(const char *path) {
 
 static void place_in_source(TracedInstruction *instruction, const TracedUnit *unit) {
     OcelotTraceInstruction *info = &instruction->info;
+    bool is_placed = false;
     for (const PtxPosition *position = &instruction->statement->position; position; position = position->inlined_at) {
         const char *file = position_file(unit, position);
         if (!file)
             continue;
         bool is_in_toolkit = is_toolkit_file(file);
-        if (!is_in_toolkit || !instruction->is_in_toolkit) {
+        if (!is_in_toolkit || !is_placed) {
             info->file = file;
             info->line = position->line;
         }
-        if (!(instruction->is_in_toolkit = is_in_toolkit))
+        if (!is_in_toolkit)
             return;
+        is_placed = true;
     }
+    /* With -G, the compiler's own functions are the ones that have no lines. */
+    instruction->is_in_toolkit = is_placed || unit->ptx->files.count;
 }
 
 /* From its guard to its semicolon, with single spaces. */

@@ -75,6 +75,8 @@ config.substitutions += [
     # After %cuda_program: all its kernels must build for AMD's GPUs.
     ("%amd_images", "ocelot-ld --strict --targets=%amd_targets %t.o -o %t.amd"),
     ("%repository", str(here.parents[1])),
+    # With nvcc's flags after it: `ocelot check` must find the bugs that this file marks, and no others.
+    ("%planted", "bash %S/Inputs/planted.sh %s %t"),
     # Runs %t in its default tier and in the thread tier.
     ("%run_tiers", "%t && env OCELOT_TIER=thread %t"),
 ]

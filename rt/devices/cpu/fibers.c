@@ -137,11 +137,9 @@ static _Noreturn void report_deadlock(const Fibers *fibers) {
         if (warp->arriving)
             kernel_fail(ERROR_LAUNCH_FAILED, "deadlock: the lanes of warp %u wait at different barriers", i);
     }
-    size_t id = 0;
-    while (id < BARRIER_COUNT - 1 && !fibers->barriers[id].waiting)
-        id++;
+    uint32_t id = stuck_barrier(fibers);
     const Barrier *barrier = &fibers->barriers[id];
-    kernel_fail(ERROR_LAUNCH_FAILED, "deadlock: only %u of %u warps come to barrier %zu", barrier->arrived,
+    kernel_fail(ERROR_LAUNCH_FAILED, "deadlock: only %u of %u warps come to barrier %u", barrier->arrived,
                 barrier->needed ?: fibers->live_warps, id);
 }
 
@@ -159,9 +157,7 @@ static void break_deadlock(Fibers *fibers) {
             return;
         }
     }
-    for (size_t id = 0; id < BARRIER_COUNT; id++)
-        if (fibers->barriers[id].waiting)
-            open_barrier(fibers, &fibers->barriers[id]);
+    open_barrier(fibers, &fibers->barriers[stuck_barrier(fibers)]);
 }
 
 /* After every warp has had a turn: whether to go round again rather than let other blocks run. */

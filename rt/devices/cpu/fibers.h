@@ -54,6 +54,15 @@ typedef struct Fibers {
     Fiber all[OCELOT_MAX_BLOCK_THREADS];
 } Fibers;
 
+/* The one to blame if all warps wait at barriers: the last, since number 0 is mostly where the others have gone on to.
+ */
+static inline uint32_t stuck_barrier(const Fibers *fibers) {
+    uint32_t id = BARRIER_COUNT - 1;
+    while (id && !fibers->barriers[id].waiting)
+        id--;
+    return id;
+}
+
 void fibers_begin(Block *block);
 
 /* Runs the block until it has ended, which is when this returns true, or until it has polled. `home` is the

@@ -73,9 +73,7 @@ bool check_deadlock(void *data, const TracedBlock *block) {
             return true;
         }
     }
-    for (uint32_t id = 0; id < BARRIER_COUNT; id++)
-        if (fibers->barriers[id].waiting)
-            report_barrier(block, id);
+    report_barrier(block, stuck_barrier(fibers));
     return true;
 }
 

@@ -125,7 +125,7 @@ static const char *describe_object(Arena *scratch, const Object *object) {
                             demangle(scratch, name));
     if (object->kind == OBJECT_SHARED)
         return arena_printf(scratch, "the %zu bytes of dynamic shared memory", object->size);
-    return arena_printf(scratch, "a %s%zu-byte %s at 0x%zx", object->is_freed ? "freed " : "", object->size,
+    return arena_printf(scratch, "the %s%zu-byte %s at 0x%zx", object->is_freed ? "freed " : "", object->size,
                         kinds[object->kind], object->base);
 }
 

@@ -57,7 +57,7 @@ static Arena arena;
 static Vec(Site *) sites;
 
 static bool names(const PtxOperand *operand, const PtxSymbol *symbol) {
-    bool is_found = operand->symbol == symbol;
+    bool is_found = symbol && operand->symbol == symbol;
     vec_each(item, &operand->items)
         is_found |= names(*item, symbol);
     return is_found;
@@ -66,11 +66,12 @@ static bool names(const PtxOperand *operand, const PtxSymbol *symbol) {
 /* nvcc writes `atom` even where `red` would do. */
 static bool is_result_used(const TracedInstruction *atomic) {
     const PtxOperand *result = atomic->statement->operands.items[0];
-    if (result->kind != PTX_OPERAND_NAME)
-        return result->kind == PTX_OPERAND_VECTOR;
+    if (result->kind == PTX_OPERAND_ADDRESS)
+        return false;
+    const PtxSymbol *first = (result->items.count ? result->items.items[0] : result)->symbol;
     vec_each(statement, &atomic->function->ptx->body)
         vec_each(operand, &statement->operands)
-            if (*operand != result && names(*operand, result->symbol))
+            if (*operand != result && names(*operand, first))
                 return true;
     return false;
 }
