@@ -4,7 +4,7 @@
 /* How much of what it does compiled code tells the tools. Each level includes those before it. */
 typedef enum ProbeLevel {
     PROBES_NONE,
-    PROBES_MEMORY, /* Accesses, and a step before each call, fence, barrier and collective. */
+    PROBES_MEMORY, /* Accesses, and a step before each call and each kind of synchronization. */
     PROBES_INSTRUCTIONS,
     PROBES_REGISTERS, /* Registers stay in memory, where the tools can read them. */
 } ProbeLevel;

@@ -18,6 +18,7 @@ typedef union ProbeForm {
         bool is_strong : 1;     /* Volatile or atomic. */
         bool acquires : 1, releases : 1;
         bool has_block_scope : 1;
+bool is_asynchronous : 1; /* The write of a `cp.async`. */
     };
     uint32_t word;
 } ProbeForm;

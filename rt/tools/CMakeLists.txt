@@ -1,5 +1,5 @@
 add_library(ocelot_tools SHARED code.c events.c session.c)
-set(check barriers bounds check deadlocks findings host names objects order races views written)
+set(check barriers bounds check copies deadlocks findings host libraries names objects order races uses views written)
 list(TRANSFORM check REPLACE "(.+)" "check/\\1.c")
 target_sources(ocelot_tools PRIVATE ${check})
 target_link_libraries(ocelot_tools PRIVATE ocelot_findings dw)
@@ -15,6 +15,10 @@ target_include_directories(ocelot_tools PRIVATE ..)
 target_compile_options(ocelot_tools PRIVATE -ftls-model=initial-exec -fno-plt)
 target_link_libraries(ocelot_tools PRIVATE ocelot ocelot_instrument ocelot_fatbin ocelot_json)
 target_link_options(ocelot_tools PRIVATE LINKER:--as-needed,--no-undefined,-z,nodelete)
+# A probe passes through many small functions.
+include(CheckIPOSupported)
+check_ipo_supported(RESULT can_optimize_at_link LANGUAGES C)
+set_target_properties(ocelot_tools PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_optimize_at_link})
 # The runtime is loaded before it.
 set_target_properties(ocelot_tools PROPERTIES OUTPUT_NAME ocelot-tools SKIP_BUILD_RPATH ON
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot)

@@ -17,7 +17,10 @@ typedef struct TracedInstruction {
     bool is_in_toolkit; /* It was not inlined into the user's own source. */
     bool is_fence, is_empty_loop;
     uint32_t rank, meeting; /* See lockstep.h. */
-    void *check;            /* The checker's own. */
+
+    /* The checker's own. */
+    void *check;
+    int speculation; /* 0 until it is known. */
 } TracedInstruction;
 
 typedef struct TracedUnit {

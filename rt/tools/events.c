@@ -130,6 +130,7 @@ static void begin_block(TracedLaunch *launch, Block *block) {
         const uint32_t *id = block->abi.gangs[i].tid;
         thread->info = (OcelotTraceThread){&traced->info, {id[0], id[1], id[2]}, i};
         thread->block = traced;
+        block->fibers.all[i].traced = thread;
         thread->frames.count = 0;
     }
     vec_push(&launch->arena, &launch->blocks, traced);
@@ -200,7 +201,7 @@ const TracedBlock *block_of_window(const TracedBlock *block, uintptr_t address) 
 /* Kernel code */
 
 static TracedThread *this_thread(void) {
-    return &traced_block(ocelot_rt_thread->block)->threads[ocelot_rt_thread->place.index];
+    return ((const Fiber *)ocelot_rt_thread)->traced;
 }
 
 TracedInstruction *user_instruction(const TracedThread *thread) {
@@ -255,19 +256,20 @@ EXPORT void ocelot_probe_enter(uint32_t unit, uint32_t symbol, void *const *addr
     if (thread->frames.count)
         session.services->kernel_probe_stack(); /* Recursion must not overflow it in the midst of an event. */
     const TracedFunction *function = code_of_function(&thread->block->launch->code->units[unit], symbol);
-    vec_push(&arena, &thread->frames, (Frame){.function = function, .addresses = addresses});
+    vec_push(&arena, &thread->frames, (Frame){function, function->instructions, .addresses = addresses});
+    thread->top = &thread->frames.items[thread->frames.count - 1];
     tell(entered, thread);
 }
 
 EXPORT void ocelot_probe_leave(void) {
     TracedThread *thread = this_thread();
     tell(leaving, thread);
-    thread->frames.count--;
+    thread->top -= --thread->frames.count > 0;
 }
 
 static const OcelotTraceInstruction *move_to(const TracedThread *thread, uint32_t statement) {
     Frame *frame = top_frame(thread);
-    frame->at = &frame->function->instructions[statement];
+    frame->at = &frame->instructions[statement];
     return &frame->at->info;
 }
 

@@ -26,13 +26,15 @@ struct TracedLaunch {
 /* A call that has not returned. */
 typedef struct Frame {
     const TracedFunction *function;
-    TracedInstruction *at;  /* The last that was probed, or NULL. */
-    void *const *addresses; /* Of the function's symbols. */
+    TracedInstruction *instructions; /* The function's. */
+    TracedInstruction *at;           /* The last that was probed, or NULL. */
+    void *const *addresses;          /* Of the function's symbols. */
 } Frame;
 
 typedef struct TracedThread {
     OcelotTraceThread info;
     TracedBlock *block;
+    Frame *top;
     Vec(Frame) frames; /* The kernel's first. None before it starts and after it ends. */
     uint32_t company;  /* For the profiler: the lanes that it runs with. */
 } TracedThread;
@@ -94,7 +96,7 @@ void announce_finish(void);
 extern const Tools event_sources;
 
 static inline Frame *top_frame(const TracedThread *thread) {
-    return &thread->frames.items[thread->frames.count - 1];
+    return thread->top;
 }
 
 /* Where the thread is in the user's own source, which may be in a caller. NULL if it is not running. */

@@ -1,5 +1,6 @@
 /* Choosing a device, and asking about it. */
 #include "api/cudart/cudart.h"
+#include "core/tools.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -62,14 +63,15 @@ static const struct cudaDeviceProp fixed_properties = {
     .localL1CacheSupported = 1,
     .managedMemory = 1,
     .memoryPoolsSupported = 1,
-    .pageableMemoryAccess = 1,
-    .pageableMemoryAccessUsesHostPageTables = 1,
+
     .streamPrioritiesSupported = 1,
     .unifiedAddressing = 1,
 };
 
 static struct cudaDeviceProp nominal_properties(const Device *device) {
     struct cudaDeviceProp p = fixed_properties;
+    /* The checker reports what most GPUs cannot reach. */
+    p.pageableMemoryAccess = p.pageableMemoryAccessUsesHostPageTables = !memory_is_isolated();
     memcpy(p.name, device->info.name, sizeof device->info.name);
     memcpy(p.uuid.bytes, device->info.uuid, sizeof device->info.uuid);
     p.major = (int)device_sm(device) / 10;

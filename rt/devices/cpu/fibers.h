@@ -17,7 +17,8 @@ typedef struct Fiber {
     void *context;       /* NULL until it starts. */
     char *stack;
     struct Warp *warp;
-    uint32_t bit; /* Its lane's. */
+    struct TracedThread *traced; /* The tools' notes. */
+    uint32_t bit;                /* Its lane's. */
     uint32_t result;
     uint64_t cluster_phase; /* The one that its last arrival at the cluster's barrier leads to. */
     /* What it waits for. */

@@ -34,7 +34,7 @@ static void report_mismatch(Mismatch *mismatch, size_t stray, const TracedThread
     const Party *other = &mismatch->parties[!stray];
     mismatch->threads[0] = NULL;
     Finding *finding =
-        sight(&(Sighting){FINDING_BARRIER_DIVERGENCE, "barrier", mismatch->parties[stray], other->in_source, running});
+        sight(&(Sighting){FINDING_BARRIER_DIVERGENCE, "barrier", mismatch->parties[stray], other->in_source, .running = running});
     if (!finding)
         return;
     add_note(finding, other, "meanwhile this thread waits here");

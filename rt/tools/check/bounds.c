@@ -8,12 +8,13 @@ enum { CACHED_OBJECT_BITS = 9, WHOLE_BYTES = 16, SYNC_WORKSPACE_BYTES = 8 };
 
 typedef Vec(Object) ObjectVec;
 
-/* The shared variables of the functions that have run so far. Each `base` is an offset in the window. */
-typedef struct SharedLayout {
-    ObjectVec variables;
-    Map functions;
+typedef struct LaunchMemory {
+    ObjectVec params;
+    Object workspace; /* Of cooperative groups. */
+    ObjectVec shared; /* Each `base` is an offset in the window. */
+    Map functions;    /* Those that have run so far, and so have added their shared variables. */
     const TracedFunction *latest;
-} SharedLayout;
+} LaunchMemory;
 
 typedef struct ThreadMemory {
     ObjectVec locals;   /* Of its calls that have not returned, the kernel's first. */
@@ -23,7 +24,7 @@ typedef struct ThreadMemory {
 } ThreadMemory;
 
 typedef struct BlockMemory {
-    Vec(uint8_t *) shared_bits; /* For each variable of the layout. */
+    ObjectVec shared;
     ThreadMemory threads[];
 } BlockMemory;
 
@@ -32,28 +33,36 @@ static ThreadMemory *memory_of(const TracedThread *thread) {
 }
 
 static void add_shared(TracedLaunch *launch, uintptr_t offset, size_t size, const char *name) {
-    ObjectVec *variables = &checked_launch(launch)->layout->variables;
+    ObjectVec *variables = &checked_launch(launch)->memory->shared;
     vec_each(known, variables)
         if (known->base == offset)
             return;
     vec_push(&launch->arena, variables, (Object){offset, size, OBJECT_SHARED, .name = name});
 }
 
+void bounds_begin_launch(TracedLaunch *launch) {
+    LaunchMemory *memory = checked_launch(launch)->memory = arena_new(&launch->arena, LaunchMemory);
+    const KernelInfo *info = launch->launch->kernel->info;
+    const OcelotBlock *model = launch->model;
+    vec_each(param, &info->params)
+        vec_push(
+            &launch->arena, &memory->params,
+            (Object){(uintptr_t)model->params + param->offset, param->size, OBJECT_PARAMETER, .name = param->name});
+    memory->workspace =
+        (Object){(uintptr_t)model->envreg[1] << 32 | model->envreg[2], SYNC_WORKSPACE_BYTES, .kind = OBJECT_RANGE};
+    if (info->uses_reserved_shared)
+        add_shared(launch, OCELOT_RESERVED_SHARED_OFFSET, OCELOT_RESERVED_SHARED_BYTES, "reserved");
+}
+
 void bounds_begin_block(const TracedBlock *block) {
     CheckedBlock *checked = checked_block(block);
-    TracedLaunch *launch = block->launch;
     checked->memory = arena_alloc(&checked->arena, 1, sizeof(BlockMemory) + block->thread_count * sizeof(ThreadMemory));
-    if (checked_launch(launch)->layout)
-        return;
-    checked_launch(launch)->layout = arena_new(&launch->arena, SharedLayout);
-    if (block->block->kernel->info->uses_reserved_shared)
-        add_shared(launch, OCELOT_RESERVED_SHARED_OFFSET, OCELOT_RESERVED_SHARED_BYTES, "reserved");
 }
 
 static void learn_shared_variables(const TracedThread *thread) {
     const Frame *frame = top_frame(thread);
     TracedLaunch *launch = thread->block->launch;
-    SharedLayout *layout = checked_launch(launch)->layout;
+    LaunchMemory *layout = checked_launch(launch)->memory;
     if (layout->latest == frame->function || map_get(&layout->functions, layout->latest = frame->function))
         return;
     map_put(&launch->arena, &layout->functions, frame->function, layout);
@@ -123,80 +132,65 @@ void listen_to_frames(Listener *listener) {
     listener->device_call = device_call;
 }
 
-/* The search for an object. Each returns one without a size if there is none. With `reach` 1, an address just past the
- * end belongs to it too. */
+/* The search for an object. With `reach` 1, an address just past its end belongs to it too. */
 
 static bool reaches(const Object *object, uintptr_t address, size_t reach) {
     return address - object->base < object->size + reach;
 }
 
-static uint8_t *shared_bits(const TracedBlock *block, const ObjectVec *variables, size_t index) {
+static const Object *find_among(const ObjectVec *objects, uintptr_t address, size_t reach) {
+    for (size_t i = objects->count; i-- > 0;)
+        if (reaches(&objects->items[i], address, reach))
+            return &objects->items[i];
+    return NULL;
+}
+
+static void place_shared(const TracedBlock *block, const ObjectVec *layout) {
     CheckedBlock *checked = checked_block(block);
-    BlockMemory *memory = checked->memory;
-    while (memory->shared_bits.count <= index) {
-        const Object *variable = &variables->items[memory->shared_bits.count];
-        bool is_reserved = variable->base == OCELOT_RESERVED_SHARED_OFFSET;
-        vec_push(&checked->arena, &memory->shared_bits,
-                 is_reserved ? NULL : arena_array(&checked->arena, uint8_t, variable->size / 8 + 1));
+    ObjectVec *placed = &checked->memory->shared;
+    while (placed->count < layout->count) {
+        Object variable = layout->items[placed->count];
+        if (variable.base != OCELOT_RESERVED_SHARED_OFFSET && is_checked(FINDING_UNINITIALIZED))
+            variable.written = arena_array(&checked->arena, uint8_t, variable.size / 8 + 1);
+        variable.base += (uintptr_t)block->block->abi.shared;
+        vec_push(&checked->arena, placed, variable);
     }
-    return memory->shared_bits.items[index];
 }
 
-static Object find_shared(const TracedBlock *own, uintptr_t address, size_t reach) {
-    const TracedBlock *block = block_of_window(own, address);
-    const ObjectVec *variables = &checked_launch(own->launch)->layout->variables;
-    uintptr_t window = block ? (uintptr_t)block->block->abi.shared : 0;
-    for (size_t i = 0; block && i < variables->count; i++) {
-        Object found = variables->items[i];
-        if (reaches(&found, address - window, reach)) {
-            found.base += window;
-            found.written = shared_bits(block, variables, i);
-            return found;
-        }
-    }
-    return (Object){0};
+static const Object *find_shared(const TracedBlock *own, uintptr_t address, size_t reach) {
+    const Object *found = find_among(&checked_block(own)->memory->shared, address, reach);
+    const TracedBlock *block = found ? NULL : block_of_window(own, address);
+    if (!block)
+        return found;
+    place_shared(block, &checked_launch(own->launch)->memory->shared);
+    return find_among(&checked_block(block)->memory->shared, address, reach);
 }
 
-static Object find_private(const TracedThread *thread, uintptr_t address, size_t reach) {
-    const ObjectVec *locals = &memory_of(thread)->locals;
-    for (size_t i = locals->count; i-- > 0;)
-        if (reaches(&locals->items[i], address, reach))
-            return locals->items[i];
-    const Block *block = thread->block->block;
-    vec_each(param, &block->kernel->info->params) {
-        Object found = {(uintptr_t)block->abi.params + param->offset, param->size, OBJECT_PARAMETER,
-                        .name = param->name};
-        if (reaches(&found, address, reach))
-            return found;
-    }
-    return (Object){0};
-}
-
-static Object find_global(const TracedThread *thread, uintptr_t address, size_t reach) {
-    const Object *found = object_at(address) ?: reach ? object_at(address - reach) : NULL;
-    const uint32_t *registers = thread->block->block->abi.envreg;
-    Object workspace = {(uintptr_t)registers[1] << 32 | registers[2], SYNC_WORKSPACE_BYTES, .kind = OBJECT_RANGE};
-    return found ? *found : workspace.base && reaches(&workspace, address, reach) ? workspace : (Object){0};
-}
-
-static Object find_in_space(const TracedThread *thread, OcelotSpace space, uintptr_t address, size_t reach) {
+static const Object *find_in_space(const TracedThread *thread, OcelotSpace space, uintptr_t address, size_t reach) {
     if (space == OCELOT_SPACE_SHARED)
         return find_shared(thread->block, address, reach);
-    bool is_private = space == OCELOT_SPACE_LOCAL || space == OCELOT_SPACE_PARAMETER;
-    return is_private ? find_private(thread, address, reach) : find_global(thread, address, reach);
+    const LaunchMemory *launch = checked_launch(thread->block->launch)->memory;
+    if (space == OCELOT_SPACE_LOCAL || space == OCELOT_SPACE_PARAMETER)
+        return find_among(&memory_of(thread)->locals, address, reach) ?: find_among(&launch->params, address, reach);
+    const Object *found = object_at(address) ?: reach ? object_at(address - reach) : NULL;
+    return found ?: launch->workspace.base && reaches(&launch->workspace, address, reach) ? &launch->workspace : NULL;
 }
 
-static Object find_target(const TracedThread *thread, const TracedAccess *access) {
+static const Object *find_target(const TracedThread *thread, const TracedAccess *access) {
     return find_in_space(thread, access->info.space, (uintptr_t)access->info.address, 0);
 }
 
 /* An address far from its object may seem to be in another space. */
-static Object find_source(const TracedThread *thread, const TracedAccess *access) {
-    Object found = {0};
+static const Object *find_source(const TracedThread *thread, const TracedAccess *access) {
+    const Object *found = NULL;
     for (size_t reach = 0; access->origin && reach <= 1; reach++)
-        for (OcelotSpace space = 0; !found.base && space <= OCELOT_SPACE_LOCAL; space++)
+        for (OcelotSpace space = 0; !found && space <= OCELOT_SPACE_LOCAL; space++)
             found = find_in_space(thread, space, access->origin, reach);
     return found;
+}
+
+static bool is_in_global_memory(const TracedAccess *access) {
+    return access->info.space == OCELOT_SPACE_GLOBAL || access->info.space == OCELOT_SPACE_CONSTANT;
 }
 
 const char *describe_access(Arena *arena, const TracedThread *thread, const TracedAccess *access) {
@@ -211,44 +205,46 @@ const char *describe_access(Arena *arena, const TracedThread *thread, const Trac
 }
 
 void note_target(Finding *finding, const TracedThread *thread, const TracedAccess *access) {
-    Object target = find_target(thread, access);
-    if (target.base)
-        note_object(finding, &target, (uintptr_t)access->info.address, access->info.bytes);
+    const Object *target = find_target(thread, access);
+    if (target)
+        note_object(finding, target, (uintptr_t)access->info.address, access->info.bytes);
 }
 
-static Object find_nearest(const TracedThread *thread, const TracedAccess *access) {
+static const Object *find_nearest(const TracedThread *thread, const TracedAccess *access) {
     uintptr_t address = (uintptr_t)access->info.address;
-    if (access->info.space == OCELOT_SPACE_GLOBAL || access->info.space == OCELOT_SPACE_CONSTANT) {
-        const Object *near = object_near(address);
-        return near ? *near : (Object){0};
-    }
-    Object found = {0};
-    for (size_t reach = 1; !found.base && reach < OCELOT_SHARED_WINDOW_BYTES; reach *= 2)
+    if (is_in_global_memory(access))
+        return object_near(address);
+    const Object *found = NULL;
+    for (size_t reach = 1; !found && reach < OCELOT_SHARED_WINDOW_BYTES; reach *= 2)
         found = find_in_space(thread, access->info.space, address, reach);
     return found;
 }
 
 static void note_overrun(Finding *finding, const TracedThread *thread, const TracedAccess *access) {
-    Object source = find_source(thread, access), target = find_target(thread, access);
-    Object near = source.base ? source : target.base ? target : find_nearest(thread, access);
-    if (near.base)
-        note_object(finding, &near, (uintptr_t)access->info.address, access->info.bytes);
+    const Object *target = find_target(thread, access);
+    const Object *near = find_source(thread, access) ?: target ?: find_nearest(thread, access);
+    if (near)
+        note_object(finding, near, (uintptr_t)access->info.address, access->info.bytes);
     else if (access->info.space == OCELOT_SPACE_GLOBAL)
         add_note(finding, NULL,
                  (uintptr_t)access->info.address < PAGE_BYTES ? "the pointer is null"
                                                               : "no allocation is near; it may be the host's");
-    if (target.base && target.base != near.base)
+    if (target && near && target->base != near->base)
         note_target(finding, thread, access);
 }
 
-static void report_access(const TracedThread *thread, const TracedAccess *access, FindingKind kind) {
+__attribute__((cold)) static void report_access(const TracedThread *thread, const TracedAccess *access,
+                                                FindingKind kind) {
     static const char *const varieties[FINDING_KINDS][2] = {
         [FINDING_OUT_OF_BOUNDS] = {"read outside", "write outside"},
         [FINDING_MISALIGNED] = {"misaligned read", "misaligned write"},
         [FINDING_USE_AFTER_FREE] = {"stale read", "stale write"},
         [FINDING_UNINITIALIZED] = {"early read", "early update"},
     };
-    Finding *finding = sight_in(thread, kind, varieties[kind][is_write(access)]);
+    if (!checked_block(thread->block)->is_chosen)
+return;
+Finding *finding = sight(&(Sighting){kind, varieties[kind][is_write(access)], party_of(thread), .running = thread,
+.is_intended = kind == FINDING_UNINITIALIZED && is_intended_early_read(thread, access)});
     if (!finding)
         return;
     (kind == FINDING_OUT_OF_BOUNDS ? note_overrun : note_target)(finding, thread, access);
@@ -263,9 +259,10 @@ static void report_access(const TracedThread *thread, const TracedAccess *access
 static bool has_strayed(const TracedThread *thread, const TracedAccess *access, const Object *target) {
     if (!access->origin || reaches(target, access->origin, 1) || target->kind == OBJECT_RANGE)
         return false;
-    Object source = find_source(thread, access);
-    bool is_twin = source.kind == OBJECT_SHARED && (source.base - target->base) % OCELOT_SHARED_WINDOW_BYTES == 0;
-    return source.base && !source.is_freed && source.kind != OBJECT_RANGE && !is_twin;
+    const Object *source = find_source(thread, access);
+    if (!source || source->is_freed || source->kind == OBJECT_RANGE)
+        return false;
+    return source->kind != OBJECT_SHARED || (source->base - target->base) % OCELOT_SHARED_WINDOW_BYTES;
 }
 
 /* What `alloca` gives is not followed. */
@@ -276,8 +273,8 @@ static bool may_be_dynamic(const TracedThread *thread, const TracedAccess *acces
     return false;
 }
 
-/* Where the checker is not to look, the access does what it would have done without it. */
-static bool refuse(const TracedThread *thread, const TracedAccess *access, FindingKind kind) {
+/* Reports it, and returns whether it may go on: where the checker is not to look, it changes nothing. */
+static bool excuse(const TracedThread *thread, const TracedAccess *access, FindingKind kind) {
     report_access(thread, access, kind);
     return !is_checked(kind) || !checked_block(thread->block)->is_chosen;
 }
@@ -285,19 +282,21 @@ static bool refuse(const TracedThread *thread, const TracedAccess *access, Findi
 static bool check_target(const TracedThread *thread, const TracedAccess *access, const Object *target) {
     uintptr_t address = (uintptr_t)access->info.address;
     size_t bytes = access->info.bytes;
+    if (!target)
+        return may_be_dynamic(thread, access) || excuse(thread, access, FINDING_OUT_OF_BOUNDS);
     if (target->is_freed)
-        return refuse(thread, access, FINDING_USE_AFTER_FREE);
+        return excuse(thread, access, FINDING_USE_AFTER_FREE);
     if (!object_holds(target, address, bytes))
         return (target->kind == OBJECT_RANGE && object_at(address + bytes - 1)) ||
-               (!target->base && may_be_dynamic(thread, access)) || refuse(thread, access, FINDING_OUT_OF_BOUNDS);
-    if (has_strayed(thread, access, target) && !refuse(thread, access, FINDING_OUT_OF_BOUNDS))
+               excuse(thread, access, FINDING_OUT_OF_BOUNDS);
+    if (has_strayed(thread, access, target) && !excuse(thread, access, FINDING_OUT_OF_BOUNDS))
         return false;
     /* x86 minds only an indivisible vector's alignment. */
-    if (address & (access->form.alignment - 1U) && !refuse(thread, access, FINDING_MISALIGNED) &&
+    if (address & (access->form.alignment - 1U) && !excuse(thread, access, FINDING_MISALIGNED) &&
         access->form.is_strong && bytes >= WHOLE_BYTES)
         return false;
     bool reads = access->form.kind == PROBE_LOAD || access->form.kind == PROBE_UPDATE;
-    if (reads && is_uninitialized(target, address, bytes))
+    if (reads && is_uninitialized(target, address, bytes) && !is_speculative(access))
         report_access(thread, access, FINDING_UNINITIALIZED);
     if (is_write(access))
         mark_written(target, address, bytes);
@@ -305,16 +304,16 @@ static bool check_target(const TracedThread *thread, const TracedAccess *access,
 }
 
 /* An instruction mostly touches the allocation that it touched last. */
-bool check_address(const TracedThread *thread, const TracedAccess *access) {
+static const Object *recall_target(const TracedAccess *access) {
     static const Object *cache[1 << CACHED_OBJECT_BITS];
     uintptr_t address = (uintptr_t)access->info.address;
-    if (access->info.space == OCELOT_SPACE_GLOBAL || access->info.space == OCELOT_SPACE_CONSTANT) {
-        const Object **cached = &cache[scatter((uintptr_t)access->info.instruction, CACHED_OBJECT_BITS)];
-        if (!*cached || !reaches(*cached, address, 0))
-            *cached = object_at(address);
-        if (*cached)
-            return check_target(thread, access, *cached);
-    }
-    Object target = find_target(thread, access);
-    return check_target(thread, access, &target);
+    const Object **cached = &cache[scatter((uintptr_t)access->info.instruction, CACHED_OBJECT_BITS)];
+    if (!*cached || !reaches(*cached, address, 0))
+        *cached = object_at(address);
+    return *cached;
+}
+
+bool check_address(const TracedThread *thread, const TracedAccess *access) {
+    const Object *target = is_in_global_memory(access) ? recall_target(access) : NULL;
+    return check_target(thread, access, target ?: find_target(thread, access));
 }

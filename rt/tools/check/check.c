@@ -12,7 +12,9 @@ static void kernel_begin(void *data, const OcelotTraceKernel *kernel) {
     TracedLaunch *launch = (TracedLaunch *)kernel;
     CheckedLaunch *checked = launch->check = arena_new(&launch->arena, CheckedLaunch);
     checked->is_chosen = kernel_is_chosen(kernel);
-    launches += checked->is_chosen;
+    checked->is_library = is_library_kernel(kernel);
+launches += checked->is_chosen;
+    bounds_begin_launch(launch);
 }
 
 static void send_launches(void) {
@@ -71,6 +73,8 @@ static void instruction(void *data, const OcelotTraceThread *info, const OcelotT
         check_empty_loop(thread);
     if (is_enabled && traced->is_fence && follows_order(thread->block))
         order_fence(thread, traced->statement->mnemonic);
+if (is_enabled && checked_block(thread->block)->flights)
+follow_copies(thread, traced);
 }
 
 static bool permit(void *data, const TracedThread *thread, const TracedAccess *access) {
@@ -83,8 +87,12 @@ static bool permit(void *data, const TracedThread *thread, const TracedAccess *a
         watch_progress(thread, access);
     if (!follows_order(thread->block))
         return true;
-    if (checked_block(thread->block)->is_chosen)
-        check_race(thread, access);
+    const CheckedBlock *checked = checked_block(thread->block);
+if (checked->is_chosen && !is_speculative(access)) {
+check_race(thread, access);
+if (checked->flights || access->form.is_asynchronous)
+check_copies(thread, access);
+}
     if (access->form.is_strong)
         order_access(thread, access);
     return true;

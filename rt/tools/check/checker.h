@@ -25,8 +25,7 @@ enum { FOUND_BITS = 6 };
 
 /* Each part keeps its own state in these. */
 typedef struct CheckedLaunch {
-    bool is_chosen;
-    struct SharedLayout *layout;
+    bool is_chosen, is_library; struct LaunchMemory *memory;
     struct LaunchOrder *order;
     struct GlobalShadow *shadow;
 
@@ -44,10 +43,12 @@ typedef struct CheckedBlock {
     uint64_t number; /* In the grid, x fastest. */
     /* Any other block is followed only so far as the chosen ones depend on it. */
     bool is_chosen;
-    struct BlockMemory *memory;
+bool has_polled; /* It has made a strong load. */
+struct BlockMemory *memory;
     struct BlockOrder *order;
     struct ShadowPage *shadow;
     struct BlockWaits *waits;
+struct BlockFlights *flights; /* NULL until its first `cp.async`. */
     unsigned deadlocks;
 } CheckedBlock;
 
@@ -103,6 +104,7 @@ typedef struct Sighting {
     Party party;
     const TracedInstruction *other;
     const TracedThread *running; /* Where the debugger stops, or NULL. */
+bool is_intended; /* See libraries.c. */
 } Sighting;
 
 typedef struct Finding Finding;
@@ -124,6 +126,11 @@ void close_findings(void);
 /* names.c */
 bool kernel_is_chosen(const OcelotTraceKernel *kernel);
 bool is_suppressed(Arena *arena, const Sighting *sighting, const char *file, uint32_t line);
+
+/* libraries.c */
+bool is_library_kernel(const OcelotTraceKernel *kernel);
+bool is_intended_early_read(const TracedThread *thread, const TracedAccess *access);
+bool is_intended_overwrite(const TracedThread *thread, uint64_t reading_block);
 
 /* objects.c. What a pointer may point into. */
 typedef enum ObjectKind {
@@ -166,6 +173,7 @@ bool is_uninitialized(const Object *object, uintptr_t address, size_t bytes);
 void follow_transfer(const Copy *copy, const Fill *fill);
 
 /* bounds.c */
+void bounds_begin_launch(TracedLaunch *launch);
 void bounds_begin_block(const TracedBlock *block);
 void listen_to_frames(Listener *listener);
 /* Reports what is wrong with the address. Returns false if the memory must not be touched. */
@@ -174,8 +182,18 @@ bool check_address(const TracedThread *thread, const TracedAccess *access);
 const char *describe_access(Arena *arena, const TracedThread *thread, const TracedAccess *access);
 void note_target(Finding *finding, const TracedThread *thread, const TracedAccess *access);
 
+/* uses.c */
+/* nvcc writes `atom` even where `red` would do. */
+bool is_result_used(const TracedInstruction *instruction);
+/* Whether the compiler may have taken a load out of its branch, to choose among values afterwards. */
+bool is_speculative(const TracedAccess *access);
+
 /* races.c */
 void check_race(const TracedThread *thread, const TracedAccess *access);
+
+/* copies.c. For a block that has flights, or for the access that starts its first. */
+void check_copies(const TracedThread *thread, const TracedAccess *access);
+void follow_copies(const TracedThread *thread, const TracedInstruction *instruction);
 
 /* barriers.c */
 void waits_begin_block(const TracedBlock *block);

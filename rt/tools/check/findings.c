@@ -122,7 +122,8 @@ static Finding *find(const Sighting *sighting) {
 Finding *sight(const Sighting *sighting) {
     if (!is_checked(sighting->kind))
         return NULL;
-    Finding *finding = find(sighting);
+    static Finding intended = {"", .is_suppressed = true};
+Finding *finding = sighting->is_intended ? &intended : find(sighting);
     if (finding->record)
         return finding;
     if (!finding->unsent++)

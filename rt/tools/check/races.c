@@ -51,34 +51,15 @@ typedef struct Visit {
     const Site *site;
     Trace trace;
     bool is_reported;
+    bool is_echo; /* In the present cell. */
 } Visit;
 
 static Arena arena;
 static Vec(Site *) sites;
 
-static bool names(const PtxOperand *operand, const PtxSymbol *symbol) {
-    bool is_found = symbol && operand->symbol == symbol;
-    vec_each(item, &operand->items)
-        is_found |= names(*item, symbol);
-    return is_found;
-}
-
-/* nvcc writes `atom` even where `red` would do. */
-static bool is_result_used(const TracedInstruction *atomic) {
-    const PtxOperand *result = atomic->statement->operands.items[0];
-    if (result->kind == PTX_OPERAND_ADDRESS)
-        return false;
-    const PtxSymbol *first = (result->items.count ? result->items.items[0] : result)->symbol;
-    vec_each(statement, &atomic->function->ptx->body)
-        vec_each(operand, &statement->operands)
-            if (*operand != result && names(*operand, first))
-                return true;
-    return false;
-}
-
 /* When the numbers run out, the last stands for all the rest. */
 static const Site *site_of(const TracedThread *thread, const TracedAccess *access) {
-    TracedInstruction *instruction = top_frame(thread)->at;
+    TracedInstruction *instruction = (TracedInstruction *)access->info.instruction;
     TracedInstruction *in_source = instruction->is_in_toolkit ? user_instruction(thread) : instruction;
     Site *site = in_source->check;
     while (site && site->instruction != instruction)
@@ -99,19 +80,19 @@ static void unravel(uint64_t number, const uint32_t size[3], uint32_t id[3]) {
         id[axis] = (uint32_t)(number % size[axis]);
 }
 
-static void report_race(Visit *visit, Trace other, bool other_writes) {
+__attribute__((cold)) static void report_race(Visit *visit, Trace other, bool other_writes) {
     if (visit->is_reported)
         return;
     visit->is_reported = true;
     const TracedThread *thread = visit->thread;
     const Site *site = sites.items[other.site];
     bool both_write = other_writes && is_write(visit->access);
-    Finding *finding =
-        sight(&(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread), site->in_source, thread});
+    uint64_t block = block_of_time(visit->order, other.time);
+Finding *finding = sight(&(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread), site->in_source, thread,
+!other_writes && is_intended_overwrite(thread, block)});
     if (!finding)
         return;
     Party party = {site->instruction, site->in_source, .kernel = thread->info.block->kernel};
-    uint64_t block = block_of_time(visit->order, other.time);
     unravel(block, party.kernel->grid, party.block);
     unravel(other.thread, party.kernel->block, party.thread);
     const char *what = other_writes ? "write" : "read";
@@ -122,12 +103,15 @@ static void report_race(Visit *visit, Trace other, bool other_writes) {
     note_target(finding, thread, visit->access);
     if (other.strength && visit->trace.strength)
         add_note(finding, NULL, "both are atomic, but the scope of one is only its block");
+    if (view_covers(visit->order->threads[thread->info.index].observed[SCOPE_DEVICE], block, other.thread, other.time))
+        add_note(finding, NULL,
+                 "the other side has released it, but no fence follows the read of the flag on this side");
     add_note(finding, &party, "the other %s is here", what);
     publish(finding, "%s is not ordered with a %s by %s",
             describe_access(finding_arena(finding), thread, visit->access), what, whose);
 }
 
-static bool is_ordered(const Visit *visit, Trace earlier) {
+static inline bool is_ordered(const Visit *visit, Trace earlier) {
     return !earlier.time || happens_before(visit->order, visit->trace.thread, earlier.thread, earlier.time);
 }
 
@@ -139,7 +123,7 @@ static bool are_both_strong(const Visit *visit, Trace other) {
 }
 
 static unsigned distance(const BlockOrder *order, Trace a, Trace b) {
-    if (block_of_time(order, a.time) != block_of_time(order, b.time))
+    if (a.time != b.time && block_of_time(order, a.time) != block_of_time(order, b.time))
         return 2;
     return a.thread / OCELOT_WARP_SIZE != b.thread / OCELOT_WARP_SIZE;
 }
@@ -147,6 +131,11 @@ static unsigned distance(const BlockOrder *order, Trace a, Trace b) {
 /* An earlier access can go if it is ordered before this one and no weaker, since what races with it races with this. */
 static void remember(const Visit *visit, Pair pair) {
     Trace trace = visit->trace;
+    if (visit->is_echo)
+        trace.is_echo = true;
+    else if (pair[0].time && pair[1].time == trace.time && pair[1].strength <= trace.strength &&
+             !distance(visit->order, trace, pair[1]))
+        return;
     bool is_spent[2];
     for (size_t i = 0; i < 2; i++)
         is_spent[i] = !pair[i].time || (pair[i].strength >= trace.strength && is_ordered(visit, pair[i]));
@@ -189,7 +178,7 @@ static void compare_with_writes(Visit *visit, Pair writes, uintptr_t cell, size_
         if (are_both_strong(visit, writes[i]))
             writes[i].time = visit->site->observes ? 0 : writes[i].time;
         else if (leaves_value(visit, cell, bytes))
-            visit->trace.is_echo = *has_echoed(visit) = true;
+            visit->is_echo = *has_echoed(visit) = true;
         else if (!reads_own_echo(visit, writes))
             report_race(visit, writes[i], true);
     }
@@ -257,10 +246,10 @@ static void visit_cells(Visit *visit, const ShadowPage *page, uintptr_t from, ui
     bool writes = is_write(visit->access);
     for (uintptr_t cell = from; cell < to; cell += bytes) {
         size_t index = cell % SHADOW_PAGE_BYTES >> page->cell_bits;
-        visit->trace.is_echo = false;
+        visit->is_echo = false;
         if (page->writes)
             compare_with_writes(visit, page->writes[index], cell, bytes);
-        if (writes && page->reads && !visit->trace.is_echo)
+        if (writes && page->reads && !visit->is_echo)
             compare_with_reads(visit, page->reads[index]);
         remember(visit, writes ? page->writes[index] : page->reads[index]);
     }
@@ -272,7 +261,8 @@ void check_race(const TracedThread *thread, const TracedAccess *access) {
         return;
     const Site *site = site_of(thread, access);
     Strength strength = !access->form.is_strong ? WEAK : access->form.has_block_scope ? STRONG_IN_BLOCK : STRONG;
-    Visit visit = {thread, access, order, site, {order->now, thread->info.index, site->number, strength, false}, false};
+    Visit visit = {thread, access, order, site, {order->now, thread->info.index, site->number, strength, false},
+                   false,  false};
     uintptr_t from = (uintptr_t)access->info.address, end = from + access->info.bytes;
     unsigned cell_bits = (unsigned)__builtin_ctzll(from | end | 1U << MAX_CELL_BITS);
     for (uintptr_t to; from < end; from = to) {

@@ -14,5 +14,6 @@ unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared = 0, v
 int cudaLaunchKernel(const void *kernel, dim3 grid, dim3 block, void **arguments, size_t shared, void *stream);
 int cudaMalloc(void **memory, size_t bytes);
 int cudaMemcpy(void *destination, const void *source, size_t bytes, int kind);
+int cudaDeviceSynchronize();
 int cudaGetLastError();
 }

@@ -1,6 +1,6 @@
 // REQUIRES: nvcc
-// RUN: %planted -O1 -lineinfo
-// RUN: %planted -G
+// RUN: %planted -O1 -lineinfo -arch=compute_80
+// RUN: %planted -G -arch=compute_80
 #include "planted.h"
 
 const u32 FULL = ~0u;

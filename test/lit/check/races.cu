@@ -1,6 +1,6 @@
 // REQUIRES: nvcc
-// RUN: %planted -O1 -lineinfo
-// RUN: %planted -G
+// RUN: %planted -O1 -lineinfo -arch=compute_80
+// RUN: %planted -G -arch=compute_80
 // Each instance of a template must be found by itself.
 // RUN: %exits 1 ocelot check -- %t 2>&1 | FileCheck %s
 // CHECK-COUNT-2: in kernel write_after_reads

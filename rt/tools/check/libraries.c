@@ -1,0 +1,32 @@
+/* What Thrust and CUB do on purpose, and their users cannot change. It counts as suppressed. */
+#include "support/text.h"
+#include "tools/check/checker.h"
+
+static bool is_library_name(const char *name) {
+    return text_after(name, "cub::") || text_after(name, "thrust::");
+}
+
+/* Line information tells the user's functors in a library's kernel, and the library's code in a user's. */
+static bool is_library_code(const TracedThread *thread) {
+    const TracedInstruction *at = top_frame(thread)->at;
+    const char *file = position_file(at->function->unit, &at->statement->position);
+    bool is_library = checked_launch(thread->block->launch)->is_library || is_library_name(at->function->name);
+    return file ? text_matches(file, "*/cub/* */thrust/*") || (is_library && at->is_in_toolkit) : is_library;
+}
+
+bool is_library_kernel(const OcelotTraceKernel *kernel) {
+    return is_library_name(kernel->name);
+}
+
+/* Their merges read one key past the last, and ignore it. */
+bool is_intended_early_read(const TracedThread *thread, const TracedAccess *access) {
+    return (access->info.space == OCELOT_SPACE_SHARED || access->info.space == OCELOT_SPACE_LOCAL) &&
+           is_library_code(thread);
+}
+
+/* When they compact in place, a block overwrites what earlier blocks have read. It has waited for their counts, which
+ * depend on those reads, so they use no fence. */
+bool is_intended_overwrite(const TracedThread *thread, uint64_t reading_block) {
+    const CheckedBlock *block = checked_block(thread->block);
+    return checked_launch(thread->block->launch)->is_library && block->has_polled && reading_block < block->number;
+}
