@@ -33,6 +33,8 @@ add_library(ocelot SHARED ${core} ${cpu} ${gpus} devices/cpu/context.S team.o ${
             ${cuda} api/cuda/entries.S api/ocelot/ocelot.c)
 target_include_directories(ocelot PRIVATE .)
 target_compile_options(ocelot PRIVATE $<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec -fno-plt>)
+# The checker finds the name of a call on the stack.
+set_source_files_properties(${cudart} ${cuda} PROPERTIES COMPILE_OPTIONS -fno-optimize-sibling-calls)
 target_link_libraries(ocelot PRIVATE ocelot_machine ocelot_fatbin ocelot_jit ocelot_settings ocelot_support Threads::Threads
                       ${OPENMP_LIBRARY} m)
 # The library stays loaded after dlclose, since its threads and signal handlers outlive their users.

@@ -68,13 +68,21 @@ static bool is_users(const char *file) {
     return file && !is_toolkit_file(file) && !text_matches(file, "*.cudafe1.*");
 }
 
+/* libdw's own search needs a table that clang leaves out. */
+static Dwarf_Die *unit_holding(Dwfl_Module *module, Dwarf_Addr address, Dwarf_Addr *bias) {
+    Dwarf_Die *unit = NULL;
+    while ((unit = dwfl_module_nextcu(module, unit, bias)) && dwarf_haspc(unit, address - *bias) <= 0)
+        continue;
+    return unit;
+}
+
 /* Goes from the innermost inlined call outwards. */
 static bool find_users_line(Dwfl_Module *module, Dwarf_Addr address, HostPlace *place) {
     int line = 0;
     Dwarf_Addr bias;
-    Dwfl_Line *row = dwfl_module_getsrc(module, address);
-    const char *file = row ? dwfl_lineinfo(row, NULL, &line, NULL, NULL, NULL) : NULL;
-    Dwarf_Die *unit = file ? dwfl_module_addrdie(module, address, &bias) : NULL, *innermost = NULL, *scopes = NULL;
+    Dwarf_Die *unit = unit_holding(module, address, &bias), *innermost = NULL, *scopes = NULL;
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(unit, address - bias) : NULL;
+    const char *file = row && dwarf_lineno(row, &line) == 0 ? dwarf_linesrc(row, NULL, NULL) : NULL;
     Dwarf_Files *files;
     int count = 0;
     if (unit && dwarf_getsrcfiles(unit, &files, NULL) == 0 && dwarf_getscopes(unit, address - bias, &innermost) > 0)

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // A device assert that holds is silent. One that fails names its expression, block and thread on stderr, once,
 // and makes synchronisation return cudaErrorAssert from then on.

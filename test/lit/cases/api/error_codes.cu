@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // Refused launches and bad arguments: the right code, nothing runs, the error stays until cudaGetLastError
 // reads it (even across calls that succeed), and the device is still usable afterwards.

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // A graph captured from two streams: nothing runs during capture, arguments are frozen but memory is read at
 // each launch, the executable outlives its graph, and synchronising a capturing stream spoils the capture.

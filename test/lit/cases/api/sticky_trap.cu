@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // A trap that no thread reaches is harmless. One that a thread reaches ends the kernel, not the process, though
 // other threads wait at a barrier; later calls give the same error and cudaGetLastError does not cure it.

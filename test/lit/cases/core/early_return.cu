@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // RUN: %cuda_debug_program && %run_tiers
 // Threads, whole warps and whole blocks that return before a barrier. The PTX ISA (exit, barrier) says that

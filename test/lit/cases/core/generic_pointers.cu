@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // RUN: %cuda_debug_program && %run_tiers
 // One load or store whose lanes point into shared, local, global and constant memory; address-space tests;

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // RUN: %cuda_debug_program && %run_tiers
 // Indices of the form base + lane that wrap in 32, 16 or 8 bits inside a warp, so that neighbouring lanes

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // RUN: %cuda_debug_program && %run_tiers
 // __device__ and __constant__ variables: full, partial and missing initialisers, initialisers that point at

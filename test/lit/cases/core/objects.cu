@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program --targets=native && %run_tiers
+// RUN: ocelot check -- %t
 // C++ in kernels: each function runs on the device and on the host, and the two must agree.
 #include "check.h"
 

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // RUN: %cuda_debug_program && %run_tiers
 // Device printf against the host's: flags, widths, sizes, arguments of mixed alignment, its return value

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program --targets=native && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // CUB DeviceRadixSort (stable pairs; descending floats), DeviceScan and DeviceReduce at sizes that take the
 // single-tile path and the path where blocks look back at each other.

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program --targets=native && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // cuda::barrier in shared memory (mbarrier): many phases, arrive apart from wait, arrive_and_drop, and
 // cuda::memcpy_async that completes on the barrier.

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // bfe, bfi (fields that are empty or run past the top), prmt in all modes, lop3, dp4a/dp2a, bit counts,
 // 24-bit products and packed-byte intrinsics against bit-by-bit host code.

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // PTX cvt from f32 and f64 to integers in four rounding modes: results clamp to the range, and NaN gives 0
 // for f32 to at most 32 bits, else the top bit alone. Also rounding to whole floats and .sat.

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program --targets=native && %run_tiers
+// RUN: ocelot check -- %t
 // The half and bfloat16 headers give the same bits on the device, where they are PTX, as on the host.
 #include "check.h"
 #include <cuda_bf16.h>

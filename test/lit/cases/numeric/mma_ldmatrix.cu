@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // cp.async (with zero fill) into shared memory, ldmatrix plain and transposed, and mma.sync m16n8k16 (f16)
 // and m16n8k32 (s8), with each register checked against the layouts in the PTX ISA.

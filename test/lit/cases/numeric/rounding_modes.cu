@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip && %amd_images
 // Arithmetic and conversions in the four rounding modes against the host's IEEE arithmetic, subnormals
 // included; .ftz; and the launching thread's own rounding mode neither reaches the kernel nor is changed by it.

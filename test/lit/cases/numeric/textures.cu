@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program --targets=native && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // 2D texture objects with point and linear filtering in the four address modes, normalised reads of bytes, and
 // tex1Dfetch. Coordinates are odd eighths of a texel: weights fit the 8 fraction bits and none is on an edge.

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // Cooperative launch with as many blocks as the occupancy query allows (at most 8): grid.sync() in a loop,
 // with registers and shared memory kept across it. One block more than the limit is refused.

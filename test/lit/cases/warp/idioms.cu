@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program --targets=native && %run_tiers
+// RUN: ocelot check -- %t
 // Ways of working together that CUDA programmers have long copied from each other.
 #include "check.h"
 

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // Numbered barriers with thread counts: two groups that loop independently, arrive/sync hand-over, a counting
 // barrier for part of a block, and the unaligned barrier.sync reached from two arms of a branch.

@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // The four shuffles at every width and distance, 64-bit values, the in-range predicate, partial masks in
 // both arms of a branch, and a last warp of 8 threads.

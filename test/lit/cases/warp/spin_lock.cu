@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // Independent thread scheduling: every thread of a warp takes a spin lock (in shared and in global memory)
 // and a ticket lock, and lanes wait for each other in a scrambled order.

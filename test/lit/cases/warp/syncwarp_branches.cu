@@ -1,5 +1,6 @@
 // REQUIRES: nvcc
 // RUN: %cuda_program && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: %round_trip
 // From sm_70 on, a __syncwarp or shuffle in one arm of a branch pairs with one in the other arm.
 // Also __syncwarp on halves of a warp that loop a different number of times.
