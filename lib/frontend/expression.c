@@ -87,8 +87,6 @@ PtxOperand *float_literal(Parser *p, Loc loc, const char *text) {
 
 PtxOperand *name_expression(Parser *p, Loc loc, const char *text) {
     PtxOperand *operand = new_operand(p, strcmp(text, "_") == 0 ? PTX_OPERAND_SINK : PTX_OPERAND_NAME, loc);
-    if (strcmp(text, "WARP_SZ") == 0)
-        return set_integer(operand, WARP_SIZE, false);
     const char *dot = strchr(text, '.');
     operand->name = dot ? arena_copy(p->arena, text, (size_t)(dot - text)) : text;
     operand->selector = dot ? dot + 1 : NULL;

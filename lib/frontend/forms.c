@@ -138,8 +138,12 @@ static bool has_opcode(const char *text, const char *opcode) {
 static bool split(Parser *p, PtxMnemonic *mnemonic, const char *text, const char *opcode) {
     *mnemonic = (PtxMnemonic){.text = text, .vector_length = 1};
     char *rest = text[strlen(opcode)] ? arena_strdup(p->arena, text + strlen(opcode) + 1) : NULL;
-    while (rest && mnemonic->modifier_count < PTX_MAX_MODIFIERS)
-        mnemonic->modifiers[mnemonic->modifier_count++] = strsep(&rest, ".");
+    while (rest && mnemonic->modifier_count < PTX_MAX_MODIFIERS) {
+        const char *word = strsep(&rest, ".");
+        /* ptxas lets this one be repeated. */
+        if (strcmp(word, "sync") != 0 || !rest || !has_opcode(rest, word))
+            mnemonic->modifiers[mnemonic->modifier_count++] = word;
+    }
     return !rest;
 }
 

@@ -39,6 +39,10 @@ static int close_brace(Parser *p) {
     return p->block_depth ? '}' : END_BODY;
 }
 
+static const char *without_blanks(Parser *p, const char *name) {
+    return arena_printf(p->arena, "%.*s%s", (int)strcspn(name, " \t"), name, strchr(name, '.'));
+}
+
 static int word_token(const char *word) {
     return ptx_type(word) ? TYPE : ptx_space(word) != PTX_GENERIC ? SPACE : WORD;
 }
@@ -85,6 +89,8 @@ EXPONENT   [eE][-+]?[0-9]+
 
 0[fF]{HEX}{8}|0[dD]{HEX}{16}                                    |
 ([0-9]+"."[0-9]*|"."[0-9]+){EXPONENT}?|[0-9]+{EXPONENT}         return TEXT(FLOAT, 0, 0);
+"WARP_SZ"                       { yylval->operand = integer_literal(yyextra, *yylloc, "32"); return INTEGER; }
+"%"{FOLLOW}+[ \t]+"."[xyzw]/[^a-zA-Z0-9_$]                      { yylval->text = without_blanks(yyextra, yytext); return NAME; }
 [0-9]{FOLLOW}*                  { yylval->operand = integer_literal(yyextra, *yylloc, yytext); return INTEGER; }
 "."{FOLLOW}+{QUALIFIERS}        return TEXT(word_token(yytext + 1), 1, 0);
 {IDENTIFIER}("."{FOLLOW}+{QUALIFIERS})*                         return TEXT(NAME, 0, 0);
