@@ -8,7 +8,7 @@ static const Option options[] = {
     TUNING_OPTION,
     REMARKS_OPTION,
     STRICT_OPTION,
-    {"-G", NULL, "add debug information to the kernels"},
+    {"-g -G", NULL, "give the kernels source lines for gdb and perf"},
     {"-shared", NULL, "make a shared library"},
     {"-ccbin", "CC", "link through this compiler (default: cc)"},
     {0},

@@ -144,7 +144,8 @@ JitAnswer jit_ask(Arena *arena, const char *prefix, const JitRequest *request) {
     vec_each(item, &items)
         digest_add(&key, *item);
     if (cache_get(arena, &cache, key, &entry) && entry.count == ENTRY_ITEMS)
-        return (JitAnswer){JIT_DONE, entry.items[ENTRY_LOG].data, entry.items[ENTRY_LIBRARY], true, true};
+        return (JitAnswer){JIT_DONE, entry.items[ENTRY_LOG].data, entry.items[ENTRY_LIBRARY], .was_cached = true,
+                           .is_cached = true};
 
     JitAnswer answer = compile(arena, program, &items);
     Bytes made[ENTRY_ITEMS] = {[ENTRY_LOG] = text_bytes(answer.log), [ENTRY_LIBRARY] = answer.library};

@@ -45,6 +45,7 @@ typedef struct JitAnswer {
     const char *log; /* The compiler's messages, each with its newline. */
     Bytes library;
     bool was_cached, is_cached;
+    bool has_debug_info; /* Set by the runtime. */
 } JitAnswer;
 
 /* `forced` is the value of OCELOT_TARGET, or NULL. */

@@ -18,14 +18,15 @@ static const struct {
     {ROLE_HOST_COMPILER, true, "-ccbin --compiler-bindir"},
     {ROLE_COMPILER_OPTIONS, true, "-Xcompiler --compiler-options"},
     {ROLE_LINKER_OPTIONS, true, "-Xlinker --linker-options"},
-    {ROLE_DEVICE_DEBUG, false, "-G --device-debug"},
+    {ROLE_DEVICE_DEBUG, false, "-G --device-debug -lineinfo --generate-line-info"},
+    {ROLE_DEBUG, false, "-g -g[123] -ggdb* -gdwarf* --debug"},
     {ROLE_DEVICE_LTO, false, "-dlto --dlink-time-opt -lto --lto -gen-opt-lto --gen-opt-lto"},
     {ROLE_DEVICE, true,
      "-rdc --relocatable-device-code -cudart --cudart -cudadevrt --cudadevrt -Xptxas --ptxas-options -Xnvlink "
      "--nvlink-options -Xfatbin -Xcudafe -maxrregcount --maxrregcount -ftz --ftz -prec-* --prec-* -fmad --fmad "
      "-default-stream --default-stream -compress-mode --compress-mode --threads -diag-* --diag-* --machine"},
     {ROLE_DEVICE, false,
-     "-lineinfo --generate-line-info -use_fast_math --use_fast_math -expt-* --expt-* -extended-lambda "
+     "-use_fast_math --use_fast_math -expt-* --expt-* -extended-lambda "
      "--extended-lambda -forward-unknown-* --forward-unknown-* -Wno-deprecated-gpu-targets "
      "--Wno-deprecated-gpu-targets -allow-unsupported-compiler --allow-unsupported-compiler -link --link -nodlink "
      "--no-device-link -res-usage --resource-usage -restrict --restrict --m64 --cuda-gpu-arch=* --offload-arch=* "
@@ -75,5 +76,5 @@ bool read_arguments(Arena *arena, Diag *diag, const StringVec *words, ArgumentVe
 }
 
 const char *linker_word(Arena *arena, const Argument *argument) {
-    return argument->role == ROLE_DEVICE_DEBUG ? "--device-debug" : text_join(arena, &argument->words, "=");
+    return argument->role != ROLE_OCELOT ? "--device-debug" : text_join(arena, &argument->words, "=");
 }

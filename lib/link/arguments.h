@@ -12,6 +12,7 @@ typedef enum Role {
     ROLE_OCELOT,       /* For link_program(). */
     ROLE_DEVICE,       /* About nvcc's device code: a link needs none of these. */
     ROLE_DEVICE_DEBUG, /* The same, but Ocelot's code then gets debug information too. */
+    ROLE_DEBUG,        /* The same, and it is for the host's compiler as well. */
     ROLE_DEVICE_LTO,
     ROLE_ARCHITECTURE,
     ROLE_HOST_COMPILER,

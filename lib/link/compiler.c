@@ -71,6 +71,9 @@ static void add_argument(Arena *arena, Diag *diag, Command *command, const Argum
     case ROLE_OUTPUT: command->output = argument->value; break;
     case ROLE_HOST_COMPILER: command->compiler = host_compiler(arena, argument->value); break;
     case ROLE_LINKER_OPTIONS: add_linker_options(arena, command, argument->value); break;
+    case ROLE_DEBUG:
+        strings_push(arena, &command->words, argument->name, "-Xlinker", linker_word(arena, argument));
+        break;
     case ROLE_OCELOT:
     case ROLE_DEVICE_DEBUG: strings_push(arena, &command->words, "-Xlinker", linker_word(arena, argument)); break;
     case ROLE_COMPILER_OPTIONS: {

@@ -52,7 +52,7 @@ static void add_argument(Arena *arena, Diag *diag, Invocation *invocation, const
     Role role = argument->role;
     invocation->links &= role != ROLE_NO_LINK && role != ROLE_MACHINE_CODE;
     invocation->wants_machine_code |= role == ROLE_MACHINE_CODE;
-    if (role == ROLE_OCELOT || role == ROLE_DEVICE_DEBUG)
+    if (role == ROLE_OCELOT || role == ROLE_DEVICE_DEBUG || role == ROLE_DEBUG)
         vec_push(arena, &invocation->link_flags, linker_word(arena, argument));
     if (role == ROLE_ARCHITECTURE)
         read_architectures(arena, diag, invocation, argument);

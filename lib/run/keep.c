@@ -41,7 +41,7 @@ typedef struct Filler {
 static void fill_module(Filler *filler, const Bytes *fatbins, size_t count) {
     Arena arena = {0};
     JitRequest request = {jit_target(filler->settings.target),
-                          {.opt_level = filler->settings.opt_level},
+                          {.opt_level = filler->settings.opt_level, .debug_info = filler->settings.debug_info},
                           jit_embedded_inputs(&arena, fatbins, count),
                           count};
     JitAnswer answer = jit_ask(&arena, filler->prefix, &request);

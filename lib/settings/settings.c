@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum Name { TIER, THREADS, LOG, BLOCKING, NAMES } Name;
+typedef enum Name { TIER, THREADS, LOG, BLOCKING, DEBUG_INFO, NAMES } Name;
 
 static const struct {
     const char *name;
@@ -16,6 +16,7 @@ static const struct {
     [THREADS] = {"OCELOT_THREADS", NULL, "a positive whole number"},
     [LOG] = {"OCELOT_LOG", "0 1", "0 or 1"},
     [BLOCKING] = {"CUDA_LAUNCH_BLOCKING", "0 1", "0 or 1"},
+    [DEBUG_INFO] = {"OCELOT_DEBUG_INFO", "0 1", "0 or 1"},
 };
 
 /* -1 if the value is not allowed. */
@@ -50,6 +51,7 @@ Settings settings_read(FILE *messages) {
     settings.first_tier = read_variable(messages, TIER, settings.first_tier);
     settings.max_threads = read_variable(messages, THREADS, settings.max_threads);
     settings.launches_block = read_variable(messages, BLOCKING, settings.launches_block);
+    settings.debug_info = read_variable(messages, DEBUG_INFO, false);
     const char *tools = secure_getenv(TOOLS_VARIABLE);
     settings.tools = tools && *tools ? strdup(tools) : NULL;
     const char *target = getenv("OCELOT_TARGET");

@@ -17,6 +17,7 @@ typedef struct Settings {
     OcelotTier first_tier;
     unsigned max_threads; /* 0: no cap. */
     unsigned opt_level;   /* For PTX that is compiled at run time. */
+    bool debug_info;      /* For the same. */
     bool launches_block, log;
 
     const char *tools; /* The value of TOOLS_VARIABLE, or NULL. */

@@ -202,19 +202,21 @@ static bool store(Arena *arena, const char *path, Bytes bundle) {
     return false;
 }
 
-bool cache_put(const Cache *cache, Digest key, const BytesVec *items) {
-    if (cache->problem)
-        return false;
-    Arena arena = {0};
-    Bytes bundle = bundle_pack(&arena, key, items);
-    size_t bytes = align_up(bundle.size, BLOCK_BYTES);
-    int ledger = fits(cache, bytes) ? open_ledger(&arena, cache) : -1;
-    bool done = ledger >= 0 && take_turn(ledger) && make_room(&arena, cache, ledger, bytes) &&
-                store(&arena, path_of(&arena, cache, key), bundle);
+const char *cache_put_file(Arena *arena, const Cache *cache, Digest key, Bytes contents) {
+    size_t bytes = align_up(contents.size, BLOCK_BYTES);
+    int ledger = !cache->problem && fits(cache, bytes) ? open_ledger(arena, cache) : -1;
+    bool done = ledger >= 0 && take_turn(ledger) && make_room(arena, cache, ledger, bytes) &&
+                store(arena, path_of(arena, cache, key), contents);
     if (ledger >= 0) {
         flock(ledger, LOCK_UN); /* A child that has just been forked may share it. */
         close(ledger);
     }
+    return done ? path_of(arena, cache, key) : NULL;
+}
+
+bool cache_put(const Cache *cache, Digest key, const BytesVec *items) {
+    Arena arena = {0};
+    bool done = !cache->problem && cache_put_file(&arena, cache, key, bundle_pack(&arena, key, items));
     arena_free(&arena);
     return done;
 }

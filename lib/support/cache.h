@@ -23,6 +23,8 @@ Cache cache_open(Arena *arena);
 bool cache_get(Arena *arena, const Cache *cache, Digest key, BytesVec *items);
 /* Returns whether the entry was stored. */
 bool cache_put(const Cache *cache, Digest key, const BytesVec *items);
+/* Stores bytes as they are, for other programs to read. Returns the path, or NULL. */
+const char *cache_put_file(Arena *arena, const Cache *cache, Digest key, Bytes contents);
 
 typedef struct CacheUsage {
     uint64_t entries, bytes;

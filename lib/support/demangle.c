@@ -27,3 +27,17 @@ const char *demangle(Arena *arena, const char *name) {
     free(text);
     return copy;
 }
+
+const char *bare_name(Arena *arena, const char *name) {
+    char *bare = arena_strdup(arena, name), *end = bare;
+    for (int depth = 0; *name; name++) {
+        depth += *name == '<' || *name == '(';
+        if (!depth && *name == ' ')
+            end = bare;
+        else if (!depth)
+            *end++ = *name;
+        depth -= *name == '>' || *name == ')';
+    }
+    *end = '\0';
+    return bare;
+}

@@ -6,4 +6,7 @@
 /* A C++ symbol as its source spells it, such as "scale(float*, int)". Any other name is returned as it is. */
 const char *demangle(Arena *arena, const char *name);
 
+/* "fft::pass<4>(float*)" gives "fft::pass". */
+const char *bare_name(Arena *arena, const char *name);
+
 #endif

@@ -123,6 +123,6 @@ LLVMValueRef begin_function(Ir *ir, LLVMValueRef kernel, const char *suffix, con
     ir_add_attribute(function, "nounwind", 0);
     ir_add_attribute(function, "null_pointer_is_valid", 0);
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, "entry"));
-    describe_like(ir, kernel);
+    describe_like(ir, kernel, strcmp(signature, "vp") == 0); /* That of OcelotVariant.entry. */
     return function;
 }

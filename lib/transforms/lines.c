@@ -1,5 +1,8 @@
 #include "transforms/lines.h"
 
+#include "support/toolkit.h"
+
+#include <assert.h>
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
@@ -7,8 +10,19 @@ static void place_builder(Ir *ir, unsigned line, unsigned column, LLVMMetadataRe
     LLVMSetCurrentDebugLocation2(ir->builder, LLVMDIBuilderCreateDebugLocation(ir->context, line, column, scope, NULL));
 }
 
+/* LLVM-C has no other way to it. */
+static const char *name_of(Ir *ir, LLVMMetadataRef function) {
+    enum { NAME_OPERAND = 2, MAX_OPERANDS = 32 };
+    LLVMValueRef node = LLVMMetadataAsValue(ir->context, function), operands[MAX_OPERANDS];
+    assert(LLVMGetMDNodeNumOperands(node) <= MAX_OPERANDS);
+    LLVMGetMDNodeOperands(node, operands);
+    unsigned length = 0;
+    const char *name = operands[NAME_OPERAND] ? LLVMGetMDString(operands[NAME_OPERAND], &length) : NULL;
+    return name ?: "";
+}
+
 /* LLVM-C cannot add a function to an existing compile unit, so each has its own. */
-void describe_like(Ir *ir, LLVMValueRef model) {
+void describe_like(Ir *ir, LLVMValueRef model, bool is_entry) {
     LLVMMetadataRef original = LLVMGetSubprogram(model);
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     if (!original)
@@ -16,8 +30,8 @@ void describe_like(Ir *ir, LLVMValueRef model) {
     LLVMDIBuilderRef builder = LLVMCreateDIBuilder(ir->module);
     LLVMMetadataRef file = LLVMDIScopeGetFile(original);
     LLVMDIBuilderCreateCompileUnit(builder, LLVMDWARFSourceLanguageC, file, "Ocelot", strlen("Ocelot"), true, "", 0, 0,
-                                   "", 0, LLVMDWARFEmissionLineTablesOnly, 0, false, false, "", 0, "", 0);
-    const char *name = ir_name(ir_current_function(ir));
+                                   "", 0, LLVMDWARFEmissionFull, 0, false, false, "", 0, "", 0);
+    const char *name = is_entry ? ir_name(ir_current_function(ir)) : name_of(ir, original);
     unsigned line = LLVMDISubprogramGetLine(original);
     LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
     LLVMMetadataRef function = LLVMDIBuilderCreateFunction(builder, file, name, strlen(name), "", 0, file, line, type,
@@ -35,10 +49,18 @@ void take_first_line(Ir *ir) {
         place_builder(ir, LLVMDISubprogramGetLine(function), 0, function);
 }
 
+static bool is_in_toolkit(LLVMMetadataRef location) {
+    unsigned length;
+    return is_toolkit_file(LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length));
+}
+
+/* The copy has no inlined frames, so a call into the toolkit's headers would otherwise lose its own line. */
 void take_line_of(Ir *ir, LLVMValueRef inst) {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst), scope = LLVMGetSubprogram(ir_current_function(ir));
     if (!location || !scope)
         return;
+    while (LLVMDILocationGetInlinedAt(location) && is_in_toolkit(location))
+        location = LLVMDILocationGetInlinedAt(location);
     LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
     if (file != LLVMDIScopeGetFile(scope)) {
         LLVMDIBuilderRef builder = LLVMCreateDIBuilder(ir->module);

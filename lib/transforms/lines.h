@@ -4,8 +4,9 @@
 
 #include "ir/ir.h"
 
-/* Places the current function, and what is built next, at the first line of `model`. */
-void describe_like(Ir *ir, LLVMValueRef model);
+/* Places the current function, and what is built next, at the first line of `model`. Unless it is only the way in
+ * from the runtime, it takes that one's name in the source too. */
+void describe_like(Ir *ir, LLVMValueRef model, bool is_entry);
 
 /* Places what is built next at the line of `inst`, which belongs to another function. */
 void take_line_of(Ir *ir, LLVMValueRef inst);

@@ -1,4 +1,7 @@
-/* Line tables. An instruction is placed by the last `.loc`, or else by its own line in the PTX. */
+/* Line tables. An instruction is placed by the last `.loc`, or else by its own line in the PTX. Code that was inlined
+ * from the toolkit's headers counts for the line that calls it. */
+#include "support/demangle.h"
+#include "support/toolkit.h"
 #include "translate/translator.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -11,6 +14,7 @@ typedef struct DebugInfo {
     LLVMDIBuilderRef builder;
     LLVMMetadataRef function_type;
     LLVMMetadataRef file, file_scope; /* The last that was used in this function. */
+    Map own_positions;                /* Remembers own_position(). */
 } DebugInfo;
 
 static LLVMMetadataRef new_file(const Translator *t, const char *name) {
@@ -28,8 +32,7 @@ void debug_begin(Translator *t) {
     DebugInfo *debug = t->debug = arena_new(t->arena, DebugInfo);
     debug->builder = LLVMCreateDIBuilder(t->ir->module);
     LLVMMetadataRef file = new_file(t, t->units[0]->source->name);
-    LLVMDWARFEmissionKind kind =
-        t->dialect->sm ? (LLVMDWARFEmissionKind)DIRECTIVES_ONLY : LLVMDWARFEmissionLineTablesOnly;
+    LLVMDWARFEmissionKind kind = t->dialect->sm ? (LLVMDWARFEmissionKind)DIRECTIVES_ONLY : LLVMDWARFEmissionFull;
     LLVMDIBuilderCreateCompileUnit(debug->builder, LLVMDWARFSourceLanguageC, file, "Ocelot", strlen("Ocelot"), true, "",
                                    0, 0, "", 0, kind, 0, false, false, "", 0, "", 0);
     debug->function_type = LLVMDIBuilderCreateSubroutineType(debug->builder, file, NULL, 0, LLVMDIFlagZero);
@@ -37,12 +40,33 @@ void debug_begin(Translator *t) {
     add_flag(t, "Dwarf Version", DWARF_VERSION);
 }
 
-/* Returns the file, and fills in the line and column. */
-static LLVMMetadataRef place(const Translator *t, Loc loc, PtxPosition *position) {
+static const char *file_of(const Translator *t, const PtxPosition *position) {
     if (position->is_known)
         vec_each(file, &t->units[t->entity->unit]->files)
             if (file->index == position->file)
-                return new_file(t, file->name);
+                return file->name;
+    return NULL;
+}
+
+/* The innermost of a call and its own callers that is not in the toolkit, or NULL. */
+static const PtxPosition *own_position(const Translator *t, const PtxPosition *call) {
+    static const PtxPosition none;
+    const PtxPosition *own = call ? map_get(&t->debug->own_positions, call) : &none;
+    if (!own) {
+        own =
+            !file_of(t, call) || is_toolkit_file(file_of(t, call)) ? own_position(t, call->inlined_at) ?: &none : call;
+        map_put(t->arena, &t->debug->own_positions, call, (void *)own);
+    }
+    return own == &none ? NULL : own;
+}
+
+/* Returns the file, and fills in the line and column. */
+static LLVMMetadataRef place(const Translator *t, Loc loc, PtxPosition *position) {
+    const PtxPosition *call = own_position(t, position->inlined_at);
+    if (call && file_of(t, position) && is_toolkit_file(file_of(t, position)))
+        *position = *call;
+    if (file_of(t, position))
+        return new_file(t, file_of(t, position));
     *position = (PtxPosition){.line = loc.line, .column = loc.column};
     return new_file(t, loc.source->name);
 }
@@ -54,7 +78,7 @@ void debug_enter_function(Translator *t) {
     vec_each(statement, &t->body.function->body)
         if (!position.is_known)
             position = statement->position;
-    const char *name = t->entity->symbol->name;
+    const char *name = bare_name(t->arena, demangle(t->arena, t->entity->symbol->name));
     LLVMMetadataRef file = t->debug->file = place(t, t->loc, &position);
     t->body.scope = t->debug->file_scope =
         LLVMDIBuilderCreateFunction(t->debug->builder, file, name, strlen(name), "", 0, file, position.line,

@@ -1,6 +1,7 @@
 #include "core/jit.h"
 
 #include "core/queue.h"
+#include "support/cache.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
@@ -23,7 +24,7 @@ const char *runtime_prefix(void) {
 }
 
 JitOptions jit_default_options(void) {
-    return (JitOptions){.opt_level = settings()->opt_level};
+    return (JitOptions){.opt_level = settings()->opt_level, .debug_info = settings()->debug_info};
 }
 
 /* The loader takes a name that it has seen for the same library, and descriptors are used again, so a serial number is
@@ -38,8 +39,20 @@ static const char *fresh_path(Arena *arena, int file) {
     return arena_printf(arena, "%s%d", path, file);
 }
 
+/* perf reads line tables after the process has ended. Each load of one process gets a file of its own. */
+static void *open_from_cache(Arena *arena, Bytes library) {
+    static _Atomic uint64_t loads;
+    uint64_t serial = ++loads;
+    Digest key = {0};
+    digest_add(&key, library);
+    digest_add(&key, (Bytes){(const char *)&serial, sizeof serial});
+    Cache cache = cache_open(arena);
+    const char *path = cache_put_file(arena, &cache, key, library);
+    return path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+}
+
 /* From memory, so that each load has its own variables and needs no disk. */
-void *jit_open(Arena *arena, JitAnswer *answer) {
+static void *open_from_memory(Arena *arena, JitAnswer *answer) {
     int file = memory_file("ocelot-module", answer->library);
     void *library = file < 0 ? NULL : dlopen(fresh_path(arena, file), RTLD_NOW | RTLD_LOCAL);
     if (!library) {
@@ -52,10 +65,15 @@ void *jit_open(Arena *arena, JitAnswer *answer) {
     return library;
 }
 
+void *jit_open(Arena *arena, JitAnswer *answer) {
+    return (answer->has_debug_info ? open_from_cache(arena, answer->library) : NULL) ?: open_from_memory(arena, answer);
+}
+
 JitAnswer jit_compile(Arena *arena, const Source *inputs, size_t count, JitOptions options) {
     JitRequest request = {jit_target(settings()->target), options, inputs, count};
     uint64_t start = monotonic_ns();
     JitAnswer answer = jit_ask(arena, prefix, &request);
+    answer.has_debug_info = options.debug_info;
     if (settings()->log && answer.outcome == JIT_DONE)
         report("%s: %s in %.1f ms%s", inputs[0].name, answer.was_cached ? "found in the cache" : "compiled",
                (double)(monotonic_ns() - start) / NS_PER_MS, answer.is_cached ? "" : ", but not cached");

@@ -5,6 +5,7 @@
 
 #include "core/module.h"
 #include "instrument/probes.h"
+#include "support/toolkit.h"
 
 #include <ocelot/plugin.h>
 
@@ -51,8 +52,6 @@ TracedFunction *code_of_function(const TracedUnit *unit, size_t symbol);
 
 /* The file that a `.loc` names, or NULL. */
 const char *position_file(const TracedUnit *unit, const PtxPosition *position);
-/* Whether a file is one of the headers of the CUDA toolkit or of the system. */
-bool is_toolkit_file(const char *path);
 
 /* A line, counted from 1, without its newline. The data is NULL if there is none. */
 Bytes source_line(const char *path, uint32_t line);

@@ -1,6 +1,6 @@
 #include "tools/patterns.h"
 
-#include "support/text.h"
+#include "support/demangle.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -17,24 +17,9 @@ bool matches_tail(const char *pattern, const char *text, const char *separator) 
     return text;
 }
 
-const char *bare_name(Arena *arena, const char *name) {
-    char *bare = arena_strdup(arena, name), *end = bare;
-    for (int depth = 0; *name; name++) {
-        depth += *name == '<' || *name == '(';
-        if (!depth && *name == ' ')
-            end = bare;
-        else if (!depth)
-            *end++ = *name;
-        depth -= *name == '>' || *name == ')';
-    }
-    *end = '\0';
-    return bare;
-}
-
 bool matches_function(Arena *arena, const char *pattern, const char *name) {
     const char *template_end = strstr(name, ">(");
     const char *instance = template_end ? arena_copy(arena, name, (size_t)(template_end + 1 - name)) : name;
-    instance = text_after(instance, "void ") ?: instance;
     return matches(pattern, name) || matches_tail(pattern, instance, "::") ||
            matches_tail(pattern, bare_name(arena, name), "::");
 }

@@ -7,9 +7,6 @@
 #include <ocelot/plugin.h>
 #include <stdbool.h>
 
-/* "void fft::pass<4>(float*)" gives "fft::pass". */
-const char *bare_name(Arena *arena, const char *name);
-
 /* Also tries what follows each separator. */
 bool matches_tail(const char *pattern, const char *text, const char *separator);
 /* `name` is demangled. The pattern may leave out its scopes, its parameters, or also its template arguments. */

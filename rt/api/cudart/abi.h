@@ -117,6 +117,7 @@ typedef struct cudaIpcEventHandle_st { char reserved[64]; } cudaIpcEventHandle_t
 enum cudaJitOption {
     cudaJitWallTime = 2, cudaJitInfoLogBuffer, cudaJitInfoLogBufferSizeBytes, cudaJitErrorLogBuffer,
     cudaJitErrorLogBufferSizeBytes, cudaJitOptimizationLevel, cudaJitGenerateDebugInfo = 11,
+    cudaJitGenerateLineInfo = 13,
 };
 enum cudaLibraryOption { cudaLibraryBinaryIsPreserved = 1 };
 enum cudaDriverEntryPointQueryResult { cudaDriverEntryPointSuccess };

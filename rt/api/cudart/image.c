@@ -51,7 +51,8 @@ Status jit_job_read(JitList list, JitJob *job) {
     *job = (JitJob){jit_default_options(), find_log(list, cudaJitInfoLogBuffer), find_log(list, cudaJitErrorLogBuffer),
                     .wall_time = find_value(list, cudaJitWallTime)};
     job->options.opt_level = (uint32_t)min_size(level, job->options.opt_level);
-    job->options.debug_info |= number_or(list, cudaJitGenerateDebugInfo, 0) != 0;
+    job->options.debug_info |=
+        number_or(list, cudaJitGenerateDebugInfo, 0) || number_or(list, cudaJitGenerateLineInfo, 0);
     return valid(level <= FULL_OPTIMIZATION);
 }
 
