@@ -49,8 +49,8 @@ PtxSymbolVec probed_symbols(Arena *arena, const PtxFunction *function, ProbeLeve
 bool is_empty_loop(const PtxFunction *function, const PtxStatement *instruction) {
     if (ptx_word_index("bra", instruction->mnemonic->form->opcode) < 0)
         return false;
-    for (const PtxStatement *before = instruction; before > function->body.items && (--before)->label;)
-        if (before->label == instruction->operands.items[0]->symbol)
+    for (const PtxStatement *at = instruction; at > function->body.items && at[-1].label; at--)
+        if (at[-1].label == instruction->operands.items[0]->symbol)
             return true;
     return false;
 }

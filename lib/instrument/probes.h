@@ -18,7 +18,7 @@ typedef union ProbeForm {
         bool is_strong : 1;     /* Volatile or atomic. */
         bool acquires : 1, releases : 1;
         bool has_block_scope : 1;
-bool is_asynchronous : 1; /* The write of a `cp.async`. */
+        bool is_asynchronous : 1; /* The write of a `cp.async`. */
     };
     uint32_t word;
 } ProbeForm;
@@ -37,9 +37,9 @@ void ocelot_probe_enter(uint32_t unit, uint32_t symbol, void *const *addresses);
 void ocelot_probe_leave(void);
 /* Comes before an instruction of the current function, whatever its guard says. */
 void ocelot_probe_step(uint32_t statement, uint32_t guard);
-/* Returns the address to use instead. `origin` is some address in the object that this one was derived from, or just
- * past it, or else has no meaning. `value` is what a plain store writes, or NULL. */
-void *ocelot_probe_access(uint32_t statement, uint32_t form, void *address, uint64_t origin, uint32_t bytes,
+/* Returns the address to use instead. `word` is a ProbeForm. `origin` is some address in the object that this one was
+ * derived from, or just past it, or else has no meaning. `value` is what a plain store writes, or NULL. */
+void *ocelot_probe_access(uint32_t statement, uint32_t word, void *address, uint64_t origin, uint32_t bytes,
                           const void *value);
 
 #endif

@@ -125,9 +125,11 @@ static JitAnswer compile(Arena *arena, const char *program, const BytesVec *requ
         if (streams[i] < 0)
             error = errno;
     }
-    if (!error)
+    bool has_streams = streams[STDIN_FILENO] >= 0 && streams[STDOUT_FILENO] >= 0 && streams[STDERR_FILENO] >= 0;
+    if (has_streams)
         error = run_compiler(arena, program, streams, &status);
-    JitAnswer answer = error ? without_compiler(arena, program, error) : read_answer(arena, streams, status);
+    JitAnswer answer =
+        error || !has_streams ? without_compiler(arena, program, error) : read_answer(arena, streams, status);
     for (int i = 0; i < STREAMS; i++)
         if (streams[i] >= 0)
             close(streams[i]);

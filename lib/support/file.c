@@ -57,7 +57,9 @@ static bool read_path(Arena *arena, const char *path, size_t limit, Bytes *conte
     if (file < 0)
         return false;
     bool done = read_rest(arena, file, limit, contents);
+    int error = done ? 0 : errno;
     close(file);
+    errno = error;
     return done;
 }
 

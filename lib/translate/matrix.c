@@ -2,6 +2,7 @@
 #include "builtins/matrix.h"
 #include "translate/translator.h"
 
+#include <assert.h>
 #include <ocelot/abi.h>
 #include <stdlib.h>
 
@@ -162,6 +163,7 @@ static Access probe_line(Translator *t, Access line, unsigned lines, unsigned by
 /* If any line may not be touched, all of them move to the same scrap. */
 static void probe_fragment(Translator *t, const Fragment *fragment, Access *memory, Value *stride) {
     unsigned lines = fragment->is_transposed ? fragment->length : fragment->lines;
+    assert(lines);
     Value elements = resize(t, apply(t, LLVMMul, lane_id(t), *stride), 64, true);
     Access line = *memory;
     line.pointer =

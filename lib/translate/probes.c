@@ -3,7 +3,8 @@
 
 #define STEPPED_OPCODES                                                                                                \
     "call|trap|membar|fence|bar|barrier|bar.warp|barrier.cluster|shfl|vote|match|redux|elect|mma|wmma.mma|wmma.load|"  \
-    "wmma.store|ldmatrix|stmatrix|movmatrix|cp.async.commit_group|cp.async.wait_group|cp.async.wait_all|cp.async.mbarrier.arrive"
+    "wmma.store|ldmatrix|stmatrix|movmatrix|cp.async.commit_group|cp.async.wait_group|cp.async.wait_all|cp.async."     \
+    "mbarrier.arrive"
 
 static Value place_of_statement(const Translator *t) {
     return word(t, (uint64_t)(t->inst - t->body.function->body.items));
@@ -74,7 +75,7 @@ static Access probe(Translator *t, size_t index, Access access, ProbeForm form, 
         (t->options->probes == PROBES_MEMORY && is_plain_parameter(address, bytes)))
         return access;
     form.space = access.space;
-form.is_asynchronous = form.kind == PROBE_STORE && is(t, "cp.async");
+    form.is_asynchronous = form.kind == PROBE_STORE && is(t, "cp.async");
     access.pointer = MARK(t, PROBE_ACCESS, place_of_statement(t), word(t, form.word), access.pointer,
                           origin_of(t, address), resize(t, bytes, 32, false), value ?: LLVMConstNull(t->ir->ptr));
     access.is_invariant = false;

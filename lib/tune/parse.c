@@ -283,7 +283,7 @@ static Expression *parse_level(Parser *parser, unsigned level) {
             left = operation(parser, op, left, right);
             continue;
         }
-        if (left != chain)
+        if (!chain || left != chain)
             left = chain = with(parser, node(parser, FORM_CHAIN), left);
         with(parser, chain, operation(parser, op, right, NULL));
     }

@@ -61,6 +61,8 @@ static OcelotStatus refill(const Server *server) {
 
 /* Any aligned word of the arguments that points into a buffer is taken for a pointer, so those in structs are found. */
 static OcelotStatus launch(Arena *arena, const Server *server, const Request *request, char *block, double *ms) {
+    if (request->number >= server->loaded.catalog.kernels.count)
+        return OCELOT_ERROR_INVALID_VALUE;
     const KernelInfo *kernel = &server->loaded.catalog.kernels.items[request->number];
     void **arguments = arena_array(arena, void *, kernel->params.count);
     for (size_t i = 0; i < kernel->params.count; i++) {

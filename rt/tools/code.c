@@ -5,6 +5,7 @@
 #include "support/text.h"
 #include "tools/session.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -101,7 +102,9 @@ static void place_in_source(TracedInstruction *instruction, const TracedUnit *un
 
 /* From its guard to its semicolon, with single spaces. */
 static const char *instruction_text(const TracedUnit *unit, const PtxStatement *statement) {
-    const char *from = ptx_line(unit, statement->loc.line).data + statement->loc.column - 1;
+    const char *from = ptx_line(unit, statement->loc.line).data;
+    assert(from);
+    from += statement->loc.column - 1;
     while (statement->guard && *from != '@' && from > unit->source.text.data)
         from--;
     size_t size = strcspn(from, ";"), length = 0;

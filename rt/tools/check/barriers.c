@@ -33,8 +33,8 @@ void waits_begin_block(const TracedBlock *block) {
 static void report_mismatch(Mismatch *mismatch, size_t stray, const TracedThread *running) {
     const Party *other = &mismatch->parties[!stray];
     mismatch->threads[0] = NULL;
-    Finding *finding =
-        sight(&(Sighting){FINDING_BARRIER_DIVERGENCE, "barrier", mismatch->parties[stray], other->in_source, .running = running});
+    Finding *finding = sight(&(Sighting){FINDING_BARRIER_DIVERGENCE, "barrier", mismatch->parties[stray],
+                                         other->in_source, .running = running});
     if (!finding)
         return;
     add_note(finding, other, "meanwhile this thread waits here");

@@ -2,6 +2,7 @@
 #include "support/text.h"
 #include "tools/check/checker.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { CACHED_OBJECT_BITS = 9, WHOLE_BYTES = 16, SYNC_WORKSPACE_BYTES = 8 };
@@ -197,6 +198,7 @@ const char *describe_access(Arena *arena, const TracedThread *thread, const Trac
     static const char *const spaces[] = {"global", "shared", "local", "constant", "parameter"};
     static const char *const kinds[][2] = {{"read", "from"}, {"write", "to"}, {"atomic update", "in"}};
     const OcelotTraceAccess *info = &access->info;
+    assert(info->space < COUNT_OF(spaces));
     uintptr_t address = (uintptr_t)info->address;
     if (info->space == OCELOT_SPACE_SHARED)
         address = (uint32_t)(address - (uintptr_t)thread->block->block->abi.shared);
@@ -242,9 +244,10 @@ __attribute__((cold)) static void report_access(const TracedThread *thread, cons
         [FINDING_UNINITIALIZED] = {"early read", "early update"},
     };
     if (!checked_block(thread->block)->is_chosen)
-return;
-Finding *finding = sight(&(Sighting){kind, varieties[kind][is_write(access)], party_of(thread), .running = thread,
-.is_intended = kind == FINDING_UNINITIALIZED && is_intended_early_read(thread, access)});
+        return;
+    Finding *finding =
+        sight(&(Sighting){kind, varieties[kind][is_write(access)], party_of(thread), .running = thread,
+                          .is_intended = kind == FINDING_UNINITIALIZED && is_intended_early_read(thread, access)});
     if (!finding)
         return;
     (kind == FINDING_OUT_OF_BOUNDS ? note_overrun : note_target)(finding, thread, access);

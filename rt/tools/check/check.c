@@ -13,7 +13,7 @@ static void kernel_begin(void *data, const OcelotTraceKernel *kernel) {
     CheckedLaunch *checked = launch->check = arena_new(&launch->arena, CheckedLaunch);
     checked->is_chosen = kernel_is_chosen(kernel);
     checked->is_library = is_library_kernel(kernel);
-launches += checked->is_chosen;
+    launches += checked->is_chosen;
     bounds_begin_launch(launch);
 }
 
@@ -73,8 +73,8 @@ static void instruction(void *data, const OcelotTraceThread *info, const OcelotT
         check_empty_loop(thread);
     if (is_enabled && traced->is_fence && follows_order(thread->block))
         order_fence(thread, traced->statement->mnemonic);
-if (is_enabled && checked_block(thread->block)->flights)
-follow_copies(thread, traced);
+    if (is_enabled && checked_block(thread->block)->flights)
+        follow_copies(thread, traced);
 }
 
 static bool permit(void *data, const TracedThread *thread, const TracedAccess *access) {
@@ -88,11 +88,11 @@ static bool permit(void *data, const TracedThread *thread, const TracedAccess *a
     if (!follows_order(thread->block))
         return true;
     const CheckedBlock *checked = checked_block(thread->block);
-if (checked->is_chosen && !is_speculative(access)) {
-check_race(thread, access);
-if (checked->flights || access->form.is_asynchronous)
-check_copies(thread, access);
-}
+    if (checked->is_chosen && !is_speculative(access)) {
+        check_race(thread, access);
+        if (checked->flights || access->form.is_asynchronous)
+            check_copies(thread, access);
+    }
     if (access->form.is_strong)
         order_access(thread, access);
     return true;

@@ -25,7 +25,8 @@ enum { FOUND_BITS = 6 };
 
 /* Each part keeps its own state in these. */
 typedef struct CheckedLaunch {
-    bool is_chosen, is_library; struct LaunchMemory *memory;
+    bool is_chosen, is_library;
+    struct LaunchMemory *memory;
     struct LaunchOrder *order;
     struct GlobalShadow *shadow;
 
@@ -43,12 +44,12 @@ typedef struct CheckedBlock {
     uint64_t number; /* In the grid, x fastest. */
     /* Any other block is followed only so far as the chosen ones depend on it. */
     bool is_chosen;
-bool has_polled; /* It has made a strong load. */
-struct BlockMemory *memory;
+    bool has_polled; /* It has made a strong load. */
+    struct BlockMemory *memory;
     struct BlockOrder *order;
     struct ShadowPage *shadow;
     struct BlockWaits *waits;
-struct BlockFlights *flights; /* NULL until its first `cp.async`. */
+    struct BlockFlights *flights; /* NULL until its first `cp.async`. */
     unsigned deadlocks;
 } CheckedBlock;
 
@@ -104,7 +105,7 @@ typedef struct Sighting {
     Party party;
     const TracedInstruction *other;
     const TracedThread *running; /* Where the debugger stops, or NULL. */
-bool is_intended; /* See libraries.c. */
+    bool is_intended;            /* See libraries.c. */
 } Sighting;
 
 typedef struct Finding Finding;

@@ -37,16 +37,19 @@ static void report_early(const TracedThread *thread, const TracedAccess *access,
         return;
     note_target(finding, thread, access);
     add_note(finding, &party, "the copy starts here");
-    publish(finding, "%s comes before the wait for an asynchronous copy", describe_access(finding_arena(finding), thread, access));
+    publish(finding, "%s comes before the wait for an asynchronous copy",
+            describe_access(finding_arena(finding), thread, access));
 }
 
 static void start_flight(const TracedThread *thread, size_t first, size_t count) {
     CheckedBlock *checked = checked_block(thread->block);
     if (!checked->flights)
-        checked->flights = arena_alloc(&checked->arena, 1, sizeof(BlockFlights) + thread->block->thread_count * sizeof(ThreadFlights));
+        checked->flights =
+            arena_alloc(&checked->arena, 1, sizeof(BlockFlights) + thread->block->thread_count * sizeof(ThreadFlights));
     ThreadFlights *own = &checked->flights->threads[thread->info.index];
-    vec_push(&checked->arena, &own->flights,
-             (Flight){(uint32_t)first, (uint32_t)count, own->open_group, top_frame(thread)->at, user_instruction(thread)});
+    vec_push(
+        &checked->arena, &own->flights,
+        (Flight){(uint32_t)first, (uint32_t)count, own->open_group, top_frame(thread)->at, user_instruction(thread)});
     for (size_t word = first; word < first + count; word++)
         checked->flights->senders[word] = (uint16_t)(thread->info.index + 1);
 }
@@ -89,7 +92,8 @@ void follow_copies(const TracedThread *thread, const TracedInstruction *instruct
     if (has_opcode(instruction, "cp.async.commit_group"))
         ++*open_group;
     else if (has_opcode(instruction, "cp.async.wait_group"))
-        land(block, index, *open_group - (uint32_t)min_size(*open_group, instruction->statement->operands.items[0]->value));
+        land(block, index,
+             *open_group - (uint32_t)min_size(*open_group, instruction->statement->operands.items[0]->value));
     else if (has_opcode(instruction, "cp.async.wait_all|cp.async.mbarrier.arrive"))
         land(block, index, UINT32_MAX);
 }

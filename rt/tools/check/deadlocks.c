@@ -104,7 +104,7 @@ void watch_progress(const TracedThread *thread, const TracedAccess *access) {
     CheckedLaunch *launch = checked_launch(thread->block->launch);
     if (access->form.is_strong && access->form.kind != PROBE_STORE)
         launch->poller = thread;
-checked_block(thread->block)->has_polled |= !is_write(access);
+    checked_block(thread->block)->has_polled |= !is_write(access);
     if (access->form.kind == PROBE_STORE)
         progress += !access->value || memcmp(access->value, access->info.address, access->info.bytes) != 0;
     else if (is_write(access))

@@ -63,8 +63,9 @@ static json_t *describe_party(Arena *scratch, const Party *party) {
         const OcelotTraceInstruction *at = &party->in_source->info;
         bool is_ptx = at->file == party->in_source->function->unit->source.name;
         add_place(record, at->file, at->line, is_ptx ? (Bytes){0} : source_line(at->file, at->line));
-        json_object_set_new(record, "instruction", json_text(party->instruction->info.text));
     }
+    if (party->instruction)
+        json_object_set_new(record, "instruction", json_text(party->instruction->info.text));
     if (party->kernel)
         json_object_update_new(record, json_pack("{sososo}", "kernel", json_text(party->kernel->name), "block",
                                                  triple(party->block), "thread", triple(party->thread)));
@@ -123,7 +124,7 @@ Finding *sight(const Sighting *sighting) {
     if (!is_checked(sighting->kind))
         return NULL;
     static Finding intended = {"", .is_suppressed = true};
-Finding *finding = sighting->is_intended ? &intended : find(sighting);
+    Finding *finding = sighting->is_intended ? &intended : find(sighting);
     if (finding->record)
         return finding;
     if (!finding->unsent++)

@@ -4,6 +4,7 @@
  * apart, so whichever thread comes next, and whatever barrier it has passed, one of them shows the race. */
 #include "tools/check/order.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum { SHADOW_PAGE_BITS = 10, SHADOW_PAGE_BYTES = 1 << SHADOW_PAGE_BITS, MAX_CELL_BITS = 4, CACHED_PAGE_BITS = 8 };
@@ -88,8 +89,9 @@ __attribute__((cold)) static void report_race(Visit *visit, Trace other, bool ot
     const Site *site = sites.items[other.site];
     bool both_write = other_writes && is_write(visit->access);
     uint64_t block = block_of_time(visit->order, other.time);
-Finding *finding = sight(&(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread), site->in_source, thread,
-!other_writes && is_intended_overwrite(thread, block)});
+    Finding *finding =
+        sight(&(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread), site->in_source, thread,
+                          !other_writes && is_intended_overwrite(thread, block)});
     if (!finding)
         return;
     Party party = {site->instruction, site->in_source, .kernel = thread->info.block->kernel};
@@ -244,6 +246,7 @@ static ShadowPage *find_page(const Visit *visit, uintptr_t address, Arena **hold
 static void visit_cells(Visit *visit, const ShadowPage *page, uintptr_t from, uintptr_t to) {
     size_t bytes = (size_t)1 << page->cell_bits;
     bool writes = is_write(visit->access);
+    assert(writes ? page->writes : page->reads);
     for (uintptr_t cell = from; cell < to; cell += bytes) {
         size_t index = cell % SHADOW_PAGE_BYTES >> page->cell_bits;
         visit->is_echo = false;

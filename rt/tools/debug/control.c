@@ -228,14 +228,14 @@ static uint64_t block_ordinal(const OcelotBlock *model, const uint32_t id[3]) {
     return cluster * volume(model->cluster_nctaid) + rank;
 }
 
-void go_to_thread(const uint32_t id[3], uint32_t index) {
+void go_to_thread(const uint32_t block_id[3], uint32_t index) {
     const TracedLaunch *launch = focus.thread->block->launch;
     TracedThread *thread = NULL;
     vec_each(block, &launch->blocks)
-        if (memcmp((*block)->info.id, id, sizeof(*block)->info.id) == 0)
+        if (memcmp((*block)->info.id, block_id, sizeof(*block)->info.id) == 0)
             thread = &(*block)->threads[index];
     if (thread ? !(warp_of_thread(thread)->live >> lane_of(thread) & 1)
-               : block_ordinal(launch->model, id) < launch->blocks_begun)
+               : block_ordinal(launch->model, block_id) < launch->blocks_begun)
         refuse("that %s has ended; a breakpoint with 'block' and 'thread' stops it in time",
                thread ? "thread" : "block");
     target.was_behind = false;
@@ -252,9 +252,9 @@ void go_to_thread(const uint32_t id[3], uint32_t index) {
     target.thread = thread;
     target.index = index;
     target.keeps_blocks =
-        block_ordinal(launch->model, id) - launch->blocks_begun + launch->blocks.count < MAX_KEPT_BLOCKS;
+        block_ordinal(launch->model, block_id) - launch->blocks_begun + launch->blocks.count < MAX_KEPT_BLOCKS;
     target.depth = focus.depth;
-    memcpy(target.block, id, sizeof target.block);
+    memcpy(target.block, block_id, sizeof target.block);
 }
 
 static void end_catching_up(void) {

@@ -88,7 +88,7 @@ typedef enum Motion {
 
 CommandFunction command_move;
 bool is_at_prompt(void);
-void go_to_thread(const uint32_t block[3], uint32_t index);
+void go_to_thread(const uint32_t block_id[3], uint32_t index);
 /* Shows where a thread is, and prompts. The heading may be "", and the thread NULL. */
 void stop_in(TracedThread *thread, const char *heading);
 

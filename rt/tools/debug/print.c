@@ -20,7 +20,7 @@ Format read_format(const char *text) {
     if (format.type)
         return format;
     unsigned bits = 0;
-    for (const char *letter = text + digits; *letter; letter++)
+    for (const char *letter = text + digits, *end = text + strlen(text); letter < end; letter++)
         if (strchr(sizes, *letter))
             bits = 8U << (strchr(sizes, *letter) - sizes);
         else if (strchr(FORMAT_LETTERS, *letter) && !format.letter)
@@ -121,7 +121,7 @@ void show_registers(Arguments arguments) {
     vec_each(name, &names)
         command_print((Arguments){"", *name, 0});
     Scope scope = scope_of_focus(&(Format){0});
-    const PtxSymbolVec *symbols = &scope.frame->function->symbols;
+    const PtxSymbolVec *symbols = &selected_place()->frame->function->symbols;
     size_t *order = arena_array(&scratch, size_t, symbols->count), count = 0;
     for (size_t i = 0; i < symbols->count && !names.count; i++)
         if (symbols->items[i]->kind == PTX_SYMBOL_REGISTER)
@@ -151,7 +151,7 @@ void show_variables(Arguments arguments) {
     (void)arguments;
     const Instance *instance = focused_thread()->block->launch->launch->kernel->instance;
     Scope scope = scope_of_focus(&(Format){0});
-    const PtxSymbolVec *symbols = &scope.frame->function->symbols;
+    const PtxSymbolVec *symbols = &selected_place()->frame->function->symbols;
     for (size_t i = 0; i < symbols->count; i++)
         if (symbols->items[i]->space == PTX_LOCAL || symbols->items[i]->space == PTX_SHARED)
             show_variable(&scope, symbols->items[i]->name, value_of_symbol(&scope, scope.frame, i));

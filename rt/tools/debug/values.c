@@ -1,5 +1,6 @@
 #include "tools/debug/values.h"
 
+#include <assert.h>
 #include <ctype.h>
 #include <fcntl.h>
 #include <float.h>
@@ -140,6 +141,7 @@ double real_of(Value value) {
     if (type->kind != PTX_FLOAT)
         return type->kind == PTX_UNSIGNED ? (double)(uint64_t)integer_of(value) : (double)integer_of(value);
     unsigned sign_bit = type->bits / type->lanes - 1, fraction_bits = sign_bit - type->exponent_bits;
+    assert(type->exponent_bits < 16 && fraction_bits < 64);
     uint64_t fraction = low_bits(value.bits, fraction_bits), all_ones = low_bits(UINT64_MAX, fraction_bits);
     int exponent = (int)low_bits(value.bits >> fraction_bits, type->exponent_bits),
         top = (1 << type->exponent_bits) - 1;
@@ -187,7 +189,7 @@ static const char *untyped_text(Value value) {
     double size = real ? fabs(real_of((Value){real, .bits = value.bits})) : 0;
     const char *text =
         number >> SMALL_BITS && ~(number >> SMALL_BITS) ? hex : arena_printf(&scratch, "%" PRId64, number);
-    if (size < smallest || !(size < largest))
+    if (!real || size < smallest || !(size < largest))
         return text;
     return arena_printf(&scratch, "%s (%s %s)", text, real->name, real_text((Value){real, .bits = value.bits}));
 }
