@@ -24,6 +24,11 @@ bool is_intended_early_read(const TracedThread *thread, const TracedAccess *acce
            is_library_code(thread);
 }
 
+/* Lanes of a warp that have nothing to scatter all write to one slot, which nobody reads. */
+bool is_intended_dump(const TracedThread *thread, const TracedAccess *access) {
+    return access->info.space == OCELOT_SPACE_SHARED && is_library_code(thread);
+}
+
 /* When they compact in place, a block overwrites what earlier blocks have read. It has waited for their counts, which
  * depend on those reads, so they use no fence. */
 bool is_intended_overwrite(const TracedThread *thread, uint64_t reading_block) {

@@ -40,6 +40,8 @@ typedef struct GlobalShadow {
 typedef struct Site {
     const TracedInstruction *instruction, *in_source;
     bool observes;     /* It reads, and what it reads is used. */
+    bool swaps;        /* It is a compare-and-swap. */
+    bool is_guess;     /* See find_guesses(). */
     struct Site *next; /* With the same `in_source`. */
     uint32_t number;
 } Site;
@@ -70,8 +72,12 @@ static const Site *site_of(const TracedThread *thread, const TracedAccess *acces
     bool observes =
         access->form.kind == PROBE_LOAD || (access->form.kind != PROBE_STORE && is_result_used(instruction));
     site = arena_new(&arena, Site);
-    *site = (Site){instruction, in_source, observes, in_source->check,
-                   (uint32_t)min_size(sites.count, (1 << SITE_BITS) - 1)};
+    *site = (Site){instruction,
+                   in_source,
+                   observes,
+                   .swaps = ptx_has_modifier(instruction->statement->mnemonic, "cas"),
+                   .next = in_source->check,
+                   .number = (uint32_t)min_size(sites.count, (1 << SITE_BITS) - 1)};
     vec_push(&arena, &sites, site);
     return in_source->check = site;
 }
@@ -89,19 +95,21 @@ __attribute__((cold)) static void report_race(Visit *visit, Trace other, bool ot
     const Site *site = sites.items[other.site];
     bool both_write = other_writes && is_write(visit->access);
     uint64_t block = block_of_time(visit->order, other.time);
-    Finding *finding =
-        sight(&(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread), site->in_source, thread,
-                          !other_writes && is_intended_overwrite(thread, block)});
+    bool is_in_warp =
+        block == visit->order->number && other.thread / OCELOT_WARP_SIZE == thread->info.index / OCELOT_WARP_SIZE;
+    bool is_intended = other_writes ? both_write && is_in_warp && is_intended_dump(thread, visit->access)
+                                    : is_intended_overwrite(thread, block);
+    Finding *finding = sight(&(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread),
+                                         site->in_source, thread, is_intended});
     if (!finding)
         return;
     Party party = {site->instruction, site->in_source, .kernel = thread->info.block->kernel};
     unravel(block, party.kernel->grid, party.block);
     unravel(other.thread, party.kernel->block, party.thread);
     const char *what = other_writes ? "write" : "read";
-    const char *whose = block != visit->order->number ? "another block"
-                        : other.thread / OCELOT_WARP_SIZE != thread->info.index / OCELOT_WARP_SIZE
-                            ? "another warp"
-                            : "another lane of the warp";
+    const char *whose = is_in_warp                      ? "another lane of the warp"
+                        : block == visit->order->number ? "another warp"
+                                                        : "another block";
     note_target(finding, thread, visit->access);
     if (other.strength && visit->trace.strength)
         add_note(finding, NULL, "both are atomic, but the scope of one is only its block");
@@ -186,7 +194,25 @@ static void compare_with_writes(Visit *visit, Pair writes, uintptr_t cell, size_
     }
 }
 
-static void compare_with_reads(Visit *visit, const Pair reads) {
+/* The loop that builds an atomic operation from compare-and-swap starts with a plain load, as in CUDA's own headers. A
+ * stale value only costs a round, so a load that a thread follows with such a swap counts as volatile from then on. */
+static void find_guesses(const Visit *visit, Pair reads) {
+    bool may_be_crowded_out = reads[0].time && reads[1].time && reads[0].site == reads[1].site;
+    for (size_t i = 0; i < 2; i++) {
+        if (!reads[i].time || reads[i].strength != WEAK)
+            continue;
+        Site *site = sites.items[reads[i].site];
+        site->is_guess |= block_of_time(visit->order, reads[i].time) == visit->order->number &&
+                          (reads[i].thread == visit->trace.thread ||
+                           (may_be_crowded_out && site->in_source->function == visit->site->in_source->function));
+        if (site->is_guess)
+            reads[i].strength = STRONG;
+    }
+}
+
+static void compare_with_reads(Visit *visit, Pair reads) {
+    if (visit->site->swaps)
+        find_guesses(visit, reads);
     for (size_t i = 0; i < 2; i++)
         if (!is_ordered(visit, reads[i]) && !are_both_strong(visit, reads[i]))
             report_race(visit, reads[i], false);
@@ -263,7 +289,10 @@ void check_race(const TracedThread *thread, const TracedAccess *access) {
     if (order->launch->has_run_out)
         return;
     const Site *site = site_of(thread, access);
-    Strength strength = !access->form.is_strong ? WEAK : access->form.has_block_scope ? STRONG_IN_BLOCK : STRONG;
+    Strength strength = site->is_guess                 ? STRONG
+                        : !access->form.is_strong      ? WEAK
+                        : access->form.has_block_scope ? STRONG_IN_BLOCK
+                                                       : STRONG;
     Visit visit = {thread, access, order, site, {order->now, thread->info.index, site->number, strength, false},
                    false,  false};
     uintptr_t from = (uintptr_t)access->info.address, end = from + access->info.bytes;

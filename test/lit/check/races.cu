@@ -57,6 +57,15 @@ KERNEL read_the_sum(u32* out) {
   if (!bug) __syncthreads();
   if (threadIdx.x == blockDim.x - 1) out[1] = out[0];  // BUG: race
 }
+// The plain load before a compare-and-swap is only a guess.
+KERNEL swap_loop(u32* out) {
+  u32 seen = out[0], guess;
+  __syncwarp();
+  if (threadIdx.x % 4 == 2)
+    do guess = seen, seen = atomicCAS(out, guess, guess * 3 + 1);
+    while (seen != guess);
+  if (bug && threadIdx.x == 40) out[1] = __ldca(out);  // BUG: race
+}
 KERNEL narrow_scope(u32* out) {
   if (bug) atomicAdd_block(out, 1);  // BUG: race
   else atomicAdd(out, 1);
@@ -133,6 +142,7 @@ template <bool bug> static void test(u32* scratch) {
   lost_update<bug><<<2, 1>>>(scratch);
   bytes<bug><<<1, 64>>>((char*)scratch);
   read_the_sum<bug><<<1, 64>>>(scratch);
+  swap_loop<bug><<<2, 64>>>(scratch);
   narrow_scope<bug><<<2, 32>>>(scratch);
   for (auto kernel : {message<bug, 0, 0>, message<bug, 1, 0>, message<bug, 0, 1>, message<bug, 1, 2>})
     kernel<<<2, 1>>>(cleared(), scratch + 8);

@@ -3,7 +3,7 @@
 // RUN: nvcc -ptx %s -o %t.ptx
 // RUN: ptx2obj %t.ptx --targets=x86-64-v3 --emit=llvm -o %t.ll
 // DEFINE: %{kernel} =
-// DEFINE: %{check} = llvm-extract -S --rfunc='^ptx\.%{kernel}\.(32x1|1x1)\.block$' %t.ll -o - \
+// DEFINE: %{check} = llvm-extract -S --rfunc='^ptx\.%{kernel}\.(32x1|16x1|1x1)\.block$' %t.ll -o - \
 // DEFINE:     | FileCheck %s --check-prefix=%{kernel}
 
 // REDEFINE: %{kernel} = blended
@@ -25,10 +25,10 @@ extern "C" __global__ void prefetched(float *data) {
   data[blockIdx.x * 64ULL + threadIdx.x] *= 3;
 }
 
-// Each lane loads four steps of its row at once.
+// Each lane loads four steps of its row at once, in a gang of 16.
 // REDEFINE: %{kernel} = rows
 // RUN: %{check}
-// rows-COUNT-32: load <4 x float>
+// rows-COUNT-16: load <4 x float>
 extern "C" __global__ void rows(int n, const float *a, const float *x, float *y) {
   float sum = 0;
   for (int j = 0; j < n; j++) sum += a[(int)threadIdx.x * n + j] * x[j];

@@ -113,7 +113,7 @@ static void fails(void (*kernel)(OcelotThread *), unsigned blocks, OcelotStatus 
 }
 
 int main(void) {
-    // CHECK: block (0,0,0): deadlock: only 1 of 2 warps come to barrier 4
+    // CHECK: block (0,0,0): deadlock: only 1 of 2 warps come to barrier 5
     fails(warps_at_different_barriers, 1, OCELOT_ERROR_LAUNCH_FAILED);
     // CHECK-NEXT: deadlock: the lanes of warp 0 wait at different barriers
     fails(lanes_at_different_barriers, 1, OCELOT_ERROR_LAUNCH_FAILED);
