@@ -18,7 +18,7 @@ packages=(
     libxxhash-dev libzstd-dev lld-22 llvm-22-dev make ninja-build
 )
 test_packages=(
-    dpkg-dev file groff-base libamdhip64-dev libopenmpi-dev llvm-22-tools openmpi-bin pkgconf python3 python3-psutil qemu-user
+    dpkg-dev file gdb groff-base libamdhip64-dev libopenmpi-dev llvm-22-tools openmpi-bin pkgconf python3 python3-psutil qemu-user
 )
 
 explain_needs() {

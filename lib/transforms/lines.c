@@ -49,23 +49,39 @@ void take_first_line(Ir *ir) {
         place_builder(ir, LLVMDISubprogramGetLine(function), 0, function);
 }
 
-static bool is_in_toolkit(LLVMMetadataRef location) {
-    unsigned length;
-    return is_toolkit_file(LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length));
+static LLVMMetadataRef file_of(LLVMMetadataRef location) {
+    return LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
 }
 
-/* The copy has no inlined frames, so a call into the toolkit's headers would otherwise lose its own line. */
+static bool is_in_toolkit(LLVMMetadataRef location) {
+    unsigned length;
+    return is_toolkit_file(LLVMDIFileGetFilename(file_of(location), &length));
+}
+
+static LLVMMetadataRef with_scope(Ir *ir, LLVMMetadataRef location, LLVMMetadataRef scope, LLVMMetadataRef call) {
+    return LLVMDIBuilderCreateDebugLocation(ir->context, LLVMDILocationGetLine(location),
+                                            LLVMDILocationGetColumn(location), scope, call);
+}
+
+/* The same chain of inlined calls, with this function at its root. */
+static LLVMMetadataRef moved_into(Ir *ir, LLVMMetadataRef location, LLVMMetadataRef function) {
+    LLVMMetadataRef call = LLVMDILocationGetInlinedAt(location), scope = function;
+    if (call)
+        return with_scope(ir, location, LLVMDILocationGetScope(location), moved_into(ir, call, function));
+    if (file_of(location) != LLVMDIScopeGetFile(function)) {
+        LLVMDIBuilderRef builder = LLVMCreateDIBuilder(ir->module);
+        scope = LLVMDIBuilderCreateLexicalBlockFile(builder, function, file_of(location), 0);
+        LLVMDisposeDIBuilder(builder);
+    }
+    return with_scope(ir, location, scope, NULL);
+}
+
+/* A call into the toolkit's headers counts for its own line. */
 void take_line_of(Ir *ir, LLVMValueRef inst) {
-    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst), scope = LLVMGetSubprogram(ir_current_function(ir));
-    if (!location || !scope)
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst), function = LLVMGetSubprogram(ir_current_function(ir));
+    if (!location || !function)
         return;
     while (LLVMDILocationGetInlinedAt(location) && is_in_toolkit(location))
         location = LLVMDILocationGetInlinedAt(location);
-    LLVMMetadataRef file = LLVMDIScopeGetFile(LLVMDILocationGetScope(location));
-    if (file != LLVMDIScopeGetFile(scope)) {
-        LLVMDIBuilderRef builder = LLVMCreateDIBuilder(ir->module);
-        scope = LLVMDIBuilderCreateLexicalBlockFile(builder, scope, file, 0);
-        LLVMDisposeDIBuilder(builder);
-    }
-    place_builder(ir, LLVMDILocationGetLine(location), LLVMDILocationGetColumn(location), scope);
+    LLVMSetCurrentDebugLocation2(ir->builder, moved_into(ir, location, function));
 }

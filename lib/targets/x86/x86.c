@@ -5,6 +5,7 @@
 #include "support/tasks.h"
 #include "targets/x86/fences.h"
 #include "targets/x86/image_table.h"
+#include "transforms/line_copies.h"
 #include "transforms/slices.h"
 
 #include <string.h>
@@ -75,6 +76,7 @@ static bool generate(const Target *target, Arena *arena, Diag *diag, Ir *ir, con
         slice_vectors(ir);
         fence_scheduler(ir);
     }
+    scope_line_copies(ir);
     bool done = emit(arena, diag, ir, machine, options->emit, code);
     LLVMDisposeTargetMachine(machine);
     return done;
