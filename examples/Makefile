@@ -1,7 +1,8 @@
 # Kernels in CUDA, a host in C:  NAME.cu -> NAME.ptx -> NAME.o and NAME.h -> a program, with main.c.
 #
-#     make run     builds and runs them
-#     make tune    the same for the examples of autotuning
+#     make run       builds and runs them
+#     make tune      the same for the examples of autotuning
+#     make plugin    builds the example of a plug-in, and runs saxpy with it
 
 OCELOT ?= ../build
 OUT ?= ../build/examples
@@ -49,9 +50,17 @@ $(TUNED:%=$(OUT)/%): $(OUT)/%: tuning/%.c
 	$(CC) $(CFLAGS) -I$(OCELOT)/include -c $< -o $@.o
 	$(OCELOT)/bin/ocelot-ld $@.o -o $@
 
+plugin: $(OUT)/cache.so $(OUT)/saxpy
+	$(OCELOT)/bin/ocelot run --plugin=$(OUT)/cache.so -- $(OUT)/saxpy
+
+$(OUT)/cache.so: plugin/cache.c
+	@mkdir -p $(OUT)
+	$(CC) $(CFLAGS) -shared -fPIC -I$(OCELOT)/include $< -o $@
+
 clean:
+	$(RM) $(OUT)/cache.so
 	$(RM) $(foreach name,$(TUNED),$(OUT)/$(name) $(OUT)/$(name).o) $(OUT)/matmul.json $(OUT)/matmul.svg
 	$(RM) $(foreach name,$(EXAMPLES),$(addprefix $(OUT)/$(name),.ptx .o .h .bmp -main.o) $(OUT)/$(name))
 
-.PHONY: all run tune clean
+.PHONY: all run tune plugin clean
 .SECONDARY:
