@@ -1,5 +1,6 @@
 add_library(ocelot_tuner STATIC data.c evaluate.c forest.c functions.c options.c parse.c plot.c program.c report.c results.c
-            search.c source.c space.c spec.c spec_arguments.c spec_kernel.c study.c trial.c tuner.c values.c worker.c)
+            search.c source.c space.c spec.c spec_arguments.c spec_kernel.c study.c times.c trial.c tuner.c values.c
+            worker.c)
 target_link_libraries(ocelot_tuner PUBLIC ocelot_jit ocelot_choices m)
 
 # These two use the runtime, through its public API.

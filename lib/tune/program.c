@@ -1,7 +1,8 @@
 #include "tune/program.h"
 
 #include "support/demangle.h"
-#include "tune/report.h"
+#include "support/text.h"
+#include "tune/times.h"
 
 #include <string.h>
 

@@ -15,6 +15,7 @@ typedef enum RequestKind {
     REQUEST_REFILL,   /* Gives buffers their first contents again. */
     REQUEST_WRITE,    /* The payload goes to `address`. */
     REQUEST_READ,     /* The answer is `number` bytes from `address`. */
+    REQUEST_GUARDS,   /* The answer is empty, or says on which side of the buffer at `address` something wrote. */
     REQUEST_VARIABLE, /* The payload goes to the variable with that place in the catalog. */
     REQUEST_LAUNCH,   /* The payload is the argument block of the kernel with that place in the catalog. */
 } RequestKind;

@@ -12,12 +12,6 @@ enum { BAR_WIDTH = sizeof FULL_BAR - 1, USUAL_COLUMNS = 80 };
 
 static const char *const outcomes[] = {"correct", "did not compile", "failed to run", "timed out", "wrong"};
 
-const char *time_text(Arena *arena, double ms) {
-    return ms >= 1000 ? arena_printf(arena, "%.2f s", ms / 1000)
-           : ms >= 1  ? arena_printf(arena, "%.4g ms", ms)
-                      : arena_printf(arena, "%.4g us", ms * 1000);
-}
-
 /* A one-way analysis of variance, as omega squared. */
 static bool weigh(Arena *arena, const Study *study, Influence *influence) {
     size_t count = study->space->parameters.items[influence->parameter].values.count;

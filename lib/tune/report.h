@@ -23,7 +23,4 @@ void show_summary(FILE *stream, const Study *study);
 /* As SVG. Needs a correct result. */
 Bytes draw_plot(Arena *arena, const Study *study);
 
-/* Such as "1.25 ms". */
-const char *time_text(Arena *arena, double ms);
-
 #endif

@@ -156,6 +156,8 @@ static json_t *describe(const Space *space, TimeUnit unit, const Result *result)
                   "framework", result->overhead * scale, "search_algorithm", result->searching * scale, "validation",
                   result->validating * scale, "invalidity", verdict_names[result->verdict], "correctness",
                   result->verdict == CORRECT, "measurements", measurements);
+    if (result->verdict == TIMES_OUT)
+        json_object_set_new(entry, "allowed_seconds", json_real(result->allowed_seconds));
     if (result->why)
         json_object_set_new(entry, "message", json_text(result->why));
     return entry;
@@ -175,8 +177,13 @@ static bool resume(Arena *arena, Journal *journal, Study *study, const json_t *r
             return false;
     }
     for (size_t i = 0; i < results.count; i++) {
+        const json_t *entry = json_array_get(entries, i);
+        bool gets_more_time = results.items[i].verdict == TIMES_OUT && !study->options->replay &&
+                              study->options->timeout > json_number_value(json_object_get(entry, "allowed_seconds"));
+        if (gets_more_time)
+            continue;
         study_record(study, results.items[i]);
-        append_entry(study->space->arena, journal, json_array_get(entries, i));
+        append_entry(study->space->arena, journal, entry);
     }
     return true;
 }

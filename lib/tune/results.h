@@ -24,7 +24,8 @@ typedef struct Journal {
     bool is_in_the_way; /* The file is not of this problem. */
 } Journal;
 
-/* Gives the study the results that the file has of this problem. Changes no file. */
+/* Gives the study the results that the file has of this problem, but for time-outs that a longer
+ * `timeout` may cure. Changes no file. */
 bool journal_open(Journal *journal, Study *study);
 /* Unless it must, it waits while writing would take much of the time. A file of another problem is renamed first. */
 bool journal_save(Journal *journal, const Study *study, bool must);

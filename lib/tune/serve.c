@@ -1,8 +1,9 @@
 /* The process that runs one configuration for a tuner. See protocol.h. */
 #include "support/file.h"
+#include "support/text.h"
 #include "tune/loaded.h"
 #include "tune/protocol.h"
-#include "tune/study.h"
+#include "tune/times.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -11,6 +12,9 @@
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+/* On each side of a buffer. A configuration that writes there is wrong even if its output is right. */
+enum { GUARD_BYTES = 4096, GUARD_FILL = 0xA5 };
 
 typedef struct Mirror {
     uint64_t address, bytes;
@@ -44,10 +48,29 @@ static OcelotStatus load(Server *server, Bytes library, Bytes *container) {
 }
 
 static OcelotStatus add_buffer(Server *server, const Request *request, Bytes contents) {
-    void *memory = NULL;
-    OcelotStatus status = ocelot_allocate(&memory, contents.size) ?: ocelot_copy(memory, contents.data, contents.size);
+    void *guarded;
+    size_t bytes = GUARD_BYTES + contents.size + GUARD_BYTES;
+    OcelotStatus status = ocelot_allocate(&guarded, bytes) ?: ocelot_fill(guarded, GUARD_FILL, bytes);
+    if (status)
+        return status;
+    char *memory = (char *)guarded + GUARD_BYTES;
     const char *first = request->number ? arena_copy(&server->arena, contents.data, contents.size) : NULL;
     vec_push(&server->arena, &server->mirrors, (Mirror){request->address, contents.size, memory, first});
+    return ocelot_copy(memory, contents.data, contents.size);
+}
+
+static OcelotStatus check_guards(const Server *server, uint64_t address, Bytes *answer) {
+    unsigned char guards[2 * GUARD_BYTES];
+    OcelotStatus status = OCELOT_OK;
+    vec_each(mirror, &server->mirrors) {
+        if (mirror->address != address)
+            continue;
+        status = ocelot_copy(guards, mirror->memory - GUARD_BYTES, GUARD_BYTES)
+                     ?: ocelot_copy(guards + GUARD_BYTES, mirror->memory + mirror->bytes, GUARD_BYTES);
+        for (size_t i = 0; !status && !answer->size && i < sizeof guards; i++)
+            if (guards[i] != GUARD_FILL)
+                *answer = text_bytes(i < GUARD_BYTES ? "before its start" : "past its end");
+    }
     return status;
 }
 
@@ -92,6 +115,7 @@ static OcelotStatus serve(Arena *arena, Server *server, const Request *request, 
     case REQUEST_READ:
         *answer = (Bytes){arena_array(arena, char, request->number), request->number};
         return ocelot_copy((void *)answer->data, translate(server, request->address), answer->size);
+    case REQUEST_GUARDS: return check_guards(server, request->address, answer);
     case REQUEST_VARIABLE:
         return loaded_set_variable(&server->loaded, &server->loaded.catalog.variables.items[request->number], payload);
     case REQUEST_LAUNCH: return launch(arena, server, request, (char *)payload.data, ms);

@@ -7,7 +7,7 @@
 enum { MAX_PARAMETERS = 1000 };
 /* A step tests the conditions on one value. */
 enum { LISTING_STEPS = 1 << 21, LAST_RESORT_STEPS = 1 << 25, DRAWING_STEPS = 1 << 14 };
-enum { ESTIMATE_DRAWS = 1 << 17, REJECTED_DRAWS = 1 << 12 };
+enum { ESTIMATE_DRAWS = 1 << 17, REJECTED_DRAWS = 1 << 10 };
 
 bool is_identifier(const char *name) {
     const char *end = name;
@@ -166,6 +166,19 @@ static bool draw_once(Space *space, const Factor *factor, Random *random, uint32
     return factor_allows(space, factor, point);
 }
 
+/* Valid points that are rare tend to lie in a corner, as under a limit on a product or a sum. This draws from one of
+ * any size, at the start or the end of all lists. */
+static bool draw_in_corner(Space *space, const Factor *factor, Random *random, uint32_t *point) {
+    bool is_at_end = random_below(random, 2);
+    double depth = random_unit(random);
+    vec_each(parameter, &factor->parameters) {
+        uint32_t count = space->parameters.items[*parameter].values.count;
+        uint32_t index = (uint32_t)fmin(count, pow(count + 1, depth * random_unit(random))) - 1;
+        point[*parameter] = is_at_end ? count - 1 - index : index;
+    }
+    return factor_allows(space, factor, point);
+}
+
 /* For a factor that is too large to list. Sets its first point, unless it finds none. */
 static void estimate(Space *space, Factor *factor, bool has_first) {
     uint32_t *point = point_copy(space->arena, space, NULL);
@@ -176,7 +189,11 @@ static void estimate(Space *space, Factor *factor, bool has_first) {
     for (unsigned i = 0; i < ESTIMATE_DRAWS && !space->is_broken; i++)
         if (draw_once(space, factor, &random, point) && ++hits == 1 && !has_first)
             factor_copy(factor, space->first, point);
-    if (!hits && !has_first)
+    for (unsigned i = 0; i < ESTIMATE_DRAWS && !hits && !factor->count && !space->is_broken; i++)
+        factor->count = draw_in_corner(space, factor, &random, point);
+    if (!hits && !has_first && factor->count)
+        factor_copy(factor, space->first, point);
+    else if (!hits && !has_first)
         factor->count = seek(space, factor, space->first, false, &(uint64_t){LAST_RESORT_STEPS});
     factor->count = fmax(factor->count, round(all * hits / ESTIMATE_DRAWS));
     factor->rows.count = 0;
@@ -293,7 +310,7 @@ bool space_advance(Space *space, int group, uint32_t *point) {
     return false;
 }
 
-/* Where valid points are too rare to hit, it takes one that follows a miss. */
+/* Where valid points are too rare to hit, it looks in corners, and then takes one that follows a miss. */
 static void draw_factor(Space *space, const Factor *factor, Random *random, uint32_t *point) {
     if (factor->rows.count) {
         size_t at = random_below(random, (uint64_t)factor->count) * factor->parameters.count;
@@ -303,6 +320,9 @@ static void draw_factor(Space *space, const Factor *factor, Random *random, uint
     }
     for (unsigned i = 0; i < REJECTED_DRAWS; i++)
         if (draw_once(space, factor, random, point))
+            return;
+    for (unsigned i = 0; i < REJECTED_DRAWS; i++)
+        if (draw_in_corner(space, factor, random, point))
             return;
     if (!seek(space, factor, point, false, &(uint64_t){DRAWING_STEPS}))
         factor_copy(factor, point, space->first);

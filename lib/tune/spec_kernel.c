@@ -41,7 +41,7 @@ const Value *scope_bind(Arena *arena, const Scope *scope, const uint32_t *point)
     Value *variables = arena_array(arena, Value, space->parameters.count + 1);
     for (size_t i = 0; i < space->parameters.count; i++)
         variables[i] = point ? point_value(space, point, i) : space->parameters.items[i].values;
-    variables[space->parameters.count] = scope->problem_size;
+    variables[space->parameters.count] = scope->is_size_bare ? scope->problem_size.items[0] : scope->problem_size;
     return variables;
 }
 
@@ -182,6 +182,7 @@ static void read_problem_size(Scope *scope, Key key) {
             key_error(item, "%s", problem ?: "it is out of range");
     }
     scope->problem_size = (Value){VALUE_LIST, (uint32_t)count, .items = sizes};
+    scope->is_size_bare = json_is_number(key.json);
     strings_append(key.file->arena, &scope->names, &scope->tuner->space.names);
     if (count)
         vec_push(key.file->arena, &scope->names, "ProblemSize");

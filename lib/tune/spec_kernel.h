@@ -26,7 +26,8 @@ typedef struct Argument {
 typedef struct Scope {
     Tuner *tuner;
     StringVec names;
-    Value problem_size;
+    Value problem_size; /* A list. */
+    bool is_size_bare;  /* The spec gives a number, and so expressions see one. */
     Vec(Argument) arguments;
 } Scope;
 

@@ -1,13 +1,6 @@
 #include "tune/study.h"
 
 #include <math.h>
-#include <time.h>
-
-double clock_ms(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
-}
 
 static void start_group(Study *study, int group) {
     const TuneOptions *options = study->options;

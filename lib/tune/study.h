@@ -3,6 +3,7 @@
 #define OCELOT_TUNE_STUDY_H
 
 #include "tune/options.h"
+#include "tune/times.h"
 
 typedef enum Verdict { CORRECT, FAILS_TO_COMPILE, FAILS_TO_RUN, TIMES_OUT, WRONG, VERDICTS } Verdict;
 
@@ -14,6 +15,7 @@ typedef struct Result {
     double time;
     Vec(double) runs;
     double compiling, validating, searching, overhead;
+    double allowed_seconds; /* For each run. */
 } Result;
 
 typedef struct Study {
@@ -40,7 +42,5 @@ double study_size(const Study *study);
 double study_limit(const Study *study);
 /* From 0 to 1. */
 double study_progress(const Study *study);
-
-double clock_ms(void);
 
 #endif

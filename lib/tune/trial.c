@@ -62,6 +62,13 @@ const char *trial_read(OcelotTrial *trial, const void *address, size_t bytes) {
     return ask(trial, (Request){REQUEST_READ, (uintptr_t)address, .number = bytes}, (Bytes){0}).bytes.data;
 }
 
+void trial_check_bounds(OcelotTrial *trial, const Buffer *buffer) {
+    Bytes side = ask(trial, (Request){REQUEST_GUARDS, .address = (uintptr_t)buffer->address}, (Bytes){0}).bytes;
+    if (side.size)
+        trial_fail(trial, FAILS_TO_RUN, OCELOT_ERROR_ILLEGAL_ADDRESS,
+                   arena_printf(trial->arena, "%s is written %s", buffer->name, side.data));
+}
+
 /* Whether the symbol is the name, but for what follows one of the `ends` in either. */
 static bool is_named(Arena *arena, const char *symbol, const char *name, const char *ends) {
     const char *spelled = demangle(arena, symbol);
@@ -120,7 +127,13 @@ OcelotStatus trial_launch(OcelotTrial *trial, const KernelInfo *kernel, OcelotLa
     for (size_t i = 0; i < kernel->params.count; i++)
         memcpy(block + kernel->params.items[i].offset, arguments[i], kernel->params.items[i].size);
     Request request = {REQUEST_LAUNCH, .number = (uint64_t)(kernel - trial->catalog.kernels.items), .launch = launch};
-    trial->ms += ask(trial, request, (Bytes){block, kernel->param_bytes}).ms;
+    Answer answer = ask(trial, request, (Bytes){block, kernel->param_bytes});
+    trial->ms += answer.ms;
+    if (answer.why &&
+        (answer.status == OCELOT_ERROR_INVALID_VALUE || answer.status == OCELOT_ERROR_INVALID_CONFIGURATION))
+        trial->why =
+            arena_printf(trial->arena, "%s (blocks of %u x %u x %u threads, %zu bytes of dynamic shared memory)",
+                         trial->why, launch.block.x, launch.block.y ?: 1, launch.block.z ?: 1, launch.shared_bytes);
     return trial->status;
 }
 

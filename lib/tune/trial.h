@@ -42,6 +42,8 @@ void trial_start(OcelotTrial *trial, const Toolchain *toolchain, Bytes library);
 void trial_run(OcelotTrial *trial, OcelotLauncher *launcher, void *context);
 /* NULL after a failure. */
 const char *trial_read(OcelotTrial *trial, const void *address, size_t bytes);
+/* Fails the trial if something wrote just outside the buffer. */
+void trial_check_bounds(OcelotTrial *trial, const Buffer *buffer);
 
 /* Both return the trial's status. */
 OcelotStatus trial_fail(OcelotTrial *trial, Verdict verdict, OcelotStatus status, const char *why);

@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* The model picks worse points the further ahead it must pick. */
-enum { MAX_BATCH = 32, MAX_MODEL_BATCH = 4, MAX_MISFITS = 3 };
+enum { MAX_BATCH = 32, MAX_MODEL_BATCH = 4, MAX_MISFITS = 2, MISFIT_PROBES = 6 };
 enum { FIRST_TIMEOUT = 30, LEAST_TIMEOUT = 10, TIMEOUT_FACTOR = 30, REFERENCE_TIMEOUT = 3600 };
 enum { FEWEST_RUNS = 3, USUAL_RUNS = 7, MOST_RUNS = 31, BRIEF_MS = 20, LONG_MS = 1500 };
 static const double CLOSE_TO_BEST = 1.25;
@@ -28,6 +28,10 @@ static bool prepare_tools(Tuner *tuner) {
     if (!text_matches(tuner->toolchain.target, "x86-64 x86-64-v[234] sm_[0-9]* gfx[0-9]*") ||
         strpbrk(tuner->toolchain.target, "\"\\,")) {
         diag_error(tuner->space.diag, NO_LOC, "unknown target '%s'", tuner->toolchain.target);
+        return false;
+    }
+    if (tuner->options.output && file_is_same(tuner->work.source.path, tuner->options.output)) {
+        diag_error(tuner->space.diag, NO_LOC, "'%s' is both the source and the output", tuner->options.output);
         return false;
     }
     if (!toolchain_find(arena, tuner->space.diag, tuner->options.compiler, &tuner->toolchain))
@@ -66,6 +70,8 @@ bool tuner_start(Tuner *tuner) {
     study_start(&tuner->study, &tuner->space, &tuner->options);
     if (!journal_open(&tuner->journal, &tuner->study))
         return false;
+    vec_each(result, &tuner->study.results)
+        tuner->has_fit |= result->verdict != FAILS_TO_COMPILE;
     if (tuner->study.results.count && !tuner->options.is_quiet)
         diag_note(tuner->space.diag, NO_LOC, "resuming after the %zu results in '%s'", tuner->study.results.count,
                   tuner->journal.path);
@@ -107,13 +113,15 @@ static void compile_batch(Tuner *tuner) {
         run_tasks(&tuner->batch_arena, tuner->space.diag, compile_task, next, count, sizeof *next);
 }
 
+static double allowed_seconds(const Tuner *tuner) {
+    const Study *study = &tuner->study;
+    double usual = study->best ? fmax(LEAST_TIMEOUT, TIMEOUT_FACTOR * study->best_time / 1e3) : FIRST_TIMEOUT;
+    return tuner->options.timeout ?: usual;
+}
+
 static OcelotTrial start_trial(const Tuner *tuner, Arena *arena, const Candidate *candidate, double seconds) {
-    OcelotTrial trial = {arena,
-                         &tuner->space,
-                         candidate->point,
-                         &tuner->buffers,
-                         .worker = {.is_interrupted = tuner->is_interrupted},
-                         tuner->options.timeout ?: seconds};
+    OcelotTrial trial = {arena, &tuner->space, candidate->point, &tuner->buffers, .seconds = seconds};
+    trial.worker.is_interrupted = tuner->is_interrupted;
     trial_start(&trial, &tuner->toolchain, candidate->library);
     return trial;
 }
@@ -128,8 +136,11 @@ bool tuner_run_reference(Tuner *tuner) {
         candidate_compile(tuner->space.arena, reference);
     }
     Arena arena = {0};
-    OcelotTrial trial = start_trial(tuner, &arena, reference, REFERENCE_TIMEOUT);
-    trial.seconds = REFERENCE_TIMEOUT;
+    /* A reference that is no configuration of the search may be far slower than they are. */
+    bool obeys_timeout = tuner->options.timeout && tuner->reference.launcher == tuner->work.launcher &&
+                         tuner->reference.context == tuner->work.context;
+    OcelotTrial trial =
+        start_trial(tuner, &arena, reference, obeys_timeout ? tuner->options.timeout : REFERENCE_TIMEOUT);
     trial_run(&trial, tuner->reference.launcher, tuner->reference.context);
     vec_each(buffer, &tuner->buffers) {
         const char *contents = buffer->takes_reference ? trial_read(&trial, buffer->address, buffer->bytes) : NULL;
@@ -155,16 +166,13 @@ static void validate(OcelotTrial *trial, const char **outputs) {
             trial_fail(trial, WRONG, OCELOT_ERROR_UNKNOWN,
                        arena_printf(trial->arena, "%s%s", buffer->name, difference));
     }
-}
-
-static int by_size(const void *first, const void *second) {
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
+    vec_each(buffer, trial->buffers)
+        trial_check_bounds(trial, buffer);
 }
 
 static double median(Arena *arena, const double *times, size_t count) {
     double *sorted = (double *)arena_copy(arena, times, count * sizeof *times);
-    qsort(sorted, count, sizeof *sorted, by_size);
+    sort_times(sorted, count);
     return (sorted[count / 2] + sorted[(count - 1) / 2]) / 2;
 }
 
@@ -187,9 +195,8 @@ static bool has_enough_runs(const Tuner *tuner, const Result *result) {
 /* The run that is validated also warms up. */
 static void measure(Tuner *tuner, Arena *arena, const Candidate *candidate, Result *result, const char **outputs) {
     double start = clock_ms(), running = 0;
-    double seconds =
-        tuner->study.best ? fmax(LEAST_TIMEOUT, TIMEOUT_FACTOR * tuner->study.best_time / 1e3) : FIRST_TIMEOUT;
-    OcelotTrial trial = start_trial(tuner, arena, candidate, seconds);
+    result->allowed_seconds = allowed_seconds(tuner);
+    OcelotTrial trial = start_trial(tuner, arena, candidate, result->allowed_seconds);
     trial_run(&trial, tuner->work.launcher, tuner->work.context);
     result->validating = clock_ms();
     validate(&trial, outputs);
@@ -209,6 +216,7 @@ static void measure(Tuner *tuner, Arena *arena, const Candidate *candidate, Resu
     result->overhead = fmax(0, clock_ms() - start - running - result->validating);
     if (trial.is_misfit && !tuner->misfits++)
         tuner->first_misfit = result->why;
+    tuner->has_fit |= !trial.is_misfit;
 }
 
 static void replay(const Tuner *tuner, Arena *arena, Result *result) {
@@ -222,12 +230,21 @@ static void replay(const Tuner *tuner, Arena *arena, Result *result) {
 
 /* While nothing has got as far as a launch, the description of the problem may be at fault, and nothing is saved. */
 static bool is_in_doubt(const Tuner *tuner) {
-    size_t compiled = 0;
-    if (tuner->study.best)
-        return false;
-    vec_each(result, &tuner->study.results)
-        compiled += result->verdict != FAILS_TO_COMPILE;
-    return tuner->misfits == compiled;
+    return !tuner->has_fit && !tuner->options.replay;
+}
+
+/* The first configurations may share a value that, say, leaves the kernel out of the source. */
+static bool finds_fit_elsewhere(Tuner *tuner, Arena *arena) {
+    Random random = {0};
+    for (unsigned i = 0; i < MISFIT_PROBES && !tuner->has_fit && !is_interrupted(tuner); i++) {
+        uint32_t *point = point_copy(arena, &tuner->space, NULL);
+        space_draw(&tuner->space, ALL_GROUPS, &random, point);
+        Candidate probe = {tuner, &tuner->work, .point = point};
+        candidate_compile(arena, &probe);
+        if (!probe.problem)
+            measure(tuner, arena, &probe, &(Result){0}, arena_array(arena, const char *, tuner->buffers.count));
+    }
+    return tuner->has_fit;
 }
 
 static bool report_misfit(const Tuner *tuner) {
@@ -263,8 +280,10 @@ bool tuner_try_next(Tuner *tuner, Arena *arena, const char **outputs) {
     study_record(&tuner->study, result);
     if (!tuner->options.is_quiet && !tuner->options.replay)
         show_progress(stderr, &tuner->study);
-    if (is_in_doubt(tuner))
-        return tuner->misfits < MAX_MISFITS || report_misfit(tuner);
+    if (is_in_doubt(tuner) && tuner->misfits < MAX_MISFITS)
+        return true;
+    if (is_in_doubt(tuner) && !finds_fit_elsewhere(tuner, arena))
+        return report_misfit(tuner);
     return journal_save(&tuner->journal, &tuner->study, !tuner->options.replay && !tuner->journal.is_stream);
 }
 

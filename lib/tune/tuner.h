@@ -41,6 +41,7 @@ typedef struct Tuner {
     Vec(Candidate) batch; /* Compiled and not yet tried, the next one last. */
     size_t misfits;
     const char *first_misfit;
+    bool has_fit; /* Some configuration has compiled and was no misfit. */
 } Tuner;
 
 /* All of these report why, if they return false. */

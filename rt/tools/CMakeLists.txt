@@ -24,5 +24,6 @@ set_target_properties(ocelot_tools PROPERTIES OUTPUT_NAME ocelot-tools SKIP_BUIL
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot)
 install(TARGETS ocelot_tools DESTINATION lib/ocelot)
 
-target_sources(ocelot_tools PRIVATE tune/search.c tune/stage.c tune/tune.c ${PROJECT_SOURCE_DIR}/lib/tune/loaded.c)
+target_sources(ocelot_tools PRIVATE tune/search.c tune/stage.c tune/tune.c ${PROJECT_SOURCE_DIR}/lib/tune/loaded.c
+               ${PROJECT_SOURCE_DIR}/lib/tune/times.c)
 target_link_libraries(ocelot_tools PRIVATE ocelot_choices ocelot_jit)

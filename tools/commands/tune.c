@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SIGNAL_STATUS_BASE = 128 };
+enum { SIGNAL_STATUS_BASE = 128, ECHO_MS = 200 };
 
 /* The last name of each, without its dashes, is the tuner's. */
 static const Option options[] = {
@@ -35,17 +35,21 @@ static const Option options[] = {
 
 static volatile sig_atomic_t interruption;
 
+/* A later signal ends the process at once, but not the echo that timeout(1) sends to the whole group. */
 static void interrupt(int number) {
+    static double first_ms;
+    if (!interruption)
+        first_ms = clock_ms();
+    else if (clock_ms() > first_ms + ECHO_MS)
+        _exit(SIGNAL_STATUS_BASE + number);
     interruption = number;
 }
 
-/* A second signal ends the process at once. */
 static void catch_signals(void) {
     static const int signals[] = {SIGHUP, SIGINT, SIGTERM};
     for (size_t i = 0; i < COUNT_OF(signals); i++)
         if (signals[i] != SIGHUP || signal(SIGHUP, SIG_IGN) != SIG_IGN)
-            sigaction(signals[i], &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESETHAND | SA_RESTART},
-                      NULL);
+            sigaction(signals[i], &(struct sigaction){.sa_handler = interrupt, .sa_flags = SA_RESTART}, NULL);
 }
 
 static bool read_options(Arena *arena, Diag *diag, const CommandLine *line, TuneOptions *tuning) {

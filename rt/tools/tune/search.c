@@ -2,10 +2,10 @@
 #include "support/tasks.h"
 #include "tools/tune/stage.h"
 #include "tune/loaded.h"
+#include "tune/times.h"
 
 #include <elf.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { FEWEST_ROUNDS = 3, USUAL_ROUNDS = 15, MOST_ROUNDS = 200, BRIEF_MS = 60, LONG_MS = 2000, MAX_RIVALS = 9 };
@@ -87,15 +87,10 @@ static bool gives_same_output(Search *search, const Code *code) {
            memcmp(&outcome, &search->outcome, sizeof outcome) == 0;
 }
 
-static int by_size(const void *first, const void *second) {
-    double a = *(const double *)first, b = *(const double *)second;
-    return (a > b) - (a < b);
-}
-
 /* Noise only adds time, so the lower quartile is steadier than the median. */
 static void add_time(Search *search, Rival *rival) {
     rival->times[rival->runs++] = stage_time(&search->stage, &rival->code);
-    qsort(rival->times, rival->runs, sizeof(double), by_size);
+    sort_times(rival->times, rival->runs);
     rival->ms = isfinite(rival->times[rival->runs - 1]) ? rival->times[rival->runs / 4] : INFINITY;
 }
 
@@ -104,7 +99,7 @@ static void add_time(Search *search, Rival *rival) {
 static Rival *race(Search *search, Rival **rivals, size_t count) {
     for (size_t i = 0; i < count; i++)
         rivals[i]->runs = 0;
-    uint64_t start = monotonic_ns();
+    double start = clock_ms();
     Rival *best = rivals[0];
     for (unsigned round = 1; count > 1 && round <= MOST_ROUNDS; round++) {
         for (size_t i = 0; i < count; i++)
@@ -112,7 +107,7 @@ static Rival *race(Search *search, Rival **rivals, size_t count) {
                 add_time(search, rivals[i]);
         for (size_t i = 0; i < count; i++)
             best = rivals[i]->ms < best->ms ? rivals[i] : best;
-        double spent = (double)(monotonic_ns() - start) / NS_PER_MS;
+        double spent = clock_ms() - start;
         if (round >= (spent > LONG_MS ? FEWEST_ROUNDS : USUAL_ROUNDS) && spent > BRIEF_MS)
             break;
     }

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "support/text.h"
+#include "tune/times.h"
 
 #include <fcntl.h>
 #include <math.h>
@@ -103,9 +104,9 @@ static double run(Stage *stage, const Code *code, char **lent) {
     device->failure = STATUS_OK;
     stage->launch->kernel->code = &code->kernel;
     alarm(stage->patience_seconds);
-    uint64_t start = monotonic_ns();
+    double start = clock_ms();
     session.services->run_launch(stage->launch);
-    double ms = (double)(monotonic_ns() - start) / NS_PER_MS;
+    double ms = clock_ms() - start;
     alarm(0);
     device->ops->flush(device);
     return device->failure ? INFINITY : ms;

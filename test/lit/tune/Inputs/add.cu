@@ -17,6 +17,8 @@ template <typename T> __global__ void add(T *out, const T *in, int n, int *spin)
     // Mode 4 is the quickest, since it leaves the end undone.
     if (i < (MODE == 4 ? n - 1 : n))
         out[i] += (MODE == 5 && i == 7 ? __builtin_nanf("") : 2) * staged[threadIdx.x] + bias[0] + (MODE == 6) * 0.01f;
+    if (MODE == 7 && i == 0)
+        out[n] = 0;
 }
 
 #ifdef INSTANTIATE

@@ -89,9 +89,13 @@ assert len(tried) == 50 and "Best: a=3 b=3 c=3 d=3" in summary, summary
 summary = search(SPACE, points=GRID, cost=lambda point: 1.0 + point["b"])[1]
 assert "\nb          [####################] 100%  10.00x\na          [                    ]   0%  1.00x" in summary
 
-# Spaces far too large to list, one of them with a single condition over all of it.
-for names, values, condition in [("abcdefghi", "range(10)", "a + b < 9"), ("abc", "range(1000)", "a + b + c > 2900")]:
-    known = {name: 0 if len(names) > 3 else 999 for name in names}
+# Spaces far too large to list, with one condition over part or all of each. The last has only 715 points.
+for names, values, condition, corner in [
+    ("abcdefghi", "range(10)", "a + b < 9", 0),
+    ("abc", "range(1000)", "a + b + c > 2900", 999),
+    ("abcdefghi", "range(10)", "a + b + c + d + e + f + g + h + i > 76", 9),
+]:
+    known = dict.fromkeys(names, corner)
     for name in "exhaustive", "random", "model":
         tried, _ = search(integers(names, values), [condition], ["--search", name, "--count=10"], [known])
         assert len(set(keys(tried))) == 10 and all(eval(condition, dict(point)) for point in tried)
