@@ -24,7 +24,7 @@ enum {
 typedef struct OcelotGang {
     uint32_t tid[3]; /* Of lane 0. */
     uint32_t index;  /* Lane 0's position in the block, x fastest. */
-    uint32_t lanes;  /* A bit for each lane that holds a thread. */
+    uint32_t lanes;  /* A bit for each lane that holds a thread. A tile, which may have 64 lanes, is always full. */
 } OcelotGang;
 
 /* One running block. Compiled code only reads it. */

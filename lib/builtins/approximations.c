@@ -14,18 +14,15 @@ INLINED static float clamp(float x, float low, float high) {
     return high < x ? high : x;
 }
 
-/* Gives 0 in place of a subnormal. The polynomial has the least maximum error between 0 and 1, and is exact at both. */
+/* Gives 0 in place of a subnormal. */
 INLINED float builtin_ex2_ftz(float x) {
-
     x = clamp(x, -126.75F, 128);
     float floored = (x - 0.5F) + ROUNDER, f = x - (floored - ROUNDER);
-    float sum = 0.000217150257F;
-    sum = sum * f + 0.0012440877F;
-    sum = sum * f + 0.00967806391F;
-    sum = sum * f + 0.0554841533F;
-    sum = sum * f + 0.240229517F;
-    sum = sum * f + 0.693147004F;
-    sum = sum * f + 1;
+    const float terms[] = {EX2_TERMS};
+    float sum = terms[0];
+#pragma unroll
+    for (unsigned i = 1; i < sizeof terms / sizeof *terms; i++)
+        sum = sum * f + terms[i];
     return sum * power_of_two((int32_t)f32_bits(floored));
 }
 

@@ -16,4 +16,7 @@ typedef enum Rounding {
 /* From the low end an mbarrier holds its pending, expected and transaction counts, and its phase. */
 enum { MBARRIER_COUNT_BITS = 20, MBARRIER_PHASE_BIT = 63 };
 
+/* A polynomial for 2^x, highest power first. It has the least maximum error between 0 and 1, and is exact at both. */
+#define EX2_TERMS 0.000217150257F, 0.0012440877F, 0.00967806391F, 0.0554841533F, 0.240229517F, 0.693147004F, 1
+
 #endif

@@ -5,13 +5,13 @@
 #include <ocelot/abi.h>
 #include <stdlib.h>
 
-enum { MAX_VALUES = 9 };
+enum { MAX_VALUES = 12 };
 
 /* Tuning files hold these names, so none may go or change its meaning. */
 static const struct {
     const char *name, *values[MAX_VALUES];
 } keys[CHOICE_KEYS] = {
-    {"gang", {"default", "1", "8", "16", "32", "8x2", "16x2", "8x4"}},
+    {"gang", {"default", "1", "8", "16", "32", "8x2", "16x2", "8x4", "64", "32x2", "16x4"}},
     {"loop-order", {"default", "outer", "inner"}},
     {"gather", {"default", "inline", "call", "instruction"}},
     {"prefetch", {"default", "never"}},

@@ -12,7 +12,7 @@ static const double FAR_ACCESS = 4.0;  /* A thread alone walks across memory tha
 static const double BARRIER = 6.0;     /* For each time that a gang, or a lone thread, stops and resumes. */
 static const double IDLE_LANES = 3.0;  /* The longest loop of a gang, against the mean one. */
 static const double LOOP_EXIT = 10.0;  /* A lone thread's mispredicted exit, spread over its last trips. */
-enum { MIN_STRAGGLERS = 4, MAX_ROW_STEP = 128 };
+enum { MIN_STRAGGLERS = 4, MAX_ROW_STEP = 128, MAX_WIDE_PHIS = 6 };
 static const double TRIPS = 8.0, DEPTH_LIMIT = 4;
 
 typedef struct Cost {
@@ -109,6 +109,31 @@ bool scalar_loops_are_faster(const Analysis *analysis, const Machine *machine) {
 bool narrow_gangs_are_faster(const Analysis *analysis, const Machine *machine) {
     Cost cost = cost_of(analysis, machine, NULL);
     return !machine->has_mask_registers && cost.walking > cost.together / 2;
+}
+
+static bool is_worse(Shape wide, Shape narrow) {
+    return narrow.kind == SHAPE_AFFINE &&
+           (wide.kind != SHAPE_AFFINE || wide.stride != narrow.stride || wide.guessed > narrow.guessed);
+}
+
+/* More vectors in flight hide more latency, while they fit in registers and no access or loop loses its shape. */
+bool wide_gangs_are_faster(const Analysis *wide, const Analysis *narrow, const Machine *machine) {
+    vec_each(node, &wide->cfg->nodes) {
+        unsigned phis = 0;
+        ir_each_inst(inst, (*node)->block) {
+            bool is_vector = shape_of(wide, inst).kind == SHAPE_VARYING;
+            LLVMValueRef pointer = LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst) ? ir_pointer_of(inst) : NULL;
+            phis += is_vector && LLVMIsAPHINode(inst);
+            if (phis > MAX_WIDE_PHIS || (is_vector && LLVMTypeOf(inst) == wide->ir->f64) ||
+                (pointer && is_worse(shape_of(wide, pointer), shape_of(narrow, pointer))))
+                return false;
+        }
+        if ((*node)->loop && (*node)->loop->header == *node &&
+            flow_of(wide, *node)->loop_diverges > flow_of(narrow, *node)->loop_diverges)
+            return false;
+    }
+    Cost cost = cost_of(wide, machine, NULL);
+    return cost.walking <= cost.together / 2;
 }
 
 unsigned count_stragglers(const Analysis *analysis, const Machine *machine, const Loop *loop) {

@@ -1,6 +1,34 @@
 #include "transforms/operations.h"
 
+#include "support/text.h"
+
+#include <stdio.h>
 #include <string.h>
+
+#define LANEWISE_PREFIX "ocelot.lanewise."
+
+enum { MAX_LANEWISE_NAME = 64 };
+
+/* Its name ends in the number of lanes, which for a scalar is 0. */
+LLVMValueRef call_lanewise(Ir *ir, const char *name, LLVMValueRef *inputs, unsigned count) {
+    LLVMTypeRef type = LLVMTypeOf(inputs[0]), parameters[] = {type, type, type};
+    char symbol[MAX_LANEWISE_NAME];
+    snprintf(symbol, sizeof symbol, LANEWISE_PREFIX "%.*s.%u", (int)strcspn(name, "."), name,
+             LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 0);
+    LLVMValueRef function = LLVMGetNamedFunction(ir->module, symbol);
+    if (!function) {
+        function = LLVMAddFunction(ir->module, symbol, LLVMFunctionType(type, parameters, count, false));
+        ir_add_attribute(function, "memory", IR_MEMORY_NONE);
+        ir_add_attribute(function, "nounwind", 0);
+        ir_add_attribute(function, "willreturn", 0);
+    }
+    return ir_call(ir, function, inputs);
+}
+
+bool is_lanewise(LLVMValueRef function, const char *name) {
+    const char *rest = text_after(ir_name(function), LANEWISE_PREFIX);
+    return rest && (rest = text_after(rest, name)) && *rest == '.';
+}
 
 bool calls_intrinsic_among(LLVMValueRef call, const char *const *names, size_t count) {
     unsigned id = ir_callee(call) ? LLVMGetIntrinsicID(ir_callee(call)) : 0;
@@ -20,7 +48,7 @@ bool is_elementwise_call(LLVMValueRef call) {
         "round",    "roundeven",  "sadd.sat", "smax",       "smin",       "sqrt",   "ssub.sat",  "trunc",
         "uadd.sat", "umax",       "umin",     "usub.sat",
     };
-    return calls_intrinsic_among(call, names, COUNT_OF(names));
+    return calls_intrinsic_among(call, names, COUNT_OF(names)) || ir_calls_prefix(call, LANEWISE_PREFIX);
 }
 
 unsigned count_inputs(LLVMValueRef inst) {
@@ -30,6 +58,8 @@ unsigned count_inputs(LLVMValueRef inst) {
 /* An `immarg` operand stays as it is. */
 static LLVMValueRef repeat_intrinsic(Ir *ir, LLVMValueRef call, LLVMValueRef *inputs, LLVMTypeRef result) {
     LLVMValueRef callee = ir_callee(call);
+    if (ir_calls_prefix(call, LANEWISE_PREFIX))
+        return call_lanewise(ir, ir_name(callee) + strlen(LANEWISE_PREFIX), inputs, count_inputs(call));
     unsigned immarg = LLVMGetEnumAttributeKindForName("immarg", strlen("immarg"));
     for (unsigned i = 0; i < count_inputs(call); i++) {
         if (LLVMGetEnumAttributeAtIndex(callee, i + 1, immarg))

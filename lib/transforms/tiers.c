@@ -9,6 +9,7 @@
 #include "transforms/native.h"
 #include "transforms/outline.h"
 #include "transforms/prepare.h"
+#include "transforms/remainders.h"
 #include "transforms/shared_atomics.h"
 #include "transforms/thread_tier.h"
 #include "transforms/turns.h"
@@ -136,6 +137,8 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
                 .stack_bytes = (uint32_t)stack_bytes,
                 .may_wait = plan->tier == OCELOT_TIER_WARP},
     };
+    if (gang_width(form) == 1)
+        ir_add_string_attribute(variant.entry, LONE_THREADS, "");
     vec_push(plan->arena, &plan->built->variants, variant);
     plan->serves_all = form.layout != OCELOT_LAYOUT_TILES || gang_width(form) == 1;
     plan->shapes = plan->shapes ? arena_printf(plan->arena, "%s, %s", plan->shapes, name) : name;
@@ -152,10 +155,23 @@ static bool needs_only(const Plan *plan, GangForm tile) {
            plan->weight > SMALL_KERNEL;
 }
 
+/* Adds a tile of 64 lanes, made of two of these, if that is likely to be faster. */
+static bool add_double_tile(Plan *plan, Arena *scratch, GangForm tile) {
+    GangForm form = tile;
+    *(plan->has_rows ? &form.pieces : &form.piece_lanes) *= 2;
+    if (plan->machine->vector_bits < 512 || plan->needs_warps || plan->weight > SMALL_KERNEL ||
+        form.pieces > MAX_PIECES || (plan->info->required_block[0] && !tile_fits(form, plan->info->required_block)))
+        return false;
+    const Analysis *wide = analyze(scratch, plan->ir, plan->kernel, form);
+    return wide_gangs_are_faster(wide, analyze(scratch, plan->ir, plan->kernel, tile), plan->machine) &&
+           !find_hazard(wide) && add_variant(plan, wide);
+}
+
 static void add_gang_variants(Plan *plan, Arena *scratch, const Analysis *general) {
     FormVec tiles = tile_forms(plan, false);
     vec_each(tile, &tiles) {
-        if (needs_only(plan, *tile) && add_variant(plan, analyze(scratch, plan->ir, plan->kernel, *tile))) {
+        if (needs_only(plan, *tile) && (add_double_tile(plan, scratch, *tile) ||
+                                        add_variant(plan, analyze(scratch, plan->ir, plan->kernel, *tile)))) {
             plan->serves_all = true;
             return;
         }
@@ -163,8 +179,10 @@ static void add_gang_variants(Plan *plan, Arena *scratch, const Analysis *genera
     tiles = tile_forms(plan, !find_hazard(general));
     if (tiles.count == 1 && !plan->needs_warps && narrow_gangs_are_faster(general, plan->machine))
         tiles.items[0].piece_lanes /= 2;
+    /* Only a tile of one row has likely block shapes, such as 96, that its double does not fit. */
     vec_each(tile, &tiles)
-        add_variant(plan, analyze(scratch, plan->ir, plan->kernel, *tile));
+        if (!add_double_tile(plan, scratch, *tile) || tile->pieces == 1)
+            add_variant(plan, analyze(scratch, plan->ir, plan->kernel, *tile));
     add_variant(plan, general);
 }
 

@@ -45,8 +45,7 @@ if Path("/usr/include/hip/hip_runtime_api.h").exists():
 if Path("/dev/kfd").exists() or Path("/dev/nvidiactl").exists():
     config.available_features.add("gpu-driver")
 
-if " avx2 " in Path("/proc/cpuinfo").read_text(encoding="ascii"):
-    config.available_features.add("avx2")
+config.available_features |= {"avx2", "avx512vl"} & set(Path("/proc/cpuinfo").read_text(encoding="ascii").split())
 
 if nvcc := shutil.which("nvcc"):
     # NVIDIA's installer and conda lay the toolkit out differently.

@@ -3,9 +3,11 @@
 #include "ir/parts.h"
 #include "ir/passes.h"
 #include "support/tasks.h"
+#include "targets/x86/avx512.h"
 #include "targets/x86/fences.h"
 #include "targets/x86/image_table.h"
 #include "transforms/line_copies.h"
+#include "transforms/remainders.h"
 #include "transforms/slices.h"
 
 #include <string.h>
@@ -72,6 +74,8 @@ static const char *pipeline_for(unsigned opt_level) {
 static bool generate(const Target *target, Arena *arena, Diag *diag, Ir *ir, const ImageOptions *options, Bytes *code) {
     LLVMTargetMachineRef machine = create_machine(target->name, options->opt_level);
     ir_run_passes(ir, pipeline_for(options->opt_level), machine);
+    if (options->opt_level)
+        straighten_remainders(ir);
     if (options->opt_level && ((const Machine *)target->details)->vector_bits == 256) {
         slice_vectors(ir);
         fence_scheduler(ir);
@@ -122,7 +126,10 @@ static bool split_variants(const Target *target, Arena *arena, Diag *diag, Ir *i
 static bool compile(const Target *target, Arena *arena, Diag *diag, Program *program, const ImageOptions *options,
                     Image *image) {
     Ir *ir = &program->ir;
+    if (strcmp(target->name, "x86-64-v4") == 0)
+        use_avx512(ir);
     BuiltKernel *kernels = build_tiers(arena, program, target->details, options->choices, options->is_trial);
+    lower_avx512(ir);
     image->remarks = arena_array(arena, const char *, program->catalog.kernels.count);
     for (size_t i = 0; i < program->catalog.kernels.count; i++)
         image->remarks[i] = kernels[i].remark;

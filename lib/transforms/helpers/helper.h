@@ -8,7 +8,7 @@
     result name(__VA_ARGS__)
 
 #define each_lane(lane, lanes)                                                                                         \
-    for (uint32_t lane##_left = (lanes), lane; lane##_left && (lane = __builtin_ctz(lane##_left), 1);                  \
+    for (uint64_t lane##_left = (lanes), lane; lane##_left && (lane = __builtin_ctzll(lane##_left), 1);                \
          lane##_left &= lane##_left - 1)
 
 #endif

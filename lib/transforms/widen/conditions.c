@@ -20,7 +20,7 @@ static LLVMValueRef equal_lanes(Widener *w, LLVMValueRef base, LLVMValueRef othe
     Ir *ir = w->ir;
     LLVMValueRef lane = LLVMBuildSub(w->builder, other, base, "");
     LLVMValueRef is_there = LLVMBuildICmp(w->builder, LLVMIntULT, lane, ir_i32(ir, w->piece_lanes), "");
-    return LLVMBuildSelect(w->builder, is_there, LLVMBuildShl(w->builder, ir_i32(ir, 1), lane, ""), ir_i32(ir, 0), "");
+    return LLVMBuildSelect(w->builder, is_there, mask_of_lane(w, lane), constant_mask(w, 0), "");
 }
 
 static LLVMValueRef lanes_below(Widener *w, LLVMValueRef base, LLVMValueRef limit, bool is_signed, bool is_inclusive) {
@@ -31,8 +31,11 @@ static LLVMValueRef lanes_below(Widener *w, LLVMValueRef base, LLVMValueRef limi
     count = LLVMBuildAdd(builder, count, ir_i64(ir, is_inclusive), "");
     count = ir_intrinsic(ir, "llvm.smax", ir->i64, (LLVMValueRef[]){count, ir_i64(ir, 0)});
     count = ir_intrinsic(ir, "llvm.smin", ir->i64, (LLVMValueRef[]){count, ir_i64(ir, w->piece_lanes)});
-    return LLVMBuildTrunc(
-        builder, LLVMBuildNot(builder, LLVMBuildShl(builder, LLVMConstAllOnes(ir->i64), count, ""), ""), ir->i32, "");
+    LLVMValueRef lanes = LLVMBuildNot(builder, LLVMBuildShl(builder, LLVMConstAllOnes(ir->i64), count, ""), "");
+    if (w->piece_lanes < MAX_LANES)
+        return LLVMBuildTruncOrBitCast(builder, lanes, w->mask_type, "");
+    return LLVMBuildSelect(builder, LLVMBuildICmp(builder, LLVMIntEQ, count, ir_i64(ir, MAX_LANES), ""), all_lanes(w),
+                           lanes, "");
 }
 
 static LLVMValueRef compare_with_bases(Widener *w, LLVMValueRef compare) {
@@ -46,14 +49,13 @@ static LLVMValueRef compare_with_bases(Widener *w, LLVMValueRef compare) {
         return NULL;
     bool is_above = test == LLVMIntUGT || test == LLVMIntSGT, is_at_least = test == LLVMIntUGE || test == LLVMIntSGE;
     bool is_inclusive = is_above || test == LLVMIntULE || test == LLVMIntSLE;
-    LLVMValueRef mask = ir_i32(w->ir, 0);
+    LLVMValueRef mask = constant_mask(w, 0);
     for (unsigned piece = 0; piece < w->pieces; piece++) {
         LLVMValueRef base = LLVMBuildFreeze(w->builder, base_of(w, counter, piece), "");
         LLVMValueRef other = LLVMBuildFreeze(w->builder, base_of(w, limit, piece), "");
         LLVMValueRef lanes =
             is_equality ? equal_lanes(w, base, other) : lanes_below(w, base, other, test >= LLVMIntSGT, is_inclusive);
-        lanes = LLVMBuildShl(w->builder, lanes, ir_i32(w->ir, (uint64_t)piece * w->piece_lanes), "");
-        mask = LLVMBuildOr(w->builder, mask, lanes, "");
+        mask = LLVMBuildOr(w->builder, mask, move_to_piece(w, lanes, piece), "");
     }
     return test == LLVMIntNE || is_above || is_at_least ? LLVMBuildXor(w->builder, mask, all_lanes(w), "") : mask;
 }

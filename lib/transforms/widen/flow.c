@@ -10,7 +10,7 @@
 typedef struct Step {
     LLVMBasicBlockRef guard, body;
 
-    LLVMValueRef arrivals; /* An i32 variable. */
+    LLVMValueRef arrivals; /* A variable that holds a mask. */
     PhiVariables *phis;
     NodeVec deferred;  /* Later nodes at which lanes may be waiting when the gang gets here. */
     LLVMValueRef mask; /* While the node runs. */
@@ -122,7 +122,7 @@ static NodeVec copy_deferred(Layout *layout, const Node *node) {
 }
 
 static LLVMValueRef load_arrivals(Widener *w, const Step *step) {
-    return LLVMBuildLoad2(w->builder, w->ir->i32, step->arrivals, "lanes");
+    return LLVMBuildLoad2(w->builder, w->mask_type, step->arrivals, "lanes");
 }
 
 static void add_arrivals(Widener *w, const Step *step, LLVMValueRef mask) {
@@ -228,7 +228,7 @@ static void leave_node(Layout *layout, const Node *node) {
 }
 
 static void reset(Widener *w, const Step *step) {
-    LLVMBuildStore(w->builder, ir_i32(w->ir, 0), step->arrivals);
+    LLVMBuildStore(w->builder, constant_mask(w, 0), step->arrivals);
     forget_phis(w, step->phis);
 }
 
@@ -290,7 +290,7 @@ static void send_lane(Layout *layout, const Node *from, const Node *to, LLVMValu
     if (is_exit(layout, to))
         return;
     write_phis_of_lane(w, step_of(layout, to)->phis, from, lane, scalars);
-    add_arrivals(w, step_of(layout, to), LLVMBuildShl(w->builder, ir_i32(w->ir, 1), lane, ""));
+    add_arrivals(w, step_of(layout, to), mask_of_lane(w, lane));
 }
 
 static void widen_sparse(Layout *layout, const Node *node, unsigned end) {
@@ -312,7 +312,7 @@ static void release_stragglers(Layout *layout, const Node *header) {
     if (!limit || !can_run_sparsely(w, header->order, header->loop->end))
         return;
     LLVMBasicBlockRef together = ir_next_block(w->ir, "together"), alone = ir_next_block(w->ir, "stragglers");
-    LLVMValueRef count = ir_intrinsic(w->ir, "llvm.ctpop", w->ir->i32, &w->mask);
+    LLVMValueRef count = count_lanes(w, w->mask);
     LLVMBuildCondBr(w->builder, LLVMBuildICmp(w->builder, LLVMIntUGT, count, ir_i32(w->ir, limit), ""), together,
                     alone);
     LLVMPositionBuilderAtEnd(w->builder, alone);
@@ -413,7 +413,7 @@ void widen_flow(Widener *w) {
         if (is_exit(&layout, *node))
             continue;
         Step *step = step_of(&layout, *node);
-        step->arrivals = ir_transient_variable(ir, ir->i32, "arrivals");
+        step->arrivals = ir_transient_variable(ir, w->mask_type, "arrivals");
         step->phis = declare_phis(w, *node);
         reset(w, step);
     }

@@ -113,7 +113,7 @@ static Fields gather_in_line(const Gather *g, LLVMValueRef indices) {
 static void build_body(Gather g, LLVMValueRef function) {
     Widener *w = g.w;
     Ir *ir = w->ir;
-    LLVMValueRef mask = LLVMGetParam(function, PARAM_MASK);
+    LLVMValueRef mask = LLVMBuildTruncOrBitCast(w->builder, LLVMGetParam(function, PARAM_MASK), w->mask_type, "");
     g.indices = LLVMGetParam(function, PARAM_INDICES);
     g.base = g.base ? LLVMGetParam(function, PARAM_BASE) : NULL;
     redirect_inactive_lanes(&g, mask, unaligned(LLVMBuildLoad2(w->builder, vector_type(w, g.index), g.indices, "")));
@@ -134,7 +134,7 @@ static LLVMValueRef gather_function(const Gather *g) {
     const char *name =
         arena_printf(w->arena, "ocelot.gather.%ux%zu.%u.%s%lld", g->fields, 8 * ir_size_of(w->ir, g->element), w->width,
                      g->base ? "by" : "far", (long long)g->scale);
-    LLVMValueRef function = ir_declare(w->ir, name, g->base ? "vppip" : "vppi");
+    LLVMValueRef function = ir_declare(w->ir, name, g->base ? "vpplp" : "vppl");
     if (!LLVMIsDeclaration(function))
         return function;
     LLVMSetLinkage(function, LLVMInternalLinkage);
@@ -167,7 +167,7 @@ Fields gather_fields(Widener *w, Addresses addresses, LLVMTypeRef element, unsig
     if (in_line)
         return gather_in_line(&g, addresses.index);
     LLVMValueRef values = scratch(w, SCRATCH_LOADED);
-    ir_call(w->ir, gather_function(&g), (LLVMValueRef[]){values, g.indices, w->mask, g.base});
+    ir_call(w->ir, gather_function(&g), (LLVMValueRef[]){values, g.indices, long_mask(w, w->mask), g.base});
     Fields fields = {0};
     for (size_t i = 0; i < count; i++) {
         LLVMValueRef field = element_at(w, values, element, ir_i64(w->ir, i * w->width));

@@ -104,7 +104,8 @@ static LLVMValueRef build_test(Widener *w, LLVMValueRef condition, bool value, u
     if (is_guard(w, condition))
         return holds_in_gang(w, condition, value);
     if (wide_of(w, condition)->mask)
-        return LLVMBuildICmp(w->builder, LLVMIntEQ, mask_of(w, condition), value ? all_lanes(w) : ir_i32(w->ir, 0), "");
+        return LLVMBuildICmp(w->builder, LLVMIntEQ, mask_of(w, condition), value ? all_lanes(w) : constant_mask(w, 0),
+                             "");
     LLVMValueRef holds = ir_int(w->ir->i1, true);
     for (unsigned piece = 0; piece < w->pieces; piece++) {
         LLVMValueRef base = LLVMBuildFreeze(w->builder, base_of(w, condition, piece), "");

@@ -105,7 +105,7 @@ static void keep_result(const LaneLoop *loop, LLVMValueRef inst, LLVMValueRef re
 }
 
 void end_lane_loop(Widener *w, LLVMValueRef left) {
-    LLVMValueRef rest = both(w, left, LLVMBuildSub(w->builder, left, ir_i32(w->ir, 1), ""));
+    LLVMValueRef rest = both(w, left, LLVMBuildSub(w->builder, left, constant_mask(w, 1), ""));
     ir_while(w->ir, left, rest, is_any(w, rest));
 }
 

@@ -81,7 +81,7 @@ static LLVMValueRef load_reversed(const Access *access, LLVMTypeRef type, LLVMVa
 static LLVMValueRef load_piece(const Access *access, unsigned piece) {
     Widener *w = access->w;
     LLVMTypeRef type = LLVMVectorType(access->element, w->piece_lanes * access->fields);
-    if (is_contiguous(access) && has_masked_instructions(access) && !all_are_active(w)) {
+    if (is_contiguous(access) && has_masked_instructions(access) && !all_are_active(w) && !is_private(access)) {
         LLVMValueRef base = base_of(w, access->pointer, piece);
         LLVMValueRef args[] = {base, mask_to_vector(w, piece_mask(w, piece), w->piece_lanes), LLVMConstNull(type)};
         return call_masked(access, "llvm.masked.load", w->piece_lanes, base, args);

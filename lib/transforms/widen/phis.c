@@ -23,7 +23,7 @@ static Wide declare_slots(Widener *w, PhiVariables *all, LLVMValueRef phi) {
     Shape shape = shape_of(w->analysis, phi);
     LLVMTypeRef type = LLVMTypeOf(phi);
     if (shape.kind == SHAPE_VARYING && type == w->ir->i1)
-        return (Wide){.mask = add_slot(w, all, w->ir->i32)};
+        return (Wide){.mask = add_slot(w, all, w->mask_type)};
     if (shape.kind == SHAPE_VARYING || shape.check == CHECK_LANES)
         return (Wide){.vector = add_slot(w, all, vector_type(w, type))};
     Wide slots = {0};
@@ -95,7 +95,7 @@ void write_phis(Widener *w, const PhiVariables *phis, const Node *from, LLVMValu
 }
 
 void write_phis_of_lane(Widener *w, const PhiVariables *phis, const Node *from, LLVMValueRef lane, const Map *scalars) {
-    LLVMValueRef lanes = LLVMBuildShl(w->builder, ir_i32(w->ir, 1), lane, "");
+    LLVMValueRef lanes = mask_of_lane(w, lane);
     vec_each(variable, &phis->phis) {
         const Wide *slots = &variable->slots;
         LLVMValueRef value = map_get(scalars, ir_incoming(variable->phi, from->block));
@@ -103,7 +103,7 @@ void write_phis_of_lane(Widener *w, const PhiVariables *phis, const Node *from, 
             write_vector(w, slots->vector, splat(w, value, w->width), lanes);
         else
             write_mask(w, slots->mask,
-                       LLVMBuildSExt(w->builder, LLVMBuildFreeze(w->builder, value, ""), w->ir->i32, ""), lanes);
+                       LLVMBuildSExt(w->builder, LLVMBuildFreeze(w->builder, value, ""), w->mask_type, ""), lanes);
     }
 }
 
@@ -125,6 +125,6 @@ void forget_phis(Widener *w, const PhiVariables *phis) {
         LLVMBuildStore(w->builder, LLVMGetPoison(LLVMGetAllocatedType(*slot)), *slot);
     vec_each(variable, &phis->phis) {
         if (variable->slots.mask)
-            LLVMBuildStore(w->builder, ir_i32(w->ir, 0), variable->slots.mask);
+            LLVMBuildStore(w->builder, constant_mask(w, 0), variable->slots.mask);
     }
 }

@@ -20,8 +20,8 @@ static void scatter(const Access *access, LLVMValueRef values) {
                     (LLVMValueRef[]){values, pointers, mask_to_vector(w, w->mask, w->width)});
         return;
     }
-    LLVMValueRef args[] = {spill(w, SCRATCH_STORED, values), spill(w, SCRATCH_INDEX, addresses.index), w->mask,
-                           addresses.base, ir_i64(w->ir, (uint64_t)addresses.scale)};
+    LLVMValueRef args[] = {spill(w, SCRATCH_STORED, values), spill(w, SCRATCH_INDEX, addresses.index),
+                           long_mask(w, w->mask), addresses.base, ir_i64(w->ir, (uint64_t)addresses.scale)};
     call_sized_helper(access, addresses.base ? "scatter" : "scatter_far", args);
 }
 
@@ -39,7 +39,7 @@ static void store_masked(const Access *access, LLVMValueRef values) {
         LLVMValueRef base = base_of(w, access->pointer, piece), mask = piece_mask(w, piece);
         if (spilled) {
             LLVMValueRef source = field_address(w->ir, spilled, access->size * w->piece_lanes * piece);
-            call_sized_helper(access, "store", (LLVMValueRef[]){source, base, mask});
+            call_sized_helper(access, "store", (LLVMValueRef[]){source, base, long_mask(w, mask)});
         } else {
             LLVMValueRef args[] = {take_piece(w, values, piece), base, mask_to_vector(w, mask, w->piece_lanes)};
             call_masked(access, "llvm.masked.store", w->piece_lanes, base, args);
@@ -63,8 +63,6 @@ static void store_contiguous(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
     if (all_are_active(w)) {
         store_whole(access, values);
-    } else if (has_masked_instructions(access)) {
-        store_masked(access, values);
     } else if (is_private(access) && access->fields == 1) {
         store_blended(access, values);
     } else {
@@ -105,9 +103,7 @@ static void store_vector(const Access *access, LLVMValueRef values) {
 
 /* Of lanes that store to one address the last wins, as it does in a scatter and in the thread tier. */
 static void store_last_lane(Widener *w, LLVMValueRef store, LLVMValueRef lanes, unsigned piece) {
-    Ir *ir = w->ir;
-    LLVMValueRef above = ir_intrinsic(ir, "llvm.ctlz", ir->i32, (LLVMValueRef[]){lanes, ir_int(ir->i1, true)});
-    LLVMValueRef last = LLVMBuildSub(w->builder, ir_i32(ir, MAX_LANES - 1 + piece * w->piece_lanes), above, "");
+    LLVMValueRef last = LLVMBuildAdd(w->builder, last_lane(w, lanes), ir_i32(w->ir, piece * w->piece_lanes), "");
     LLVMValueRef value = value_in_lane(w, LLVMGetOperand(store, 0), last), copy = plain_copy(w, store);
     LLVMSetOperand(copy, 0, value);
     LLVMSetOperand(copy, 1, base_of(w, LLVMGetOperand(store, 1), piece));

@@ -93,9 +93,9 @@ LLVMValueRef mask_of(Widener *w, LLVMValueRef condition) {
     const Wide *wide = wide_of(w, condition);
     if (wide->mask)
         return wide->mask;
-    LLVMValueRef none = ir_i32(w->ir, 0), mask = none;
+    LLVMValueRef none = constant_mask(w, 0), mask = none;
     for (unsigned piece = 0; piece < w->pieces; piece++) {
-        LLVMValueRef lanes = ir_i32(w->ir, ((1ULL << w->piece_lanes) - 1) << piece * w->piece_lanes);
+        LLVMValueRef lanes = move_to_piece(w, low_lanes(w, w->piece_lanes), piece);
         LLVMValueRef is_true = LLVMBuildFreeze(w->builder, wide->bases[piece], "");
         mask = LLVMBuildOr(w->builder, mask, LLVMBuildSelect(w->builder, is_true, lanes, none, ""), "");
     }
@@ -141,7 +141,7 @@ static LLVMValueRef guessed_lane(Widener *w, LLVMValueRef value, LLVMValueRef la
 static LLVMValueRef find_in_lane(Widener *w, LLVMValueRef value, LLVMValueRef lane, unsigned *budget) {
     const Wide *wide = wide_of(w, value);
     if (wide->mask)
-        return LLVMBuildTrunc(w->builder, LLVMBuildLShr(w->builder, wide->mask, lane, ""), w->ir->i1, "");
+        return is_any(w, both(w, wide->mask, mask_of_lane(w, lane)));
     if (wide->vector)
         return vector_lane(w, value, lane);
     if (!shape_of(w->analysis, value).guessed)
@@ -169,7 +169,7 @@ static void check_lanes(Widener *w, LLVMValueRef inst, Wide *wide) {
     LLVMValueRef stride = ir_int(type, (uint64_t)shape_of(w->analysis, inst).stride);
     for (unsigned piece = 0; piece < w->pieces; piece++) {
         LLVMValueRef lanes =
-            LLVMBuildOr(w->builder, piece_mask(w, piece), ir_i32(ir, 1ULL << (w->piece_lanes - 1)), "");
+            LLVMBuildOr(w->builder, piece_mask(w, piece), constant_mask(w, 1ULL << (w->piece_lanes - 1)), "");
         LLVMValueRef lane = first_lane(w, lanes);
         LLVMValueRef value = LLVMBuildExtractElement(w->builder, take_piece(w, wide->vector, piece), lane, "");
         LLVMValueRef distance =

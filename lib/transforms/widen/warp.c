@@ -86,7 +86,7 @@ static void widen_barrier(Widener *w, LLVMValueRef call) {
     LLVMValueRef votes = ir_i32(ir, 0);
     bool counts = marker_of(call) == MARKER_BARRIER_COUNT;
     if (counts)
-        votes = ir_intrinsic(ir, "llvm.ctpop", ir->i32, (LLVMValueRef[]){true_lanes(w, LLVMGetOperand(call, 3))});
+        votes = count_lanes(w, true_lanes(w, LLVMGetOperand(call, 3)));
     if (w->tier == OCELOT_TIER_WARP) {
         LLVMValueRef lane = first_lane(w, w->mask);
         LLVMValueRef id = value_in_lane(w, LLVMGetOperand(call, 0), lane),

@@ -62,6 +62,7 @@ GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier
         .width = gang_width(form),
         .piece_lanes = form.piece_lanes,
         .pieces = form.pieces,
+        .mask_type = gang_width(form) == MAX_LANES ? ir->i64 : ir->i32,
         .favours_speed = favours_speed,
         .choices = choices,
         .code.function = begin_function(ir, kernel, suffix, "ipppppi"),

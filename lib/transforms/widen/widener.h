@@ -1,6 +1,7 @@
 /* The state that the parts of widen() share.
  *
- * - A mask is an i32 with a bit for each lane. Code runs only while its mask is not zero.
+ * - A mask is an i32, or for 64 lanes an i64, with a bit for each lane. A lane's number is an i32.
+ * - Code runs only while its mask is not zero.
  * - What an inactive lane holds is arbitrary, even poison; it must reach no branch, address or divisor.
  * - A vector of pointers is a vector of i64. */
 #ifndef OCELOT_TRANSFORMS_WIDEN_WIDENER_H
@@ -11,7 +12,7 @@
 #include "transforms/context.h"
 #include "transforms/widen.h"
 
-enum { MAX_LANES = 32, MAX_FIELDS = 4 };
+enum { MAX_LANES = 64, MAX_FIELDS = 4 };
 
 /* A scalar value, widened. */
 typedef struct Wide {
@@ -41,6 +42,7 @@ typedef struct Widener {
     bool favours_speed;
     Choices choices;
     unsigned unrolled;
+    LLVMTypeRef mask_type;
     LLVMValueRef mask;
     /* A scope is straight code. A side scope branches off the main one, and may use what that has built. */
     unsigned scope, main_scope, scope_count;
@@ -51,6 +53,8 @@ static inline LLVMValueRef gang_param(const Widener *w, GangParam param) {
 }
 
 /* masks.c */
+LLVMValueRef constant_mask(const Widener *w, uint64_t lanes);
+LLVMValueRef low_lanes(const Widener *w, unsigned count);
 LLVMValueRef all_lanes(const Widener *w);
 bool all_are_active(const Widener *w);
 /* Bitwise, for masks and for i1; a constant operand folds away. */
@@ -58,7 +62,14 @@ LLVMValueRef both(Widener *w, LLVMValueRef a, LLVMValueRef b);
 LLVMValueRef is_any(Widener *w, LLVMValueRef mask);
 LLVMValueRef is_all(Widener *w, LLVMValueRef mask);
 LLVMValueRef piece_mask(Widener *w, unsigned piece);
+/* The inverse of piece_mask(). */
+LLVMValueRef move_to_piece(Widener *w, LLVMValueRef mask, unsigned piece);
+LLVMValueRef mask_of_lane(Widener *w, LLVMValueRef lane);
+LLVMValueRef count_lanes(Widener *w, LLVMValueRef mask);
 LLVMValueRef first_lane(Widener *w, LLVMValueRef mask);
+LLVMValueRef last_lane(Widener *w, LLVMValueRef mask);
+/* As helper functions take it. */
+LLVMValueRef long_mask(Widener *w, LLVMValueRef mask);
 LLVMValueRef mask_to_vector(Widener *w, LLVMValueRef mask, unsigned lanes);
 LLVMValueRef vector_to_mask(Widener *w, LLVMValueRef vector);
 /* `active` in the lanes of the mask, `others` in the rest. */

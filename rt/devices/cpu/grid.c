@@ -84,7 +84,12 @@ static Block *prepare_block(const Share *share, size_t index) {
     return block;
 }
 
-static void clear_reserved_shared(const Block *block) {
+/* A masked load is very slow each time that its idle lanes lie in a page which nothing has touched, so the pages on
+ * both sides are touched here. */
+static void prepare_window(const Block *block) {
+    const volatile char *shared = block->abi.shared;
+    (void)shared[-1];
+    (void)shared[block->abi.total_shared_bytes + PAGE_BYTES - 1];
     if (block->kernel->info->uses_reserved_shared)
         memset(block->abi.shared + OCELOT_RESERVED_SHARED_OFFSET, 0, OCELOT_RESERVED_SHARED_BYTES);
 }
@@ -100,7 +105,7 @@ static void run_straight_through(void *data) {
     ocelot_rt_thread = &thread;
     for (uint64_t count; (count = claim_many(share, abi->ctaid));)
         for (; count && !share->device->failure; count--, step_to_next_block(abi, block->variant->walks_columns)) {
-            clear_reserved_shared(block);
+            prepare_window(block);
             if (is_vector) {
                 entry(&thread);
                 continue;
@@ -154,7 +159,7 @@ static bool admit_cluster(const Share *share, Residents *residents) {
             block->cluster = cluster;
             block->abi.shared = cluster->windows + rank * OCELOT_SHARED_WINDOW_BYTES;
         }
-        clear_reserved_shared(block);
+        prepare_window(block);
         fibers_begin(block);
     }
     return true;

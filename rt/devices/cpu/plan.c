@@ -28,7 +28,7 @@ const OcelotVariant *choose_variant(const OcelotCpuKernel *kernel, const uint32_
 }
 
 static uint32_t low_lanes(size_t count) {
-    return (uint32_t)((1ULL << count) - 1);
+    return count < OCELOT_WARP_SIZE ? (1U << count) - 1 : UINT32_MAX;
 }
 
 static void cut_rows(Plan *plan, struct Cut cut) {

@@ -1,5 +1,6 @@
 // Arithmetic in every format and rounding mode is bit-exact, and the approximations keep the ISA's bounds.
 // RUN: %check_oracles
+// RUN: %if avx512vl %{ env TARGET=x86-64-v3 %check_oracles %}
 #include "floats.h"
 
 #define MODES ".rn", ".rz", ".rm", ".rp"
