@@ -240,7 +240,9 @@ void convert_constant(Parser *p, PtxOperand *constant, const PtxType *type) {
     bool is_integer = constant->kind == PTX_OPERAND_INTEGER;
     bool holds_float = type == ptx_type("f32") || type == ptx_type("f64") ||
                        (type->kind == PTX_BITS && (type->bits == 32 || type->bits == 64));
-    if (is_integer ? type->kind == PTX_FLOAT : !holds_float)
+    if (!is_integer && type->kind == PTX_BITS && !holds_float)
+        parse_error(p, constant->loc, "a float constant is not supported in '.%s'", type->name);
+    else if (is_integer ? type->kind == PTX_FLOAT : !holds_float)
         parse_error(p, constant->loc, "%s constant cannot have type '.%s'", is_integer ? "an integer" : "a float",
                     type->name);
     else if (type->kind == PTX_PREDICATE)

@@ -140,8 +140,8 @@ static bool split(Parser *p, PtxMnemonic *mnemonic, const char *text, const char
     char *rest = text[strlen(opcode)] ? arena_strdup(p->arena, text + strlen(opcode) + 1) : NULL;
     while (rest && mnemonic->modifier_count < PTX_MAX_MODIFIERS) {
         const char *word = strsep(&rest, ".");
-        /* ptxas lets this one be repeated. */
-        if (strcmp(word, "sync") != 0 || !rest || !has_opcode(rest, word))
+        /* ptxas lets these be repeated. */
+        if (ptx_word_index("sync|uni", word) < 0 || !rest || !has_opcode(rest, word))
             mnemonic->modifiers[mnemonic->modifier_count++] = word;
     }
     return !rest;

@@ -120,7 +120,7 @@ section_term: INTEGER | NAME | WORD;
 /* Variables */
 
 linkage: %empty { $$ = PTX_INTERNAL; } | LINKAGE;
-variables: linkage SPACE { begin_specifiers(p, $1, @2, $2); } bank specifiers declarators;
+variables: linkage SPACE { begin_specifiers(p, $1, @2, $2); } bank specifiers optional_declarators;
 bank: %empty | '[' INTEGER ']';
 specifiers: specifier | specifiers specifier;
 specifier: modifier { add_specifier(p, @1, $1); } | ALIGN INTEGER { set_alignment(p, $2); } | attributes;
@@ -128,6 +128,7 @@ attributes: ATTRIBUTE '(' attribute_list ')';
 attribute_list: attribute | attribute_list ',' attribute;
 attribute: WORD { add_attributes(p, @1, $1, false); } | WORD '(' list ')' { add_attributes(p, @1, $1, true); };
 
+optional_declarators: %empty | declarators;
 declarators: declarator | declarators ',' declarator;
 declarator:
     NAME dimensions initializer { declare_variable(p, @1, $1, $2, $3); }

@@ -124,12 +124,16 @@ int ptx_yylex(YYSTYPE *value, Loc *loc, void *scanner) {
 }
 
 void parse_text(Parser *p, Bytes text) {
+    /* Flex writes to its input, which must end with two NULs. */
+    Arena scratch = {0};
+    char *copy = arena_alloc(&scratch, text.size + 2, 1);
     yyscan_t scanner;
-    if (yylex_init_extra(p, &scanner) != 0) {
+    if (yylex_init_extra(p, &scanner) == 0) {
+        yy_scan_buffer(memcpy(copy, text.data, text.size), text.size + 2, scanner);
+        ptx_yyparse(scanner, p);
+        yylex_destroy(scanner);
+    } else {
         parse_error(p, NO_LOC, "out of memory");
-        return;
     }
-    yy_scan_bytes(text.data, (int)text.size, scanner);
-    ptx_yyparse(scanner, p);
-    yylex_destroy(scanner);
+    arena_free(&scratch);
 }

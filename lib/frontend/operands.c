@@ -14,6 +14,7 @@ typedef struct Rule {
     const PtxType *type;
     char count; /* 'v', 'n' or NUL. */
     bool may_be_paired, is_optional, is_present;
+    bool is_piece; /* Of a packed value. */
 } Rule;
 
 static bool has_prefix(const Rule *rule, char prefix) {
@@ -35,10 +36,9 @@ static Rule read_rule(const char *text, const PtxMnemonic *mnemonic) {
     memcpy(rule.name, text, length);
     rule.type = type_of_rule(rule.name, mnemonic);
     text += length;
-    if (*text == '*') {
+    if (*text == '*')
         rule.count = text[1];
-        text += 2;
-    }
+    text += strspn(text, "*vn");
     rule.may_be_paired = *text == '|';
     if (*text == '?' && isalpha(text[1]))
         rule.is_present = ptx_has_modifier(mnemonic, text + 1);
@@ -70,8 +70,10 @@ static void check_register(Parser *p, PtxOperand *operand, const Rule *rule) {
     else if (!fits(symbol->type, operand->type, has_prefix(rule, '+') || is_special))
         parse_error(p, operand->loc, "'%s' has type '.%s', but '.%s' is needed here", operand->name, symbol->type->name,
                     operand->type->name);
-    else if (operand->items.count || (operand->value && (has_prefix(rule, '=') || !ptx_is_integer(operand->type))))
+    else if (operand->items.count || (operand->value && has_prefix(rule, '=')))
         parse_error(p, operand->loc, "this register cannot have an offset or an index");
+    else if (operand->value && !ptx_is_integer(operand->type))
+        parse_error(p, operand->loc, "an offset on a '.%s' operand is not supported", operand->type->name);
 }
 
 /* Turns `array[3]` into an offset, and leaves the register of `array[r + 3]` as the only item. */
@@ -130,7 +132,8 @@ static void check_scalar(Parser *p, PtxOperand *operand, const Rule *rule) {
         convert_constant(p, operand, rule->type);
     else if (has_prefix(rule, '#'))
         parse_error(p, operand->loc, "expected a constant");
-    else if (operand->kind == PTX_OPERAND_SINK && (is_written || (rule->count == 'v' && has_prefix(rule, '+'))))
+    else if (operand->kind == PTX_OPERAND_SINK &&
+             (is_written || rule->is_piece || (rule->count == 'v' && has_prefix(rule, '+'))))
         return;
     else if (operand->kind != PTX_OPERAND_NAME)
         parse_error(p, operand->loc, is_written ? "expected a register" : "expected a register or a constant");
@@ -148,8 +151,32 @@ static void check_packed(Parser *p, PtxOperand *vector, Rule rule) {
     }
     vector->type = rule.type;
     rule.type = ptx_sized_type(PTX_BITS, rule.type->bits / (unsigned)count);
+    rule.is_piece = true;
     vec_each(item, &vector->items)
         check_scalar(p, *item, &rule);
+}
+
+static bool is_register_of(Parser *p, PtxOperand *operand, unsigned bits) {
+    return resolve_name(p, operand) && operand->kind == PTX_OPERAND_NAME &&
+           operand->symbol->kind == PTX_SYMBOL_REGISTER && operand->symbol->type->bits == bits;
+}
+
+/* To ptxas, one register of bits makes the whole vector one of bits. The ISA says nothing of a constant there. */
+static void check_elements(Parser *p, PtxOperand *vector, const Rule *rule) {
+    const PtxType *type = rule->type;
+    Rule as_bits = *rule;
+    vec_each(item, &vector->items)
+        if (is_register_of(p, *item, type->bits) && (*item)->symbol->type->kind == PTX_BITS)
+            as_bits.type = (*item)->symbol->type;
+    vec_each(item, &vector->items) {
+        if (as_bits.type != type && is_constant(*item) &&
+            ((*item)->kind == PTX_OPERAND_INTEGER) == (type->kind == PTX_FLOAT)) {
+            parse_error(p, (*item)->loc, "such a constant is not supported in a vector of '.%s'", type->name);
+            continue;
+        }
+        check_scalar(p, *item, is_register_of(p, *item, type->bits) && !(*item)->value ? &as_bits : rule);
+        (*item)->type = type;
+    }
 }
 
 /* Whatever may be a vector becomes one, even if it has one element. Nothing else stays one, unless it is packed. */
@@ -177,8 +204,7 @@ static void check_value(Parser *p, PtxOperand *operand, const Rule *rule, unsign
         parse_error(p, operand->loc, "expected %u value%s, not %zu", vector_length, vector_length == 1 ? "" : "s",
                     operand->items.count);
     operand->type = rule->type;
-    vec_each(item, &operand->items)
-        check_scalar(p, *item, rule);
+    check_elements(p, operand, rule);
 }
 
 void check_typed_operand(Parser *p, PtxOperand *operand, const char *rule, const PtxType *type) {
