@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include "support/suggest.h"
+#include "support/words.h"
 
 const Option help_option = {"-h --help", NULL, "show this help"};
 const Option version_option = {"--version", NULL, "show the version"};
@@ -122,7 +123,7 @@ bool read_command_line(Arena *arena, Diag *diag, const Command *command, char **
     Reader reader = {arena, diag, command, list_options(arena, command), words, line};
     if (command->operands == OPERANDS_EVERYTHING) {
         find_questions(&reader);
-        line->operands = process_arguments(arena, words);
+        line->operands = words_expand(arena, words);
     } else {
         read_own_words(&reader);
     }

@@ -47,7 +47,8 @@ static void check_options(Diag *diag, const Options *options) {
         diag_error(diag, NO_LOC, "no output file; name one with -o");
     else if (are_same(options->input, options->output) || are_same(options->input, options->header))
         diag_error(diag, NO_LOC, "'%s' is both the input and an output", options->input);
-    else if (are_same(options->output, options->header))
+    else if (are_same(options->output, options->header) ||
+             (options->header && strcmp(options->output, options->header) == 0))
         diag_error(diag, NO_LOC, "'%s' is both the output and the header", options->output);
     else if (options->compile.emit == EMIT_IMAGE && !is_one_gpu(&options->compile.targets))
         diag_error(diag, NO_LOC, "--emit=image needs one GPU target");

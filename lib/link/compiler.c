@@ -3,9 +3,9 @@
 #include "link/link.h"
 #include "support/text.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 typedef struct Command {
     const char *compiler, *output;
@@ -111,6 +111,11 @@ static ExitStatus run_compiler(Arena *arena, Diag *diag, const char *prefix, con
     return is_refused ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
 }
 
+static ExitStatus cannot_write(Diag *diag, const char *output) {
+    diag_error(diag, NO_LOC, "cannot write '%s': %m", output);
+    return EXIT_BAD_INPUT;
+}
+
 /* lld deletes the old file before it applies relocations, which can still fail. A dependency file must name the real
  * output, though. */
 static ExitStatus link_through_draft(Arena *arena, Diag *diag, const char *prefix, const Command *command) {
@@ -125,13 +130,13 @@ static ExitStatus link_through_draft(Arena *arena, Diag *diag, const char *prefi
     const char *name = basename(draft.path);
     Janitor janitor = {arena_printf(arena, "%.*s.", (int)(name - draft.path), draft.path), name,
                        .waits_for_children = true};
+    if (access(janitor.folder, W_OK) != 0)
+        return cannot_write(diag, command->output);
     janitor_start(&janitor);
     ExitStatus status = run_compiler(arena, diag, prefix, command, draft.path);
     /* Asked only for its version, the linker writes nothing. */
-    if (status == EXIT_DONE && rename(draft.path, draft.final_path) != 0 && errno != ENOENT) {
-        diag_error(diag, NO_LOC, "cannot write '%s': %m", command->output);
-        status = EXIT_BAD_INPUT;
-    }
+    if (status == EXIT_DONE && access(draft.path, F_OK) == 0 && rename(draft.path, draft.final_path) != 0)
+        status = cannot_write(diag, command->output);
     janitor_finish(&janitor);
     return status;
 }

@@ -9,6 +9,7 @@
 #include "link/libraries.h"
 #include "link/members.h"
 #include "support/text.h"
+#include "support/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -173,9 +174,8 @@ static bool link_plain(Link *link, bool is_final) {
 
 ExitStatus link_program(Arena *arena, Diag *diag, const char *prefix, const StringVec *arguments) {
     Link link = {.arena = arena, .diag = diag, .options = {.opt_level = DEFAULT_OPT_LEVEL, .lenient = true}};
-    const char *flags = getenv(LINK_FLAGS_VARIABLE);
-    StringVec words =
-        text_split(arena, arena_printf(arena, "--targets=" DEFAULT_TARGETS " %s", flags ? flags : ""), " ");
+    StringVec words = words_unquote(
+        arena, arena_printf(arena, "--targets=" DEFAULT_TARGETS " %s", getenv(LINK_FLAGS_VARIABLE) ?: ""));
     strings_append(arena, &words, arguments);
     read_words(&link, &words);
     if (diag->errors)

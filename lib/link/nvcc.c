@@ -4,6 +4,7 @@
 #include "link/arguments.h"
 #include "link/link.h"
 #include "support/text.h"
+#include "support/words.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,8 +93,7 @@ int run_nvcc(Arena *arena, Diag *diag, const char *prefix, const StringVec *argu
         return EXIT_BAD_INPUT;
     }
 
-    const char *flags = getenv(LINK_FLAGS_VARIABLE);
-    Invocation invocation = {.links = true, .link_flags = text_split(arena, flags ? flags : "", " ")};
+    Invocation invocation = {.links = true, .link_flags = words_unquote(arena, getenv(LINK_FLAGS_VARIABLE) ?: "")};
     vec_push(arena, &invocation.words, nvcc);
     ArgumentVec list = {0};
     if (read_arguments(arena, diag, &words, &list))
@@ -104,7 +104,7 @@ int run_nvcc(Arena *arena, Diag *diag, const char *prefix, const StringVec *argu
     if (diag->errors)
         return EXIT_BAD_USAGE;
     add_own_options(arena, prefix, &invocation);
-    setenv(LINK_FLAGS_VARIABLE, text_join(arena, &invocation.link_flags, " "), true);
+    setenv(LINK_FLAGS_VARIABLE, words_quote(arena, &invocation.link_flags), true);
     int status = process_run(arena, diag, &invocation.words, NULL);
     return status < 0 ? EXIT_BAD_INPUT : status;
 }

@@ -30,18 +30,33 @@ typedef struct Piece {
 
 typedef Vec(Piece) PieceVec;
 
-/* The map's lines read "ADDRESS LOAD-ADDRESS SIZE ALIGNMENT FILE:(SECTION)". */
+/* The map's lines read "ADDRESS LOAD-ADDRESS SIZE ALIGNMENT FILE:(SECTION)". `end` is where the file's name ends. */
+static bool read_piece(Arena *arena, const char *line, const char *end, Piece *piece) {
+    uint64_t numbers[4];
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        char *rest;
+        numbers[i] = strtoull(line, &rest, 16);
+        if (rest == line || *rest != ' ' || rest >= end)
+            return false;
+        line = rest;
+    }
+    line += strspn(line, " ");
+    *piece = (Piece){arena_copy(arena, line, (size_t)(end - line)), numbers[0], numbers[2]};
+    return true;
+}
+
+/* A name may hold newlines, so its line may start before the last of them. */
 static PieceVec find_pieces(Arena *arena, Bytes map, const char *section) {
     const char *ending = arena_printf(arena, ":(%s)\n", section);
     PieceVec pieces = {0};
     for (const char *end = map.data; (end = strstr(end, ending)); end++) {
-        char *field = memrchr(map.data, '\n', (size_t)(end - map.data));
-        uint64_t numbers[4] = {0};
-        for (size_t i = 0; field && i < COUNT_OF(numbers); i++)
-            numbers[i] = strtoull(field, &field, 16);
-        const char *file = field ? field + strspn(field, " ") : end;
-        if (file < end)
-            vec_push(arena, &pieces, (Piece){arena_copy(arena, file, (size_t)(end - file)), numbers[0], numbers[2]});
+        Piece piece;
+        const char *line = end;
+        do
+            line = memrchr(map.data, '\n', (size_t)(line - map.data));
+        while (line && !read_piece(arena, line, end, &piece));
+        if (line)
+            vec_push(arena, &pieces, piece);
     }
     return pieces;
 }

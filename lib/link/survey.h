@@ -7,10 +7,9 @@
 #include "fatbin/nvidia.h"
 #include "object/object.h"
 
-/* Where -rdc objects keep their device code, and the symbols by which they register it. */
+/* The symbols by which -rdc objects register their device code. */
 #define REGISTER_PREFIX "__cudaRegisterLinkedBinary"
 #define WRAPPER_PREFIX "__fatbinwrap"
-/* Where other objects keep theirs. */
 
 typedef Vec(Unit) UnitVec;
 

@@ -1,5 +1,6 @@
 #include "support/arena.h"
 
+#include <errno.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +22,7 @@ struct ArenaChunk {
 
 static _Noreturn void out_of_memory(void) {
     fputs("ocelot: out of memory\n", stderr);
+    errno = ENOMEM;
     abort();
 }
 

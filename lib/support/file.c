@@ -12,6 +12,9 @@
 /* There must be a limit, since a device such as /dev/zero never ends. */
 enum { FIRST_READ_BYTES = 4096, MEBIBYTE = 1 << 20, MAX_FILE_BYTES = 2000 * MEBIBYTE };
 
+/* How much of a file's name its draft keeps. lld adds an ending of its own to that. */
+enum { DRAFT_STEM_BYTES = NAME_MAX / 2 };
+
 static bool is_standard_stream(const char *path) {
     return strcmp(path, "-") == 0;
 }
@@ -118,7 +121,9 @@ Draft file_plan_draft(Arena *arena, const char *path) {
         return (Draft){0};
     char resolved[PATH_MAX];
     const char *final_path = realpath(path, resolved) ? arena_strdup(arena, resolved) : path;
-    return (Draft){arena_printf(arena, "%s.%08x.tmp", final_path, arc4random()), final_path};
+    const char *name = basename(final_path);
+    int length = (int)(name - final_path + min_size(strlen(name), DRAFT_STEM_BYTES));
+    return (Draft){arena_printf(arena, "%.*s.%08x.tmp", length, final_path, arc4random()), final_path};
 }
 
 /* Returns the file that could not be written, or NULL. */

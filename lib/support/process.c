@@ -1,12 +1,13 @@
 #include "support/process.h"
 
 #include "support/text.h"
+#include "support/words.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
 #include <limits.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,7 +16,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { LONG_COMMAND_BYTES = 64 * 1024, MAX_RESPONSE_FILES = 1000 };
+enum { LONG_COMMAND_BYTES = 64 * 1024 };
 
 /* `files` is NULL, or has its input and a file that it inherits. Returns -1 after reporting why there is no process. */
 static pid_t start(Arena *arena, Diag *diag, const StringVec *command, const char *log, const int files[2]) {
@@ -59,23 +60,8 @@ int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *
     return child < 0 ? -1 : wait_for(diag, child, command->items[0]);
 }
 
-static const char *quote(Arena *arena, const char *word) {
-    char *quoted = arena_alloc(arena, 2 * strlen(word) + sizeof "\"\"", 1), *end = quoted;
-    *end++ = '"';
-    for (; *word; word++) {
-        if (*word == '"' || *word == '\\')
-            *end++ = '\\';
-        *end++ = *word;
-    }
-    *end = '"';
-    return quoted;
-}
-
 static Bytes response_text(Arena *arena, const StringVec *command) {
-    StringVec words = {0};
-    for (size_t i = 1; i < command->count; i++)
-        vec_push(arena, &words, quote(arena, command->items[i]));
-    return text_bytes(text_join(arena, &words, "\n"));
+    return text_bytes(words_quote(arena, &(StringVec){.items = command->items + 1, .count = command->count - 1}));
 }
 
 /* It reads two response files. The first is a pipe, which stays empty and holds it up until the second is written. */
@@ -116,45 +102,18 @@ int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec
     return process_run(arena, diag, &short_command, log);
 }
 
-/* Removes the quotes and backslashes of the first word in place, as gcc reads them, and returns what follows it. */
-static char *unquote_word(char *text) {
-    char *end = text, closing = '\0';
-    for (; *text && (closing || !isspace((unsigned char)*text)); text++) {
-        if (*text == '\\' && text[1])
-            *end++ = *++text;
-        else if (*text == closing)
-            closing = '\0';
-        else if (!closing && (*text == '"' || *text == '\''))
-            closing = *text;
-        else
-            *end++ = *text;
-    }
-    text += *text != '\0';
-    *end = '\0';
-    return text;
-}
-
-/* `budget` ends files that name each other. */
-static void add_argument(Arena *arena, StringVec *arguments, const char *argument, unsigned *budget) {
-    Bytes contents;
-    if (argument[0] != '@' || *budget == 0 || !file_try_read(arena, argument + 1, &contents)) {
-        vec_push(arena, arguments, argument);
+static void exit_if_out_of_memory(int signal) {
+    static const char message[] = "error: the input needs more memory than this process may have\n";
+    if (errno != ENOMEM) {
+        raise(signal);
         return;
     }
-    --*budget;
-    for (char *text = arena_strdup(arena, contents.data); *(text += strspn(text, " \t\n\v\f\r"));) {
-        const char *word = text;
-        text = unquote_word(text);
-        add_argument(arena, arguments, word, budget);
-    }
+    file_write_rest(STDERR_FILENO, (Bytes){message, sizeof message - 1});
+    _exit(EXIT_BAD_INPUT);
 }
 
-StringVec process_arguments(Arena *arena, char **words) {
-    StringVec arguments = {0};
-    unsigned budget = MAX_RESPONSE_FILES;
-    for (; *words; words++)
-        add_argument(arena, &arguments, *words, &budget);
-    return arguments;
+void process_fail_when_out_of_memory(void) {
+    sigaction(SIGABRT, &(struct sigaction){.sa_handler = exit_if_out_of_memory, .sa_flags = SA_RESETHAND}, NULL);
 }
 
 const char *process_find(Arena *arena, const char *name) {

@@ -29,8 +29,8 @@ typedef struct Standby {
 Standby process_stand_by(Arena *arena, const char *program);
 bool process_resume(Arena *arena, Standby *standby, const StringVec *command);
 
-/* The words up to NULL, with each @FILE replaced by those in that file. */
-StringVec process_arguments(Arena *arena, char **words);
+/* For a tool's main(). LLVM and the arenas abort when memory runs out; the tool then exits with EXIT_BAD_INPUT. */
+void process_fail_when_out_of_memory(void);
 
 /* The first program of that name in PATH that is not the running one, or NULL. */
 const char *process_find(Arena *arena, const char *name);

@@ -1,0 +1,74 @@
+#include "support/words.h"
+
+#include "support/file.h"
+#include "support/text.h"
+
+#include <ctype.h>
+#include <string.h>
+
+enum { MAX_RESPONSE_FILES = 1000 };
+
+static const char *quote(Arena *arena, const char *word) {
+    char *quoted = arena_alloc(arena, 2 * strlen(word) + sizeof "\"\"", 1), *end = quoted;
+    *end++ = '"';
+    for (; *word; word++) {
+        if (*word == '"' || *word == '\\')
+            *end++ = '\\';
+        *end++ = *word;
+    }
+    *end = '"';
+    return quoted;
+}
+
+const char *words_quote(Arena *arena, const StringVec *words) {
+    StringVec quoted = {0};
+    vec_each(word, words)
+        vec_push(arena, &quoted, quote(arena, *word));
+    return text_join(arena, &quoted, "\n");
+}
+
+/* Removes the quotes and backslashes of the first word in place, and returns what follows it. */
+static char *unquote_word(char *text) {
+    char *end = text, closing = '\0';
+    for (; *text && (closing || !isspace((unsigned char)*text)); text++) {
+        if (*text == '\\' && text[1])
+            *end++ = *++text;
+        else if (*text == closing)
+            closing = '\0';
+        else if (!closing && (*text == '"' || *text == '\''))
+            closing = *text;
+        else
+            *end++ = *text;
+    }
+    text += *text != '\0';
+    *end = '\0';
+    return text;
+}
+
+StringVec words_unquote(Arena *arena, const char *text) {
+    StringVec words = {0};
+    for (char *rest = arena_strdup(arena, text); *(rest += strspn(rest, " \t\n\v\f\r")); rest = unquote_word(rest))
+        vec_push(arena, &words, rest);
+    return words;
+}
+
+/* `budget` ends files that name each other. */
+static void expand(Arena *arena, StringVec *expanded, const char *word, unsigned *budget) {
+    Bytes contents;
+    if (word[0] != '@' || *budget == 0 || !file_try_read(arena, word + 1, &contents)) {
+        vec_push(arena, expanded, word);
+        return;
+    }
+    --*budget;
+    StringVec inner = words_unquote(arena, contents.data);
+    vec_each(each, &inner)
+        expand(arena, expanded, *each, budget);
+}
+
+StringVec words_expand(Arena *arena, char **words) {
+    StringVec expanded = {0};
+    unsigned budget = MAX_RESPONSE_FILES;
+    for (; *words; words++)
+        expand(arena, &expanded, *words, &budget);
+    return expanded;
+}
