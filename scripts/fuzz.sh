@@ -15,9 +15,11 @@ PATH=$PWD/build/bin:$(llvm-config-22 --bindir):$PATH
 seed_ptx() {
     local file
     while read -r file; do
-        # Without comments, mutations land on code.
-        sed 's|//.*||' "$file" >"$seeds/ptx/${file//\//-}"
+        # Some tests use macros. Without comments, mutations land on code.
+        cc -E -P -x c -undef -w -Itest/lit/instructions/Inputs "$file" -o "$seeds/ptx/${file//\//-}" 2>/dev/null || true
     done < <(find test/lit -name '*.ptx')
+    # The words of the opcode table, which mutations would seldom spell.
+    grep -oE '\b[a-zL][a-zA-Z0-9_:]+' lib/frontend/ops.def | sort -u | sed 's/.*/".&"/' >$seeds/ptx.words
 }
 
 seed_specs() {
@@ -52,7 +54,9 @@ status=0
 for target in "${targets[@]}"; do
     cmake --build $work --target "fuzz-$target"
     mkdir -p "$work/corpus/$target" "$seeds/$target"
-    "$work/test-bin/fuzz-$target" -max_total_time="$seconds" -timeout=20 -max_len=40000 -rss_limit_mb=2048 \
+    words=()
+    [[ ! -f $seeds/$target.words ]] || words=(-dict="$seeds/$target.words")
+    "$work/test-bin/fuzz-$target" -max_total_time="$seconds" -timeout=20 -max_len=40000 -rss_limit_mb=2048 "${words[@]}" \
         -verbosity=0 -print_final_stats=1 -artifact_prefix="$work/$target-" "$work/corpus/$target" "$seeds/$target" ||
         status=1
 done
