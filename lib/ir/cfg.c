@@ -2,18 +2,12 @@
 
 static const char DEAD_END[] = "ocelot.dead.end";
 
-static unsigned dead_end_kind(LLVMContextRef context) {
-    return LLVMGetMDKindIDInContext(context, DEAD_END, sizeof DEAD_END - 1);
-}
-
-void cfg_mark_dead_end(Ir *ir, LLVMBasicBlockRef block) {
-    LLVMValueRef empty = LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, NULL, 0));
-    LLVMSetMetadata(LLVMGetBasicBlockTerminator(block), dead_end_kind(ir->context), empty);
+void cfg_mark_dead_end(LLVMBasicBlockRef block) {
+    ir_set_metadata(LLVMGetBasicBlockTerminator(block), DEAD_END, NULL, 0);
 }
 
 static bool is_dead_end(const Node *node) {
-    LLVMValueRef last = LLVMGetBasicBlockTerminator(node->block);
-    return LLVMGetMetadata(last, dead_end_kind(LLVMGetValueContext(last))) != NULL;
+    return ir_has_metadata(LLVMGetBasicBlockTerminator(node->block), DEAD_END);
 }
 
 Node *cfg_node(const Cfg *cfg, LLVMBasicBlockRef block) {

@@ -40,7 +40,7 @@ bool cfg_is_reducible(LLVMValueRef function);
 Node *cfg_common_dominator(Node *a, Node *b);
 
 /* Marks the only way into a dead end of the flow. It will stand right after its predecessor, inside that one's loop. */
-void cfg_mark_dead_end(Ir *ir, LLVMBasicBlockRef block);
+void cfg_mark_dead_end(LLVMBasicBlockRef block);
 
 Node *cfg_node(const Cfg *cfg, LLVMBasicBlockRef block);
 Node *cfg_node_of(const Cfg *cfg, LLVMValueRef inst);

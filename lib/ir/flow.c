@@ -18,8 +18,7 @@ void ir_set_odds(Ir *ir, LLVMValueRef branch, Odds odds) {
         LLVMValueAsMetadata(ir_i32(ir, odds == ODDS_LIKELY ? LIKELY_WEIGHT : 1)),
         LLVMValueAsMetadata(ir_i32(ir, odds == ODDS_LIKELY ? 1 : LIKELY_WEIGHT)),
     };
-    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(ir->context, "prof", (unsigned)strlen("prof")),
-                    LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, weights, COUNT_OF(weights))));
+    ir_set_metadata(branch, "prof", weights, COUNT_OF(weights));
 }
 
 IrIf ir_if(Ir *ir, LLVMValueRef condition, Odds odds) {

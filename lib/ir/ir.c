@@ -208,8 +208,18 @@ size_t ir_size_of(const Ir *ir, LLVMTypeRef type) {
     return LLVMABISizeOfType(LLVMGetModuleDataLayout(ir->module), type);
 }
 
-static unsigned metadata_kind(const Ir *ir, const char *name) {
-    return LLVMGetMDKindIDInContext(ir->context, name, (unsigned)strlen(name));
+static unsigned metadata_kind(LLVMContextRef context, const char *name) {
+    return LLVMGetMDKindIDInContext(context, name, (unsigned)strlen(name));
+}
+
+void ir_set_metadata(LLVMValueRef inst, const char *kind, LLVMMetadataRef *parts, size_t count) {
+    LLVMContextRef context = LLVMGetValueContext(inst);
+    LLVMSetMetadata(inst, metadata_kind(context, kind),
+                    LLVMMetadataAsValue(context, LLVMMDNodeInContext2(context, parts, count)));
+}
+
+bool ir_has_metadata(LLVMValueRef inst, const char *kind) {
+    return LLVMGetMetadata(inst, metadata_kind(LLVMGetValueContext(inst), kind)) != NULL;
 }
 
 static LLVMMetadataRef metadata_string(const Ir *ir, const char *text) {
@@ -229,21 +239,20 @@ static LLVMValueRef access_tag(Ir *ir, IrMemory memory) {
 
 void ir_tag_access(Ir *ir, LLVMValueRef access, IrMemory memory) {
     if (memory != IR_MEMORY_ANY)
-        LLVMSetMetadata(access, metadata_kind(ir, "tbaa"), access_tag(ir, memory));
+        LLVMSetMetadata(access, metadata_kind(ir->context, "tbaa"), access_tag(ir, memory));
 }
 
 IrMemory ir_memory_of(Ir *ir, LLVMValueRef access) {
-    LLVMValueRef tag = LLVMGetMetadata(access, metadata_kind(ir, "tbaa"));
+    LLVMValueRef tag = LLVMGetMetadata(access, metadata_kind(ir->context, "tbaa"));
     if (tag && tag == access_tag(ir, IR_MEMORY_SHARED))
         return IR_MEMORY_SHARED;
     return tag && tag == access_tag(ir, IR_MEMORY_GLOBAL) ? IR_MEMORY_GLOBAL : IR_MEMORY_ANY;
 }
 
-void ir_mark_invariant(Ir *ir, LLVMValueRef load) {
-    LLVMValueRef empty = LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, NULL, 0));
-    LLVMSetMetadata(load, metadata_kind(ir, "invariant.load"), empty);
+void ir_mark_invariant(LLVMValueRef load) {
+    ir_set_metadata(load, "invariant.load", NULL, 0);
 }
 
 bool ir_is_invariant(const Ir *ir, LLVMValueRef load) {
-    return LLVMGetMetadata(load, metadata_kind(ir, "invariant.load")) != NULL;
+    return LLVMGetMetadata(load, metadata_kind(ir->context, "invariant.load")) != NULL;
 }

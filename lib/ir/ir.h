@@ -25,6 +25,8 @@ void ir_dispose(Ir *ir);
 
 #define ir_each_function(function, module)                                                                             \
     for (LLVMValueRef function = LLVMGetFirstFunction(module); function; function = LLVMGetNextFunction(function))
+#define ir_each_global(global, module)                                                                                 \
+    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
 #define ir_each_block(block, function)                                                                                 \
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(function); block; block = LLVMGetNextBasicBlock(block))
 /* The current instruction may be erased; instructions added right after it are not visited. */
@@ -88,11 +90,15 @@ LLVMValueRef ir_offset(Ir *ir, LLVMValueRef pointer, LLVMValueRef bytes);
 void ir_replace(LLVMValueRef inst, LLVMValueRef replacement);
 size_t ir_size_of(const Ir *ir, LLVMTypeRef type);
 
+/* Attaches a node with these parts to an instruction. */
+void ir_set_metadata(LLVMValueRef inst, const char *kind, LLVMMetadataRef *parts, size_t count);
+bool ir_has_metadata(LLVMValueRef inst, const char *kind);
+
 /* Memories that never overlap, for alias analysis. */
 typedef enum IrMemory { IR_MEMORY_ANY, IR_MEMORY_GLOBAL, IR_MEMORY_SHARED, IR_MEMORY_FRAME } IrMemory;
 void ir_tag_access(Ir *ir, LLVMValueRef access, IrMemory memory);
 IrMemory ir_memory_of(Ir *ir, LLVMValueRef access);
-void ir_mark_invariant(Ir *ir, LLVMValueRef load);
+void ir_mark_invariant(LLVMValueRef load);
 bool ir_is_invariant(const Ir *ir, LLVMValueRef load);
 
 #endif

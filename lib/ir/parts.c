@@ -15,9 +15,6 @@
 #define VARIABLE_LIST "ocelot.variables"
 #define PART_NAME "ocelot"
 
-#define each_global(global, module)                                                                                    \
-    for (LLVMValueRef global = LLVMGetFirstGlobal(module); global; global = LLVMGetNextGlobal(global))
-
 typedef struct Walk {
     Arena arena;
     Map seen;
@@ -79,8 +76,7 @@ Bytes write_bitcode(Arena *arena, LLVMModuleRef module) {
     return bytes;
 }
 
-/* Only the functions that something asks for are ever read. */
-static LLVMModuleRef read_lazily(LLVMContextRef context, Bytes bitcode) {
+LLVMModuleRef read_bitcode(LLVMContextRef context, Bytes bitcode) {
     LLVMModuleRef module = NULL;
     LLVMGetBitcodeModuleInContext2(
         context, LLVMCreateMemoryBufferWithMemoryRange(bitcode.data, bitcode.size, "", false), &module);
@@ -113,7 +109,7 @@ static LLVMValueRef *find_listed(Arena *arena, LLVMModuleRef module, const char 
 /* LLVM's linker takes only those internal things that an external one reaches. */
 Ir load_function(Bytes library, const char *name) {
     Ir ir = ir_create(PART_NAME);
-    LLVMModuleRef source = read_lazily(ir.context, library);
+    LLVMModuleRef source = read_bitcode(ir.context, library);
     LLVMSetLinkage(LLVMGetNamedFunction(source, name), LLVMExternalLinkage);
     bool failed = LLVMLinkModules2(ir.module, source);
     assert(!failed);
@@ -196,7 +192,7 @@ Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *
                        .catalog = *catalog,
                        .kernels = find_listed(arena, module, KERNEL_LIST, LLVMGetNamedFunctionWithLength),
                        .variables = find_listed(arena, module, VARIABLE_LIST, LLVMGetNamedGlobalWithLength)};
-    each_global(global, module) {
+    ir_each_global(global, module) {
         if (!is_variable(global))
             continue;
         Bytes name = text_bytes(arena_printf(arena, "%s.%s", prefix, ir_name(global)));
@@ -206,9 +202,10 @@ Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *
 }
 
 bool part_uses_variables(Bytes part) {
-    Ir ir = ir_adopt(read_lazily(LLVMContextCreate(), part));
+    Ir ir = ir_adopt(read_bitcode(LLVMContextCreate(), part));
     bool found = false;
-    each_global(global, ir.module) found |= is_variable(global);
+    ir_each_global(global, ir.module)
+        found |= is_variable(global);
     ir_dispose(&ir);
     return found;
 }

@@ -19,6 +19,8 @@ Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *
 bool part_uses_variables(Bytes part);
 
 Bytes write_bitcode(Arena *arena, LLVMModuleRef module);
+/* Only the functions that something asks for are ever read, so the bytes must outlive the module. */
+LLVMModuleRef read_bitcode(LLVMContextRef context, Bytes bitcode);
 
 /* From bitcode in which everything is internal or a declaration: one function, now external, and all that it reaches.
  */

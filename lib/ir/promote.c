@@ -37,14 +37,9 @@ typedef struct Promoter {
     unsigned preamble; /* How many nodes at the start always run, once each. */
 } Promoter;
 
-static unsigned transient_kind(const Ir *ir) {
-    return LLVMGetMDKindIDInContext(ir->context, TRANSIENT, sizeof TRANSIENT - 1);
-}
-
 LLVMValueRef ir_transient_variable(Ir *ir, LLVMTypeRef type, const char *name) {
     LLVMValueRef slot = ir_alloca(ir, type, name);
-    LLVMSetMetadata(slot, transient_kind(ir),
-                    LLVMMetadataAsValue(ir->context, LLVMMDNodeInContext2(ir->context, NULL, 0)));
+    ir_set_metadata(slot, TRANSIENT, NULL, 0);
     return slot;
 }
 
@@ -86,12 +81,12 @@ static State *state_of(const Promoter *promoter, const Node *node) {
 }
 
 /* A node that dominates the accesses, and that none of them can have stored anything for. */
-static Node *find_top(const Promoter *promoter, const Variable *variable, const Access *first) {
+static Node *find_top(const Variable *variable, const Access *first) {
     const Access *last = &variable->accesses.items[variable->accesses.count - 1];
     Node *top = last->node;
     for (const Access *access = last; access-- > first;)
         top = cfg_common_dominator(top, access->node);
-    bool is_transient = LLVMGetMetadata(variable->slot, transient_kind(promoter->ir)) != NULL;
+    bool is_transient = ir_has_metadata(variable->slot, TRANSIENT);
     while (top->loop && !(is_transient && loop_contains(top->loop, last->node)))
         top = top->loop->header->dominator;
     return top;
@@ -187,7 +182,7 @@ static void promote(Promoter *promoter, const Variable *variable) {
     LLVMValueRef initial = LLVMGetUndef(LLVMGetAllocatedType(variable->slot));
     if (variable->accesses.count > 1 && first->node->order < promoter->preamble && !first->load)
         initial = first++->store;
-    const Node *top = find_top(promoter, variable, first);
+    const Node *top = find_top(variable, first);
     find_live_nodes(promoter, variable, top);
     while (!spread(promoter, variable, top, initial))
         continue;

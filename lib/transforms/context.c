@@ -19,7 +19,7 @@ LLVMValueRef field_address(Ir *ir, LLVMValueRef object, size_t offset) {
 
 LLVMValueRef load_fixed_field(Ir *ir, LLVMTypeRef type, LLVMValueRef object, size_t offset) {
     LLVMValueRef load = LLVMBuildLoad2(ir->builder, type, field_address(ir, object, offset), "");
-    ir_mark_invariant(ir, load);
+    ir_mark_invariant(load);
     return load;
 }
 

@@ -11,7 +11,6 @@
 
 #include <ocelot/abi.h>
 
-enum { FIRST_SM_WITH_CLUSTERS = 90 };
 enum { MAX_LOCAL_BYTES = 1 << 24, PRIVATE_ALIGNMENT = 16, STACK_ALIGNMENT = 8, MAX_STACK_ALIGNMENT = 1 << 23 };
 
 Value generic_pointer(Translator *t, Value address) {

@@ -1,8 +1,9 @@
 /* Calls into lib/builtins, and links in the functions that were called. */
 #include "translate/translator.h"
 
+#include "ir/parts.h"
+
 #include <assert.h>
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <string.h>
 
@@ -10,10 +11,7 @@ extern const char ocelot_builtins[], ocelot_builtins_end[];
 
 static LLVMModuleRef read_builtins(const Ir *ir) {
     size_t size = (uintptr_t)ocelot_builtins_end - (uintptr_t)ocelot_builtins;
-    LLVMModuleRef module = NULL;
-    LLVMGetBitcodeModuleInContext2(ir->context, LLVMCreateMemoryBufferWithMemoryRange(ocelot_builtins, size, "", false),
-                                   &module);
-    assert(module);
+    LLVMModuleRef module = read_bitcode(ir->context, (Bytes){ocelot_builtins, size});
     LLVMSetTarget(module, LLVMGetTarget(ir->module));
     LLVMSetDataLayout(module, LLVMGetDataLayoutStr(ir->module));
     return module;

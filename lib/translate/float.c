@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { FIRST_SM_WITH_SUBNORMALS = 20, MAX_SOURCES = 3 };
+enum { MAX_SOURCES = 3 };
 
 /* `x` holds one lane of each source. */
 typedef Value FloatOperation(Translator *t, Value *x);
@@ -149,8 +149,7 @@ static Value approximately(Translator *t, Value result) {
         !LLVMIsAInstruction(result))
         return result;
     LLVMMetadataRef ulps = LLVMValueAsMetadata(LLVMConstReal(t->ir->f32, is(t, "div") ? 2.5 : 1));
-    LLVMSetMetadata(result, LLVMGetMDKindIDInContext(t->ir->context, "fpmath", sizeof "fpmath" - 1),
-                    LLVMMetadataAsValue(t->ir->context, LLVMMDNodeInContext2(t->ir->context, &ulps, 1)));
+    ir_set_metadata(result, "fpmath", &ulps, 1);
     if (is(t, "rsqrt"))
         LLVMSetFastMathFlags(result, LLVMFastMathAllowContract);
     return result;

@@ -1,7 +1,7 @@
 /* Resolves symbols across units, and finds what each kernel can reach. */
 #include "translate/translator.h"
 
-#include <string.h>
+#include "support/text.h"
 
 Entity *entity_of(const Translator *t, const PtxSymbol *symbol) {
     return map_get(&t->entity_of_symbol, symbol);
@@ -132,17 +132,13 @@ void link_units(Translator *t) {
             find_reach(t, *entity, &address_taken);
 }
 
-static bool is_device_runtime(const char *name) {
-    return strncmp(name, "__cudaCDP", strlen("__cudaCDP")) == 0 || strncmp(name, "cuda", strlen("cuda")) == 0;
-}
-
 Entity *usable_entity(Translator *t, const PtxSymbol *symbol) {
     Entity *entity = entity_of(t, symbol);
     if (ptx_is_image_reference(symbol))
         unsupported(t, "'%s' has no memory, and so no address that could be used here", symbol->name);
     else if (entity->is_defined || symbol->space == PTX_SHARED)
         return entity;
-    else if (symbol->function && is_device_runtime(symbol->name))
+    else if (symbol->function && text_matches(symbol->name, "__cudaCDP* cuda*"))
         unsupported(t, "'%s' is not supported in device code", symbol->name);
     else
         unsupported(t, "undefined %s '%s'", symbol->function ? "function" : "variable", symbol->name);

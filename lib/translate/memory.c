@@ -21,7 +21,7 @@ static Value describe(Translator *t, Value inst, Access access, LLVMTypeRef type
 Value load_from(Translator *t, Access access, LLVMTypeRef type) {
     Value load = describe(t, LLVMBuildLoad2(t->builder, type, access.pointer, ""), access, type);
     if (access.is_invariant)
-        ir_mark_invariant(t->ir, load);
+        ir_mark_invariant(load);
     return load;
 }
 

@@ -9,7 +9,7 @@
 
 #include <string.h>
 
-enum { FIRST_SM_WITH_SUBNORMALS = 20, FIRST_SM_WITH_CLUSTERS = 90, MAX_SOURCES = 3 };
+enum { MAX_SOURCES = 3 };
 
 #define INTEGERS "u8|s8|b8|u16|s16|b16|u32|s32|b32|u64|s64|b64|"
 #define SCALARS INTEGERS "f32|f64|"
@@ -105,7 +105,8 @@ static bool is_too_new(const Translator *t, Emitter *emit) {
 static bool is_too_old(const Translator *t, Emitter *emit) {
     if (emit == emit_shfl)
         return !ptx_has_modifier(t->mnemonic, "sync");
-    return t->units[t->entity->unit]->sm < FIRST_SM_WITH_SUBNORMALS && t->mnemonic->form->kind == PTX_FORM_PURE;
+    return t->units[t->entity->unit]->sm < FIRST_SM_WITH_SUBNORMALS && t->mnemonic->form->kind == PTX_FORM_PURE &&
+           ptx_has_modifier(t->mnemonic, "f32|f64");
 }
 
 /* Addresses in these spaces are generic ones in all dialects. */

@@ -1,6 +1,8 @@
 /* The functions that PTX leaves for the system to define. */
 #include "translate/translator.h"
 
+#include "support/text.h"
+
 #include <ocelot/abi.h>
 #include <string.h>
 
@@ -35,17 +37,12 @@ static bool has_sizes(const PtxFunction *function, const char *sizes) {
     return !function->results.count || has_size(function->results.items[0], sizes[0]);
 }
 
-/* Returns the rest, or NULL. */
-static const char *after_prefix(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 /* The names without `CDP2` are those of older toolkits, and of the PTX that the CUDA guide describes. */
 static const SystemFunction *find_device_call(const PtxFunction *function) {
     const char *name = function->symbol->name;
-    name = after_prefix(name, "__cudaCDP2") ?: after_prefix(name, "cuda");
+    name = text_after(name, "__cudaCDP2") ?: text_after(name, "cuda");
     for (size_t i = 0; name && i < COUNT_OF(device_calls); i++) {
-        const char *suffix = after_prefix(name, device_calls[i].name);
+        const char *suffix = text_after(name, device_calls[i].name);
         if (suffix && (!*suffix || strcmp(suffix, "_ptsz") == 0) && has_sizes(function, device_calls[i].sizes))
             return &device_calls[i];
     }

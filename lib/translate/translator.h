@@ -8,6 +8,8 @@
 #include "support/map.h"
 #include "translate/translate.h"
 
+enum { FIRST_SM_WITH_SUBNORMALS = 20, FIRST_SM_WITH_UNALIGNED_BARRIERS = 70, FIRST_SM_WITH_CLUSTERS = 90 };
+
 typedef LLVMValueRef Value;
 typedef struct Entity Entity;
 typedef Vec(Entity *) EntityVec;

@@ -3,7 +3,7 @@
 
 #include <ocelot/abi.h>
 
-enum { BARRIER_COUNT = 16, LANE_MASK = OCELOT_WARP_SIZE - 1, FIRST_SM_WITH_UNALIGNED_BARRIERS = 70 };
+enum { BARRIER_COUNT = 16, LANE_MASK = OCELOT_WARP_SIZE - 1 };
 
 static Value truth(const Translator *t, bool value) {
     return ir_int(t->ir->i1, value);

@@ -33,7 +33,7 @@ static void prepare_for_linking(LLVMModuleRef library) {
         if (LLVMGetLinkage(function) == LLVMExternalLinkage)
             LLVMSetLinkage(function, LLVMLinkOnceODRLinkage);
     }
-    for (LLVMValueRef global = LLVMGetFirstGlobal(library); global; global = LLVMGetNextGlobal(global))
+    ir_each_global(global, library)
         if (LLVMGetLinkage(global) == LLVMExternalLinkage)
             LLVMSetLinkage(global, LLVMLinkOnceAnyLinkage);
 }

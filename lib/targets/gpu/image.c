@@ -1,11 +1,11 @@
 /* Generates the code. LLVM's GPU back ends end the process on what they cannot compile, so they run as llc. If that or
  * the packer fails, a search by halves finds the kernels that are to blame. */
+#include "ir/parts.h"
 #include "ir/passes.h"
 #include "support/process.h"
 #include "support/text.h"
 #include "targets/gpu/gpu.h"
 
-#include <llvm-c/BitWriter.h>
 #include <llvm-c/IRReader.h>
 #include <string.h>
 
@@ -47,11 +47,11 @@ static bool run_tool(Maker *maker, const StringVec *command) {
     return false;
 }
 
-static bool write_bitcode(Maker *maker, LLVMModuleRef module) {
-    LLVMMemoryBufferRef buffer = LLVMWriteBitcodeToMemoryBuffer(module);
+static bool spill_module(Maker *maker, LLVMModuleRef module) {
+    Arena arena = {0};
     maker->bitcode = scratch_write(maker->job->arena, maker->job->diag, &maker->scratch, "kernels.bc",
-                                   (Bytes){LLVMGetBufferStart(buffer), LLVMGetBufferSize(buffer)});
-    LLVMDisposeMemoryBuffer(buffer);
+                                   write_bitcode(&arena, module));
+    arena_free(&arena);
     maker->complaint = "llc: its input cannot be written";
     return maker->bitcode;
 }
@@ -94,7 +94,7 @@ static bool mend(Maker *maker) {
     }
     Ir ir = ir_adopt(module);
     maker->tools->mend(&ir);
-    bool done = write_bitcode(maker, module);
+    bool done = spill_module(maker, module);
     ir_dispose(&ir);
     return done;
 }
@@ -122,7 +122,7 @@ static bool try_kernels(Maker *maker, size_t first, size_t end) {
         if (program->kernels[i] && (i < first || i >= end || program->catalog.kernels.items[i].unsupported))
             LLVMDeleteFunction(LLVMGetNamedFunction(copy.module, ir_name(program->kernels[i])));
     ir_run_passes(&copy, "globaldce", NULL);
-    bool is_written = write_bitcode(maker, copy.module);
+    bool is_written = spill_module(maker, copy.module);
     LLVMDisposeModule(copy.module);
     return is_written && run_tools(maker);
 }
