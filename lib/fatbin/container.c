@@ -118,9 +118,9 @@ static void move_kernel(Stream *stream, KernelInfo *kernel) {
     move_field(stream, kernel->required_block);
     move_field(stream, kernel->required_cluster);
     move_field(stream, kernel->max_cluster_blocks);
-    move_field(stream, kernel->needs_cluster);
-    move_field(stream, kernel->grid_counts_clusters);
-    move_field(stream, kernel->uses_reserved_shared);
+    move_flag(stream, &kernel->needs_cluster);
+    move_flag(stream, &kernel->grid_counts_clusters);
+    move_flag(stream, &kernel->uses_reserved_shared);
 }
 
 static void move_variable(Stream *stream, VariableInfo *variable) {

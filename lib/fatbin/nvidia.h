@@ -10,11 +10,12 @@
 /* The section that holds a program's wrappers. */
 #define NVIDIA_WRAPPER_SECTION ".nvFatBinSegment"
 /* Those that hold their data, without and with -rdc. */
-#define RUNTIME_STANDIN "libcudart.so.13"
-#define DRIVER_STANDIN "libcuda.so.1"
-
 #define FATBIN_SECTION ".nv_fatbin"
 #define RELOCATABLE_SECTION "__nv_relfatbin"
+
+/* The sonames of the libraries that Ocelot stands in for. */
+#define RUNTIME_STANDIN "libcudart.so.13"
+#define DRIVER_STANDIN "libcuda.so.1"
 
 enum {
     NVIDIA_WRAPPER_MAGIC = 0x466243B1,

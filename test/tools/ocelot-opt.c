@@ -3,6 +3,7 @@
 #include "ir/flow.h"
 #include "ir/passes.h"
 #include "ir/promote.h"
+#include "targets/amdgpu/passes.h"
 #include "transforms/context.h"
 #include "transforms/cursors.h"
 #include "transforms/hazards.h"
@@ -115,6 +116,7 @@ static const struct Pass {
     void (*on_module)(Ir *ir);
     void (*on_kernel)(Job *job, LLVMValueRef kernel);
 } passes[] = {
+    {"amdgpu-workarounds", avoid_faults_of_llvm, NULL},
     {"cursors", NULL, run_cursors},
     {"dead-ends", NULL, run_dead_ends},
     {"fuse", NULL, run_fuse},

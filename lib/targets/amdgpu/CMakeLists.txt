@@ -1,4 +1,4 @@
-add_library(ocelot_amdgpu STATIC amdgpu.c entry.c hardware.c library.c lockstep.c spaces.c stack.c turns.c)
+add_library(ocelot_amdgpu STATIC amdgpu.c entry.c hardware.c library.c lockstep.c spaces.c stack.c turns.c workarounds.c)
 target_link_libraries(ocelot_amdgpu PUBLIC ocelot_gpu)
 
 # It stays unoptimized until the processor, and so the size of a wave, is known.

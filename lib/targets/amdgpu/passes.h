@@ -60,4 +60,7 @@ void export_library_variables(const GpuJob *job);
 void refuse_here(Arena *arena, Ir *ir, const char *why);
 LLVMValueRef call_library(Ir *ir, const char *name, const char *signature, LLVMValueRef *args);
 
+/* workarounds.c */
+void avoid_faults_of_llvm(Ir *ir);
+
 #endif

@@ -1,10 +1,10 @@
 /* The commands that keep the cache. */
+#include "support/cache.h"
 #include "fatbin/select.h"
 #include "jit/request.h"
 #include "run/embedded.h"
 #include "run/run.h"
 #include "settings/settings.h"
-#include "support/cache.h"
 
 #include <inttypes.h>
 
