@@ -1,12 +1,13 @@
 find_package(Threads REQUIRED)
 find_library(OPENMP_LIBRARY NAMES omp HINTS ${LLVM_LIBDIR} REQUIRED)
 
-set(core array capture choice codecs device device_list event executable format graph jit launch mapping memory module
-         queue rebuild rehearsal runtime settings shared_event shared_file shared_memory stream texture tools transfer work)
-set(cpu allocator claims cluster compressed device family faults fibers grid plan printf quarantine sampler services
-        stacks surfaces texels transfer worker)
+set(core array capture choice codecs context device device_list event executable format graph holdings jit launch
+         mapping memory module pool queue rebuild rehearsal runtime settings shared_event shared_file shared_memory
+         stream texture tools transfer work)
+set(cpu allocator claims cluster compressed device family faults fibers grid heap plan printf quarantine sampler
+        services stacks surfaces texels transfer worker)
 set(cudart array array_copy copy device device_calls errors event executable function graph image ipc launch library
-           managed memory missing node node_query pool register stream texture)
+           managed memory missing node node_query pool register stream texture user_object)
 set(cuda context copy graph launch lookup mapping memory module table texture words)
 set(gpus gpu/gpu gpu/work nvidia/device nvidia/textures amd/device amd/mailbox)
 list(TRANSFORM cuda REPLACE "(.+)" "api/cuda/\\1.c")
@@ -15,10 +16,12 @@ list(TRANSFORM core REPLACE "(.+)" "core/\\1.c")
 list(TRANSFORM cpu REPLACE "(.+)" "devices/cpu/\\1.c")
 list(TRANSFORM cudart REPLACE "(.+)" "api/cudart/\\1.c")
 
+string(COMPARE EQUAL "${OCELOT_SANITIZE}" thread thread_sanitizer)
 set(team ${CMAKE_CURRENT_SOURCE_DIR}/devices/cpu/team)
 add_custom_command(OUTPUT team.o DEPENDS ${team}.c ${team}.h VERBATIM
   COMMAND ${LLVM_BINDIR}/clang -c -fopenmp -O2 -gdwarf-4 -fPIC -fvisibility=hidden -ftls-model=initial-exec
-          -Wall -Wextra -Werror -I${CMAKE_CURRENT_SOURCE_DIR} ${team}.c -o team.o)
+          -DTHREAD_SANITIZER=${thread_sanitizer} -Wall -Wextra -Werror
+          -I${CMAKE_CURRENT_SOURCE_DIR} ${team}.c -o team.o)
 # Never built: it gives the file its entry in compile_commands.json.
 add_library(ocelot_team_listing OBJECT EXCLUDE_FROM_ALL ${team}.c)
 target_include_directories(ocelot_team_listing PRIVATE .)
@@ -35,6 +38,11 @@ target_include_directories(ocelot PRIVATE .)
 target_compile_options(ocelot PRIVATE $<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec -fno-plt>)
 # The checker finds the name of a call on the stack.
 set_source_files_properties(${cudart} ${cuda} PROPERTIES COMPILE_OPTIONS -fno-optimize-sibling-calls)
+# ThreadSanitizer may take a worker's fibers for one thread, but must not count the frames that they abandon.
+if(thread_sanitizer)
+  set_source_files_properties(devices/cpu/fibers.c devices/cpu/grid.c devices/cpu/worker.c PROPERTIES
+                              COMPILE_OPTIONS --param=tsan-instrument-func-entry-exit=0)
+endif()
 target_link_libraries(ocelot PRIVATE ocelot_machine ocelot_fatbin ocelot_jit ocelot_settings ocelot_support Threads::Threads
                       ${OPENMP_LIBRARY} m)
 # The library stays loaded after dlclose, since its threads and signal handlers outlive their users.

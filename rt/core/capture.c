@@ -8,6 +8,18 @@
 static LIST_HEAD(, Capture) captures;
 static _Thread_local CaptureMode thread_mode;
 
+static Capture *capture_of(const Graph *graph) {
+    Capture *capture;
+    LIST_FOREACH(capture, &captures, link)
+        if (capture->graph == graph)
+            break;
+    return capture;
+}
+
+bool capture_fills(const Graph *graph) {
+    return capture_of(graph);
+}
+
 static void join(Capture *capture, Stream *stream) {
     stream->capture = capture;
     stream->frontier = (EdgeVec){0};
@@ -94,6 +106,12 @@ void capture_forget_stream(Stream *stream) {
     for (size_t i = 1; i < capture->streams.count; i++)
         if (capture->streams.items[i] == stream)
             capture->streams.items[i] = vec_pop(&capture->streams);
+}
+
+void capture_forget_graph(const Graph *graph) {
+    Capture *capture = capture_of(graph);
+    if (capture && !capture->owns_graph)
+        abandon(capture);
 }
 
 Capture *capture_find(uint64_t id) {
@@ -204,14 +222,6 @@ bool capture_blocks_legacy(void) {
     Capture *capture;
     LIST_FOREACH(capture, &captures, link)
         if (has_blocking_stream(capture))
-            return true;
-    return false;
-}
-
-bool capture_fills(const Graph *graph) {
-    Capture *capture;
-    LIST_FOREACH(capture, &captures, link)
-        if (capture->graph == graph)
             return true;
     return false;
 }

@@ -25,6 +25,8 @@ Status capture_begin(Stream *stream, CaptureMode mode, Graph *graph);
 Status capture_end(Stream *stream, Graph **graph);
 void capture_abandon_all(const Context *context);
 void capture_forget_stream(Stream *stream);
+/* A graph that is being filled may go with its parent. */
+void capture_forget_graph(const Graph *graph);
 
 /* NULL once it has ended. */
 Capture *capture_find(uint64_t id);

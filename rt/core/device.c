@@ -1,53 +1,10 @@
 #include "core/device.h"
 
 #include "core/capture.h"
-#include "core/event.h"
-#include "core/memory.h"
 #include "core/module.h"
-#include "core/texture.h"
 #include "fatbin/nvidia.h"
 
 #include <stdatomic.h>
-
-static _Thread_local Context *bound;
-
-Context *context_bound(void) {
-    return bound;
-}
-
-void context_bind(Context *context) {
-    bound = context;
-}
-
-Context *context_current(void) {
-    return bound ?: &device_numbered(0)->primary;
-}
-
-Context *context_create(Device *device, unsigned flags) {
-    Context *context = NEW(Context);
-    *context = (Context){device, device->primary.next, .is_active = true, .flags = flags};
-    device->primary.next = context;
-    handle_set(context, HANDLE_CONTEXT);
-    return context;
-}
-
-Device *device_current(void) {
-    return context_current()->device;
-}
-
-Status device_enter(void) {
-    Status status = device_enter_query();
-    if (status)
-        return status;
-    bound = context_current();
-    bound->is_active |= bound == &bound->device->primary;
-    return context_check(bound);
-}
-
-Status context_check(const Context *context) {
-    return STEPS(context_failure(context), check(!work_in_host_call(), ERROR_NOT_PERMITTED),
-                 check(context_is_alive(context), ERROR_CONTEXT_DESTROYED));
-}
 
 bool device_fail(Device *device, Status status) {
     Status none = STATUS_OK;
@@ -98,40 +55,6 @@ Status device_set_limit(Device *device, Limit limit, size_t value) {
     if (!status)
         device->limits[limit] = value;
     return status;
-}
-
-static void reset(Device *device) {
-    /* All of a GPU's contexts live in its driver's one. */
-    for (Context *other = device->primary.next; other && device != &cpu_device; other = other->next)
-        if (other->is_active)
-            context_clear(other);
-    module_unload_all(device);
-    device->ops->reset(device);
-    device_restore_limits(device);
-    device->failure = STATUS_OK;
-    module_reload(device);
-}
-
-Status context_clear(Context *context) {
-    Device *device = context->device;
-    if (work_in_host_call())
-        return ERROR_NOT_PERMITTED;
-    capture_abandon_all(context);
-    queue_wait_all();
-    device_observe(device);
-    module_destroy_all(context);
-    stream_destroy_all(context);
-    event_destroy_all(context);
-    texture_destroy_all(context);
-    array_forget_all(context);
-    memory_clear(context);
-    context->is_active = false;
-    context->failure = STATUS_OK;
-    if (context == &device->primary)
-        reset(device);
-    else if (device == &cpu_device)
-        device->failure = STATUS_OK;
-    return STATUS_OK;
 }
 
 Status device_refuse(const Device *device, const char *feature) {

@@ -66,6 +66,8 @@ typedef struct DeviceOps {
     void (*flush)(Device *device);
     /* Frees what kernels have allocated, and recovers from a failure. No instance is loaded. */
     void (*reset)(Device *device);
+    /* Comes before work is submitted, and may let go of the lock. May be NULL. */
+    void (*expect_work)(Device *device);
 
     /* These run without the lock, on several threads at once. A failure becomes the sticky error. */
     void (*copy)(Device *device, const Copy *copy);

@@ -72,11 +72,12 @@ static const char *take_text(Arguments *arguments) {
 }
 
 static const char *take_number(const char *at, Arguments *arguments, int *number) {
+    enum { HUGE_FIELD = 1 << 20 };
     if (*at == '*') {
         take(arguments, number, sizeof *number);
+        *number = *number < -HUGE_FIELD ? -HUGE_FIELD : *number > HUGE_FIELD ? HUGE_FIELD : *number;
         return at + 1;
     }
-    enum { HUGE_FIELD = 1 << 20 };
     for (*number = 0; isdigit((unsigned char)*at); at++)
         *number = (int)min_size((size_t)*number * 10 + (size_t)(*at - '0'), HUGE_FIELD);
     return at;

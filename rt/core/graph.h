@@ -82,6 +82,8 @@ bool *graph_ancestors(Arena *arena, const Graph *graph, const EdgeVec *edges);
 
 /* Looks in child graphs too. */
 Node *graph_find_clone(const Graph *clone, const Node *original);
+/* Whether `inner` is the graph itself, or lies in it at any depth. */
+bool graph_holds(const Graph *graph, const Graph *inner);
 /* Whether it or a child graph allocates, frees or chooses. Such memory has one address, so the program may not copy
  * the graph. */
 bool graph_is_unique(const Graph *graph);

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A block's file cannot change its size, which also tells it from other files. */
+/* A backing's file cannot change its size, which also tells it from other files. */
 enum { RESERVED = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, SEALS = F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL };
 
 _Static_assert(ACCESS_READ == PROT_READ && ACCESS_ALL == (PROT_READ | PROT_WRITE), "an Access is a protection");
@@ -57,10 +57,10 @@ Status reservation_destroy(void *base, size_t bytes) {
     return STATUS_OK;
 }
 
-/* Blocks */
+/* Backings */
 
 /* Takes over the descriptor, if there is one. */
-static Status adopt(MemoryKind kind, size_t bytes, int descriptor, Block **block) {
+static Status adopt(MemoryKind kind, size_t bytes, int descriptor, Backing **backing) {
     bool fits = bytes <= cpu_device.info.memory_bytes - cpu_device.used_bytes;
     int flags = MAP_SHARED | (descriptor < 0 ? MAP_ANONYMOUS : 0);
     char *pages = fits ? mmap(NULL, bytes, PROT_NONE, flags, descriptor, 0) : MAP_FAILED;
@@ -70,9 +70,9 @@ static Status adopt(MemoryKind kind, size_t bytes, int descriptor, Block **block
         return ERROR_OUT_OF_MEMORY;
     }
     cpu_device.used_bytes += bytes;
-    *block = NEW(Block);
-    **block = (Block){.kind = kind, .pages = pages, .bytes = bytes, .descriptor = descriptor};
-    block_retain(*block);
+    *backing = NEW(Backing);
+    **backing = (Backing){.kind = kind, .pages = pages, .bytes = bytes, .descriptor = descriptor};
+    backing_retain(*backing);
     return STATUS_OK;
 }
 
@@ -80,14 +80,14 @@ static bool is_whole(size_t bytes) {
     return bytes && bytes % MAPPING_GRANULE == 0;
 }
 
-Status block_create(MemoryKind kind, size_t bytes, bool is_shareable, Block **block) {
+Status backing_create(MemoryKind kind, size_t bytes, bool is_shareable, Backing **backing) {
     if (!is_whole(bytes) || !is_shareable)
-        return valid(is_whole(bytes)) ?: adopt(kind, bytes, -1, block);
+        return valid(is_whole(bytes)) ?: adopt(kind, bytes, -1, backing);
     int file = memfd_create("ocelot", MFD_CLOEXEC | MFD_ALLOW_SEALING);
     if (file < 0)
         return ERROR_OPERATING_SYSTEM;
     if (ftruncate(file, (off_t)bytes) == 0 && fcntl(file, F_ADD_SEALS, SEALS) == 0)
-        return adopt(kind, bytes, file, block);
+        return adopt(kind, bytes, file, backing);
     close(file);
     return ERROR_OUT_OF_MEMORY;
 }
@@ -96,58 +96,59 @@ static Status duplicate(int descriptor, int *copy) {
     return check((*copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0)) >= 0, ERROR_OPERATING_SYSTEM);
 }
 
-Status block_export(const Block *block, int *descriptor) {
-    return valid(block->descriptor >= 0) ?: duplicate(block->descriptor, descriptor);
+Status backing_export(const Backing *backing, int *descriptor) {
+    return valid(backing->descriptor >= 0) ?: duplicate(backing->descriptor, descriptor);
 }
 
-Status block_import(int descriptor, Block **block) {
+Status backing_import(int descriptor, Backing **backing) {
     struct stat file;
     int seals = fcntl(descriptor, F_GET_SEALS);
     if (seals < 0 || (seals & SEALS) != SEALS || fstat(descriptor, &file) != 0 || !is_whole((size_t)file.st_size))
         return ERROR_INVALID_VALUE;
-    return duplicate(descriptor, &descriptor) ?: adopt(MEMORY_DEVICE, (size_t)file.st_size, descriptor, block);
+    return duplicate(descriptor, &descriptor) ?: adopt(MEMORY_DEVICE, (size_t)file.st_size, descriptor, backing);
 }
 
-Block *block_retain(Block *block) {
-    block->handles++;
-    handle_set(block, HANDLE_BLOCK);
-    return block;
+Backing *backing_retain(Backing *backing) {
+    backing->handles++;
+    handle_set(backing, HANDLE_BACKING);
+    return backing;
 }
 
-static void collect(Block *block) {
-    if (block->handles || block->mappings)
+static void collect(Backing *backing) {
+    if (backing->handles || backing->mappings)
         return;
-    munmap(block->pages, block->bytes);
-    if (block->descriptor >= 0)
-        close(block->descriptor);
-    cpu_device.used_bytes -= block->bytes;
-    free(block);
+    munmap(backing->pages, backing->bytes);
+    if (backing->descriptor >= 0)
+        close(backing->descriptor);
+    cpu_device.used_bytes -= backing->bytes;
+    free(backing);
 }
 
-Status block_release(Block *block) {
-    if (!--block->handles)
-        handle_set(block, HANDLE_NONE);
-    collect(block);
+Status backing_release(Backing *backing) {
+    if (!--backing->handles)
+        handle_set(backing, HANDLE_NONE);
+    collect(backing);
     return STATUS_OK;
 }
 
 /* Mappings */
 
-Status mapping_create(char *base, size_t bytes, Block *block) {
+Status mapping_create(char *base, size_t bytes, Backing *backing) {
     const Reservation *reservation = reservation_find(base);
-    bool fits = reservation && bytes <= min_size(block->bytes, reservation->bytes - (size_t)(base - reservation->base));
+    bool fits =
+        reservation && bytes <= min_size(backing->bytes, reservation->bytes - (size_t)(base - reservation->base));
     if (!fits || !is_whole(bytes) || (uintptr_t)base % MAPPING_GRANULE)
         return ERROR_INVALID_VALUE;
-    Allocation *mapping = memory_borrow(&cpu_device.primary, block->kind, OWNER_MAPPING, base, bytes);
+    Allocation *mapping = memory_borrow(&cpu_device.primary, backing->kind, OWNER_MAPPING, base, bytes);
     if (!mapping)
         return ERROR_INVALID_VALUE;
     /* With an old size of 0, the pages are mapped a second time. */
-    if (mremap(block->pages, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, base) == MAP_FAILED) {
+    if (mremap(backing->pages, 0, bytes, MREMAP_MAYMOVE | MREMAP_FIXED, base) == MAP_FAILED) {
         allocation_end(mapping);
         return ERROR_OUT_OF_MEMORY;
     }
-    mapping->block = block;
-    block->mappings++;
+    mapping->backing = backing;
+    backing->mappings++;
     return STATUS_OK;
 }
 
@@ -160,7 +161,7 @@ static Access access_of(const Allocation *mapping) {
 static const Allocation *last_of(const char *address, size_t bytes, Access access) {
     for (const char *at = address;;) {
         const Allocation *mapping = memory_find(at);
-        if (!mapping || !mapping->block || (access & ~access_of(mapping)))
+        if (!mapping || !mapping->backing || (access & ~access_of(mapping)))
             return NULL;
         at = mapping->base + mapping->size;
         if ((size_t)(at - address) >= bytes)
@@ -184,8 +185,8 @@ Status mapping_destroy(char *base, size_t bytes) {
     if (mmap(base, bytes, PROT_NONE, RESERVED | MAP_FIXED, -1, 0) == MAP_FAILED)
         return ERROR_OUT_OF_MEMORY;
     for (Allocation *mapping; (mapping = memory_find_within(base, bytes));) {
-        mapping->block->mappings--;
-        collect(mapping->block);
+        mapping->backing->mappings--;
+        collect(mapping->backing);
         allocation_end(mapping);
     }
     return STATUS_OK;

@@ -1,4 +1,4 @@
-/* Virtual memory of the CPU device: a program reserves addresses, makes blocks of memory, and maps one to the other.
+/* Virtual memory of the CPU device: a program reserves addresses, makes memory to back them, and maps one to the other.
  * None of it belongs to a context. Each mapping is an Allocation. */
 #ifndef OCELOT_RT_CORE_MAPPING_H
 #define OCELOT_RT_CORE_MAPPING_H
@@ -15,29 +15,29 @@ typedef struct Reservation {
 } Reservation;
 
 /* It lasts while the program has a handle or a mapping of it. */
-typedef struct Block {
+typedef struct Backing {
     MemoryKind kind;
-    char *pages; /* Never touched. Mappings are copies of this one, so that few blocks need a descriptor. */
+    char *pages; /* Never touched. Mappings are copies of this one, so that few backings need a descriptor. */
     size_t bytes;
     int descriptor; /* -1 unless it can be shared with other processes. */
     unsigned handles, mappings;
     int place_type; /* As the API was given it. */
-} Block;
+} Backing;
 
 Status reservation_create(size_t bytes, size_t alignment, void *hint, void **base);
 Status reservation_destroy(void *base, size_t bytes);
 /* The one that holds an address, or NULL. */
 Reservation *reservation_find(const void *address);
 
-Status block_create(MemoryKind kind, size_t bytes, bool is_shareable, Block **block);
+Status backing_create(MemoryKind kind, size_t bytes, bool is_shareable, Backing **backing);
 /* The descriptors are the program's to close. */
-Status block_export(const Block *block, int *descriptor);
-Status block_import(int descriptor, Block **block);
+Status backing_export(const Backing *backing, int *descriptor);
+Status backing_import(int descriptor, Backing **backing);
 /* These count the program's handles. */
-Block *block_retain(Block *block);
-Status block_release(Block *block);
+Backing *backing_retain(Backing *backing);
+Status backing_release(Backing *backing);
 
-Status mapping_create(char *base, size_t bytes, Block *block);
+Status mapping_create(char *base, size_t bytes, Backing *backing);
 /* These two take whole mappings that follow one another, and wait for the work that could still need them. */
 Status mapping_destroy(char *base, size_t bytes);
 Status mapping_allow(char *base, size_t bytes, bool for_host, Access access);

@@ -19,16 +19,7 @@ typedef enum MemoryOwner {
 /* With the numbers of CUmemAccess_flags. */
 typedef enum Access { ACCESS_NONE = 0, ACCESS_READ = 1, ACCESS_ALL = 3 } Access;
 
-/* Accounts for stream-ordered allocations. The device's allocator does the caching. */
-typedef struct Pool {
-    Device *device; /* NULL: whichever is current. */
-    MemoryKind kind;
-    size_t used, peak_used, peak_reserved;
-    size_t limit; /* 0: none. */
-    uint64_t release_threshold;
-    int reuse_policies[3];
-    bool destroyed;
-} Pool;
+typedef struct Pool Pool;
 
 /* Hints about managed memory. They are kept for the whole allocation, and only to be read back. */
 typedef struct Advice {
@@ -62,7 +53,7 @@ struct Allocation {
     struct Variable *variable;
     Advice advice;
 
-    struct Block *block; /* NULL unless it is a mapping. */
+    struct Backing *backing; /* NULL unless it is a mapping. */
     Access device_access, host_access;
 
     MemoryName name; /* Zeros until it is exported or imported. */
@@ -96,19 +87,11 @@ Allocation *memory_search(bool (*is_wanted)(const Allocation *allocation, const 
 
 /* Waits for the device first, unless the memory is a pool's. `host` says which kind the caller means to free. */
 Status memory_free(void *base, bool host);
-
-Status memory_allocate_async(Stream *stream, Pool *pool, size_t bytes, void **base);
-Status memory_free_async(Stream *stream, void *base);
-/* The work for a new node of a graph. The memory has its address from now on. */
-Status memory_allocation_node(const Graph *graph, const EdgeVec *inputs, size_t bytes, Work *work);
-Status memory_free_node(const Graph *graph, void *base, Work *work);
+/* An error, of which the tools hear, unless it `is_valid` to free this. */
+Status check_free(const void *base, bool is_valid);
 
 Status memory_count_free(Device *device, size_t *bytes);
 /* Frees all but variables and mappings, and on the CPU the memory of pools. */
 void memory_clear(const Context *context);
-
-Pool *pool_create(Device *device, MemoryKind kind, size_t limit);
-void pool_destroy(Pool *pool);
-Pool *pool_of_graphs(void);
 
 #endif

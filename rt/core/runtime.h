@@ -80,7 +80,7 @@ typedef enum HandleKind {
     HANDLE_MODULE,
     HANDLE_FUNCTION,
     HANDLE_LINK,
-    HANDLE_BLOCK,
+    HANDLE_BACKING,
 } HandleKind;
 
 void handle_set(const void *object, HandleKind kind);

@@ -19,7 +19,7 @@ static size_t span_of(Region region, Extent extent) {
 
 static Status check_span(Region region, size_t span, bool on_device, Access access) {
     const Allocation *allocation = memory_find(region.base);
-    if (allocation && allocation->block)
+    if (allocation && allocation->backing)
         return valid(mapping_allows(region.base, span, access));
     /* A copy may run on from registered memory into its neighbours. */
     if (!allocation || (allocation->owner == OWNER_PROGRAM && !on_device))

@@ -1,4 +1,4 @@
-/* Virtual memory management, which only the CPU device has. An allocation's handle is its Block. */
+/* Virtual memory management, which only the CPU device has. An allocation's handle is its Backing. */
 #include "core/mapping.h"
 #include "api/cuda/driver.h"
 
@@ -19,13 +19,13 @@ static Status check_properties(const CUmemAllocationProp *p) {
                  check(p->requestedHandleTypes <= CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR, ERROR_NOT_SUPPORTED));
 }
 
-static Status enter_block(CUmemGenericAllocationHandle handle, Block **block) {
-    *block = pointer_of(handle);
-    return enter_driver() ?: valid(handle_is(*block, HANDLE_BLOCK));
+static Status enter_backing(CUmemGenericAllocationHandle handle, Backing **backing) {
+    *backing = pointer_of(handle);
+    return enter_driver() ?: valid(handle_is(*backing, HANDLE_BACKING));
 }
 
 static Status enter_mapping(const void *address, const Allocation **mapping) {
-    return enter_driver() ?: valid((*mapping = memory_find(address)) && (*mapping)->block);
+    return enter_driver() ?: valid((*mapping = memory_find(address)) && (*mapping)->backing);
 }
 
 /* For the calls that may wait for work. */
@@ -53,68 +53,68 @@ EXPORT CUresult cuMemGetAllocationGranularity(size_t *bytes, const CUmemAllocati
                         check_place(&properties->location), STORE(bytes, MAPPING_GRANULE)));
 }
 
-static Status give_handle(Block *block, int place_type, CUmemGenericAllocationHandle *handle) {
-    block->place_type = place_type;
-    return STORE(handle, (uintptr_t)block);
+static Status give_handle(Backing *backing, int place_type, CUmemGenericAllocationHandle *handle) {
+    backing->place_type = place_type;
+    return STORE(handle, (uintptr_t)backing);
 }
 
 EXPORT CUresult cuMemCreate(CUmemGenericAllocationHandle *handle, size_t bytes, const CUmemAllocationProp *p,
                             unsigned long long flags) {
-    Block *block;
-    return finish(
-        STEPS(enter_driver(), valid(handle && !flags), check_properties(p),
-              block_create(is_host(&p->location) ? MEMORY_HOST : MEMORY_DEVICE, bytes, p->requestedHandleTypes, &block),
-              give_handle(block, (int)p->location.type, handle)));
+    Backing *backing;
+    return finish(STEPS(
+        enter_driver(), valid(handle && !flags), check_properties(p),
+        backing_create(is_host(&p->location) ? MEMORY_HOST : MEMORY_DEVICE, bytes, p->requestedHandleTypes, &backing),
+        give_handle(backing, (int)p->location.type, handle)));
 }
 
 EXPORT CUresult cuMemRelease(CUmemGenericAllocationHandle handle) {
-    Block *block;
-    return finish(enter_block(handle, &block) ?: block_release(block));
+    Backing *backing;
+    return finish(enter_backing(handle, &backing) ?: backing_release(backing));
 }
 
 EXPORT CUresult cuMemRetainAllocationHandle(CUmemGenericAllocationHandle *handle, void *address) {
     const Allocation *mapping;
-    return finish(enter_mapping(address, &mapping) ?: STORE(handle, (uintptr_t)block_retain(mapping->block)));
+    return finish(enter_mapping(address, &mapping) ?: STORE(handle, (uintptr_t)backing_retain(mapping->backing)));
 }
 
-static CUmemAllocationProp properties_of(const Block *block) {
+static CUmemAllocationProp properties_of(const Backing *backing) {
     return (CUmemAllocationProp){
         .type = (CUmemAllocationType)cudaMemAllocationTypePinned,
-        .requestedHandleTypes = block->descriptor < 0 ? 0 : CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
-        .location = {(CUmemLocationType)block->place_type, block->kind == MEMORY_DEVICE ? cpu_device.number : 0},
+        .requestedHandleTypes = backing->descriptor < 0 ? 0 : CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR,
+        .location = {(CUmemLocationType)backing->place_type, backing->kind == MEMORY_DEVICE ? cpu_device.number : 0},
     };
 }
 
 EXPORT CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *properties,
                                                        CUmemGenericAllocationHandle handle) {
-    Block *block;
-    return finish(enter_block(handle, &block) ?: STORE(properties, properties_of(block)));
+    Backing *backing;
+    return finish(enter_backing(handle, &backing) ?: STORE(properties, properties_of(backing)));
 }
 
 EXPORT CUresult cuMemExportToShareableHandle(void *descriptor, CUmemGenericAllocationHandle handle,
                                              CUmemAllocationHandleType type, unsigned long long flags) {
-    Block *block;
-    return finish(STEPS(enter_block(handle, &block),
+    Backing *backing;
+    return finish(STEPS(enter_backing(handle, &backing),
                         valid(descriptor && type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR && !flags),
-                        block_export(block, descriptor)));
+                        backing_export(backing, descriptor)));
 }
 
 EXPORT CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *handle, void *descriptor,
                                                CUmemAllocationHandleType type) {
-    Block *block;
+    Backing *backing;
     bool is_known = type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
     return finish(STEPS(enter_driver(), valid(handle), check(is_known && cpu_device.number >= 0, ERROR_NOT_SUPPORTED),
-                        block_import((int)(intptr_t)descriptor, &block),
-                        give_handle(block, cudaMemLocationTypeDevice, handle)));
+                        backing_import((int)(intptr_t)descriptor, &backing),
+                        give_handle(backing, cudaMemLocationTypeDevice, handle)));
 }
 
 /* Mappings */
 
 EXPORT CUresult cuMemMap(CUdeviceptr address, size_t bytes, size_t offset, CUmemGenericAllocationHandle handle,
                          unsigned long long flags) {
-    Block *block;
-    return finish(STEPS(enter_block(handle, &block), valid(!offset && !flags),
-                        mapping_create(pointer_of(address), bytes, block)));
+    Backing *backing;
+    return finish(STEPS(enter_backing(handle, &backing), valid(!offset && !flags),
+                        mapping_create(pointer_of(address), bytes, backing)));
 }
 
 EXPORT CUresult cuMemUnmap(CUdeviceptr address, size_t bytes) {

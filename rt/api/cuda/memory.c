@@ -34,7 +34,7 @@ typedef struct Answer {
 /* Memory that is not known is described by an empty Allocation. */
 static Answer describe(const Allocation *a, CUdeviceptr address, CUpointer_attribute attribute) {
     bool is_known = a->size, is_host = a->kind == MEMORY_HOST;
-    const Reservation *range = a->block ? reservation_find(a->base) : NULL;
+    const Reservation *range = a->backing ? reservation_find(a->base) : NULL;
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT: return ANSWER(void *, a->context);
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
@@ -55,11 +55,12 @@ static Answer describe(const Allocation *a, CUdeviceptr address, CUpointer_attri
     case CU_POINTER_ATTRIBUTE_RANGE_SIZE: return ANSWER(size_t, range ? range->bytes : a->size);
     case CU_POINTER_ATTRIBUTE_MAPPING_BASE_ADDR: return ANSWER(void *, a->base);
     case CU_POINTER_ATTRIBUTE_MAPPING_SIZE: return ANSWER(size_t, a->size);
-    case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID: return ANSWER(uint64_t, (uintptr_t)a->block ?: a->serial);
+    case CU_POINTER_ATTRIBUTE_MEMORY_BLOCK_ID: return ANSWER(uint64_t, (uintptr_t)a->backing ?: a->serial);
     case CU_POINTER_ATTRIBUTE_ALLOWED_HANDLE_TYPES:
-        return ANSWER(unsigned, a->block && a->block->descriptor >= 0 ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0);
+        return ANSWER(unsigned,
+                      a->backing && a->backing->descriptor >= 0 ? CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR : 0);
     case CU_POINTER_ATTRIBUTE_ACCESS_FLAGS:
-        return ANSWER(unsigned, a->block || !is_known ? a->device_access : ACCESS_ALL);
+        return ANSWER(unsigned, a->backing || !is_known ? a->device_access : ACCESS_ALL);
     case CU_POINTER_ATTRIBUTE_IS_HW_DECOMPRESS_CAPABLE:
     case CU_POINTER_ATTRIBUTE_IS_GPU_DIRECT_RDMA_CAPABLE: return ANSWER(unsigned, 0);
     case CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE: return ANSWER(void *, a->pool == pool_of_graphs() ? NULL : a->pool);

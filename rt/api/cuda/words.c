@@ -46,9 +46,9 @@ static Status check_operation(Operation operation) {
     bool is_reached = allocation->kind == MEMORY_HOST || allocation->context->device == &cpu_device;
     unsigned most_flags = operation.is_wait ? CU_STREAM_WAIT_VALUE_NOR : CU_STREAM_WRITE_VALUE_NO_MEMORY_BARRIER;
     return check(operation.flags < CU_STREAM_WAIT_VALUE_FLUSH, ERROR_NOT_SUPPORTED)
-               ?: valid(
-                      is_reached && operation.flags <= most_flags &&
-                      (!allocation->block || mapping_allows(address, 1, operation.is_wait ? ACCESS_READ : ACCESS_ALL)));
+               ?: valid(is_reached && operation.flags <= most_flags &&
+                        (!allocation->backing ||
+                         mapping_allows(address, 1, operation.is_wait ? ACCESS_READ : ACCESS_ALL)));
 }
 
 static Status enter_for_words(CUstream handle, Stream **stream) {

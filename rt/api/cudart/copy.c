@@ -25,6 +25,10 @@ Status region_of(struct cudaPitchedPtr memory, struct cudaPos at, Extent extent,
         return ERROR_INVALID_PITCH;
     if (!memory.ptr || (has_slices && (extent.height > memory.ysize || at.y > memory.ysize - extent.height)))
         return ERROR_INVALID_VALUE;
+    /* A position that wraps round would name other memory. */
+    double slice = has_slices ? (double)memory.pitch * (double)memory.ysize : 0;
+    if (slice * ((double)at.z + 1) + (double)memory.pitch * (double)at.y + (double)at.x >= (double)PTRDIFF_MAX)
+        return ERROR_INVALID_VALUE;
     region->base = region_row(*region, at.y, at.z) + at.x;
     return STATUS_OK;
 }

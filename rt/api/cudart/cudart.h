@@ -11,7 +11,7 @@
 #include "core/device.h"
 #include "core/event.h"
 #include "core/launch.h"
-#include "core/memory.h"
+#include "core/pool.h"
 
 /* Set for the length of a call that came in by the driver API. */
 extern _Thread_local uint8_t cudart_face;

@@ -122,19 +122,21 @@ static Status put_host_call(Target target, const struct cudaHostNodeParams *p) {
                ?: put(target, (Work){.kind = WORK_HOST_CALL, .call = {.function = p->fn, .data = p->userData}});
 }
 
-static Status put_child(Target target, cudaGraph_t handle, bool moves) {
-    Graph *child;
-    Status status = find_graph(handle, &child)
-                        ?: moves
-                           ? valid(!child->is_owned && !capture_fills(child) && handle != target.graph && target.added)
-                           : check(!graph_is_unique(child), ERROR_NOT_SUPPORTED);
-    if (status)
-        return status;
-    if (!moves)
-        return put(target, (Work){.kind = WORK_GRAPH, .graph = graph_clone(child)});
-    status = add_node(target, &(Work){.kind = WORK_GRAPH, .graph = child});
+static Status move_child(Target target, Graph *child) {
+    if (!target.added || child->is_owned || capture_fills(child) || graph_holds(child, (const Graph *)target.graph))
+        return ERROR_INVALID_VALUE;
+    Status status = add_node(target, &(Work){.kind = WORK_GRAPH, .graph = child});
     child->is_owned = !status;
     return status;
+}
+
+static Status put_child(Target target, cudaGraph_t handle, bool moves) {
+    Graph *child;
+    Status status = find_graph(handle, &child);
+    if (status || moves)
+        return status ?: move_child(target, child);
+    return check(!graph_is_unique(child), ERROR_NOT_SUPPORTED)
+               ?: put(target, (Work){.kind = WORK_GRAPH, .graph = graph_clone(child)});
 }
 
 static Status put_event(Target target, WorkKind kind, cudaEvent_t handle) {

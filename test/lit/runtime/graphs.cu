@@ -304,6 +304,20 @@ static void rules_of_capture() {
     EQ(outcome(instantiate(mixed), number), 123, 0);
 }
 
+static void inner_graphs_go_with_their_parent() {
+    cudaGraphConditionalHandle handle;
+    cudaGraph_t graph = new_graph(), body = *add_choice(graph, cudaGraphCondTypeIf, 1, 0, &handle);
+    cudaGraphNodeParams params = {cudaGraphNodeTypeGraph};
+    params.graph = {graph, cudaGraphChildGraphOwnershipMove};
+    cudaGraphNode_t node;
+    FAILS(cudaGraphAddNode(&node, body, nullptr, nullptr, 0, &params), cudaErrorInvalidValue);
+
+    cudaStream_t stream = new_stream();
+    CK(cudaStreamBeginCaptureToGraph(stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
+    CK(cudaGraphDestroy(graph));
+    FAILS(cudaStreamEndCapture(stream, &body), cudaErrorIllegalState);
+}
+
 static void test() {
     edges_decide_the_order();
     changes_spare_launches_in_flight();
@@ -313,4 +327,5 @@ static void test() {
     objects_outlive_launches();
     kernels_steer_conditional_nodes();
     rules_of_capture();
+    inner_graphs_go_with_their_parent();
 }

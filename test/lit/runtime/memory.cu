@@ -104,6 +104,8 @@ static void box_within_a_volume() {
     FAILS(cudaMemcpy3D(&p), cudaErrorInvalidValue);
     p.dstPos = make_cudaPos(0, 0, 3);
     FAILS(cudaMemcpy3D(&p), cudaErrorInvalidValue);
+    p.dstPos.z = 1ull << 62; // Its offset wraps round to 0.
+    FAILS(cudaMemcpy3D(&p), cudaErrorInvalidValue);
 }
 
 static u64 pool_figure(cudaMemPool_t pool, cudaMemPoolAttr attribute) {
