@@ -1,6 +1,7 @@
 /* Which devices a program has. The list is made once, for the modules that are registered when it is first needed. */
 #include "core/device.h"
 #include "core/module.h"
+#include "core/queue.h"
 #include "core/tools.h"
 #include "devices/machine.h"
 
@@ -65,6 +66,7 @@ static void list_devices(void) {
     if (!listed)
         devices[listed++] = open_device(machine.processors.items[machine.processors.count - 1], 0);
     count = listed;
+    queue_survive_forks(); /* No sooner, since a driver may fork as it starts. */
 
     for (int i = 0; i < listed && listed > 1 && settings()->log; i++)
         report("device %d: %s (%s)", i, devices[i]->processor->name, devices[i]->processor->target);

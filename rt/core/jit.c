@@ -12,10 +12,11 @@
 static char library_path[PATH_MAX];
 static const char *prefix = "";
 
-/* At once, since the loader's name for this library may be relative to a folder that the program leaves. */
+/* At once, since the loader's name for this library may be relative to a folder that the program leaves.
+ * It is called again if a thread loads a module while the process exits. */
 __attribute__((constructor)) static void find_prefix(void) {
     Dl_info self;
-    if (dladdr(library_path, &self) && realpath(self.dli_fname, library_path))
+    if (!*prefix && dladdr(library_path, &self) && realpath(self.dli_fname, library_path))
         prefix = dirname(dirname(library_path));
 }
 
@@ -108,10 +109,11 @@ Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions opt
 }
 
 void jit_unload(Module *module) {
-    /* The module would stay registered. */
+    /* The module would stay registered, and pending work may still run its code. */
     if (queue_exiting())
         return;
     void *library = module->library;
+    queue_wait_all(); /* Not under the loader's lock, which a program's callbacks may need. */
     runtime_unlock();
     dlclose(library);
     runtime_lock();

@@ -179,12 +179,11 @@ EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
         dlclose(substitute);
 }
 
-/* The API forgets it first, so that no other thread destroys it too. At exit pending work may still run its code. */
+/* The API forgets it first, so that no other thread destroys it too. */
 void module_destroy(Module *module) {
     module->before_unload(module);
     module->owner = NULL;
-    if (!queue_exiting())
-        jit_unload(module);
+    jit_unload(module);
 }
 
 void module_destroy_all(const Context *owner) {

@@ -309,15 +309,17 @@ static void recover_after_fork(void) {
     runtime_unlock();
 }
 
+void queue_survive_forks(void) {
+    pthread_atfork(runtime_lock, runtime_unlock, recover_after_fork);
+}
+
 bool queue_exiting(void) {
     return exiting;
 }
 
 static Fence push(Queue *queue, Work work, Fence after) {
-    if (!last_serial) {
+    if (!last_serial)
         atexit(drain_at_exit);
-        pthread_atfork(runtime_lock, runtime_unlock, recover_after_fork);
-    }
     Task *task = NEW(Task);
     *task = (Task){.serial = ++last_serial, .context = context_current(), .after = after, .work = work};
     STAILQ_INSERT_TAIL(&queue->tasks, task, link);

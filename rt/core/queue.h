@@ -46,6 +46,9 @@ void queue_wait_all(void);
 /* The same, and for whatever is submitted meanwhile: no work runs until the caller lets go of the lock. */
 void queue_wait_until_quiet(void);
 
+/* From now on fork() takes the lock. */
+void queue_survive_forks(void);
+
 /* Whether exit() was called. Work that is still pending then may never end. */
 bool queue_exiting(void);
 

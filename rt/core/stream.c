@@ -102,6 +102,9 @@ static Status keep_legacy_order(Stream *stream) {
 Status stream_prepare(Stream *stream) {
     if (stream->capture)
         return capture_refuse(stream->capture, ERROR_CAPTURE_UNSUPPORTED);
+    Device *device = stream->context->device;
+    if (device->ops->expect_work)
+        device->ops->expect_work(device);
     queue_throttle(stream->queue);
     return keep_legacy_order(stream);
 }

@@ -1,6 +1,7 @@
 """Configures lit. Run as: lit-22 --param build=BUILD_DIR test/lit"""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -36,8 +37,18 @@ for feature, program in programs.items():
 if subprocess.run("unshare --map-root-user --mount true", shell=True, capture_output=True, check=False).returncode == 0:
     config.available_features.add("mounts")
 
-if "OCELOT_SANITIZE:STRING=\n" not in (build / "CMakeCache.txt").read_text(encoding="utf-8"):
+# A program that uses a sanitized runtime must load the sanitizer first. Only the runtime is instrumented in it.
+sanitizers = re.findall("OCELOT_SANITIZE:STRING=(.*)", (build / "CMakeCache.txt").read_text(encoding="utf-8"))[0]
+libraries = {"address": "-lasan", "thread": "-ltsan", "undefined": "-lubsan"}
+libsan = " ".join(library for name, library in libraries.items() if name in sanitizers)
+if sanitizers:
     config.available_features.add("sanitized")
+    config.environment["OCELOT_LDFLAGS"] = libsan
+    # A finding aborts, so that a test which expects a failure does not take it for one.
+    options = "abort_on_error=1 halt_on_error=1 allocator_may_return_null=1"
+    config.environment["ASAN_OPTIONS"] = options
+    config.environment["UBSAN_OPTIONS"] = f"{options} print_stacktrace=1"
+    config.environment["TSAN_OPTIONS"] = f"{options} die_after_fork=0 suppressions='{here}/Inputs/tsan.supp'"
 
 if Path("/usr/include/hip/hip_runtime_api.h").exists():
     config.available_features.add("hip")
@@ -55,6 +66,8 @@ if nvcc := shutil.which("nvcc"):
 
 config.substitutions += [
     ("%build", str(build)),
+    # For a link that does not go through Ocelot's linker.
+    ("%libsan", libsan and f"-Wl,--push-state,--no-as-needed {libsan} -Wl,--pop-state"),
     ("%inputs", str(here / "Inputs")),
     ("%compare_tiers", f"python3 -B {here.parent}/random/compare_tiers.py"),
     ("%examples", str(here.parents[1] / "examples")),

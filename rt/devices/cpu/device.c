@@ -4,6 +4,7 @@
 #include "core/tools.h"
 #include "devices/cpu/cpu.h"
 #include "devices/cpu/family.h"
+#include "devices/cpu/team.h"
 #include "support/resources.h"
 
 #include <stdio.h>
@@ -96,6 +97,15 @@ static void reset(Device *device) {
         cpu_limit_is_fixed[limit] = false;
 }
 
+/* Not when the work begins: by then a thread may be waiting for it inside dlclose(). */
+static void expect_work(Device *device) {
+    if (device->info.multiprocessors == 1 || team_is_started())
+        return;
+    runtime_unlock();
+    team_start();
+    runtime_lock();
+}
+
 static void copy(Device *device, const Copy *work) {
     (void)device;
     cpu_copy(work);
@@ -122,6 +132,7 @@ const DeviceOps cpu_device_ops = {
     .set_limit = set_limit,
     .flush = flush,
     .reset = reset,
+    .expect_work = expect_work,
     .copy = copy,
     .fill = fill,
     .run = run,

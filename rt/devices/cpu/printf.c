@@ -8,6 +8,18 @@ static pthread_mutex_t output_lock = PTHREAD_MUTEX_INITIALIZER;
 static Text output;
 static atomic_bool has_output;
 
+/* The text is the parent's to write, and one of its threads may have held the lock. */
+static void forget_parent(void) {
+    bool was_in_use = pthread_mutex_trylock(&output_lock);
+    output_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    output = was_in_use ? (Text){0} : (Text){output.data, 0, output.capacity};
+    has_output = false;
+}
+
+__attribute__((constructor)) static void survive_forks(void) {
+    pthread_atfork(NULL, NULL, forget_parent);
+}
+
 void cpu_flush_output(void) {
     if (!has_output)
         return;

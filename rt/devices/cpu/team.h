@@ -6,6 +6,10 @@
 
 typedef void TeamJob(void *data, unsigned member, unsigned members);
 
+/* libomp takes the loader's lock as it starts. */
+void team_start(void);
+bool team_is_started(void);
+
 /* Runs the job on up to `size` threads, this one among them. Returns false, having done nothing, if the team is
  * taken. */
 bool team_try(unsigned size, TeamJob *job, void *data);

@@ -4,8 +4,11 @@
 // RUN: nvcc -fatbin -arch=sm_75 %S/Inputs/kernels.ptx -o with.fatbin
 // RUN: ptxas -arch=sm_75 %S/Inputs/kernels.ptx -o bare.cubin
 // RUN: fatbinary --create=without.fatbin --image3=kind=elf,sm=75,file=bare.cubin
-// RUN: %driver_program && %t 2>&1 | FileCheck %s --implicit-check-not=ocelot:
+// RUN: %driver_program && timeout 120 %t 2>&1 | FileCheck %s --implicit-check-not=ocelot:
 #include "driver.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
 
 #define HEAD ".version 7.0\n.target sm_70\n.address_size 64\n"
 
@@ -13,6 +16,23 @@ static char caller[] = HEAD ".extern .func (.reg .b32 %y) seven();\n"
                             ".visible .entry call(.param .u64 out) { .reg .b32 %y; .reg .b64 %out;\n"
                             "call (%y), seven, (); ld.param.u64 %out, [out]; st.global.u32 [%out], %y; ret; }\n";
 static char callee[] = HEAD ".visible .func (.reg .b32 %y) seven() { mov.u32 %y, 7; ret; }\n";
+
+static void dawdle_and_look_up(void *unused) {
+    (void)unused;
+    usleep(20000);
+    dlsym(RTLD_DEFAULT, "main");
+}
+
+static void unloading_waits_for_work_that_needs_the_loader(void) {
+    CUmodule module;
+    CUfunction adder = kernel_named("add");
+    CUdeviceptr data = zeros(1000);
+    OK(cuLaunchHostFunc(NULL, dawdle_and_look_up, NULL));
+    OK(cuLaunchKernel(adder, 1000, 1, 1, 1, 1, 1, 0, NULL, (void *[]){"\1", &data}, NULL));
+    OK(cuFuncGetModule(&module, adder));
+    OK(cuModuleUnload(module));
+    EXPECT(word_at(data, 999) == 3);
+}
 
 static void each_load_has_its_own_variables(void) {
     CUmodule first, second, owner;
@@ -160,6 +180,7 @@ static void graphs_outlast_what_they_use(void) {
 
 int main(void) {
     start();
+    unloading_waits_for_work_that_needs_the_loader();
     each_load_has_its_own_variables();
     failures_say_why();
     linking_gives_an_image_that_lasts();
