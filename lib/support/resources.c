@@ -15,8 +15,8 @@ enum { MOST_CORES = 8192 }; /* As many as Linux can be built for. */
 
 /* The positive number that the text starts with. Anything else, such as "max" or "-1", is no limit. */
 static size_t limit_in(const char *text) {
-    text += text ? strspn(text, " ") : 0;
-    return text && isdigit((unsigned char)*text) ? strtoull(text, NULL, 10) ?: SIZE_MAX : SIZE_MAX;
+    text = text ? text + strspn(text, " ") : "";
+    return isdigit((unsigned char)*text) ? strtoull(text, NULL, 10) ?: SIZE_MAX : SIZE_MAX;
 }
 
 static const char *read_text(Arena *arena, const char *folder, const char *name) {

@@ -89,7 +89,8 @@ static const struct {
 EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {
     static Tools sources;
     const Settings *settings = services->settings;
-    json_t *request = json_loads(settings->tools ?: "{}", 0, NULL);
+    static json_t *request; /* The tools keep parts of it. */
+    request = json_loads(settings->tools ?: "{}", 0, NULL);
     if (!json_is_object(request)) {
         complain(TOOLS_VARIABLE " is for `ocelot` to set");
         return NULL;

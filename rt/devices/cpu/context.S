@@ -42,4 +42,10 @@ function context_start
     .cfi_endproc
     .size context_start, . - context_start
 
+/* AddressSanitizer's own would look for the frames that are being abandoned on the thread's stack. */
+#ifdef __SANITIZE_ADDRESS__
+function __asan_handle_no_return
+    ret
+#endif
+
     .section .note.GNU-stack, "", @progbits

@@ -235,7 +235,6 @@ static void run_on_fibers(const Share *share) {
         else if (!code_is_probed() || !notice_holds(share, &residents))
             notice_stall(share, &residents);
     }
-    worker_trim(share->worker, DEVICE_RESIDENT_BLOCKS);
 }
 
 /* A worker that gets no memory claims no block, and leaves the grid to the others. */
@@ -250,6 +249,8 @@ static void take_part(void *data, unsigned member, unsigned members) {
     else
         run_without_fibers(&share);
     _mm_setcsr(host_mxcsr);
+    /* A failure leaves fibers and frames behind. */
+    worker_trim(share.worker, cpu_device.failure ? 0 : DEVICE_RESIDENT_BLOCKS);
 }
 
 static void log_variant(Kernel *kernel, const OcelotVariant *variant) {

@@ -20,6 +20,13 @@ enum {
 
 static _Atomic size_t split_guards;
 
+/* Frames on these stacks are abandoned with AddressSanitizer's marks on them. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#else
+#define ASAN_UNPOISON_MEMORY_REGION(base, bytes)
+#endif
+
 static bool install_guard(Stacks *stacks, char *guard) {
     if (!stacks->split_guards && madvise(guard, GUARD_BYTES, MADV_GUARD_INSTALL) == 0)
         return true;
@@ -56,6 +63,7 @@ bool stacks_reserve(Stacks *stacks, size_t count, size_t stack_bytes, size_t fra
 }
 
 void stacks_release(Stacks *stacks) {
+    ASAN_UNPOISON_MEMORY_REGION(stacks->base, stacks->bytes);
     if (stacks->base)
         munmap(stacks->base, stacks->bytes);
     split_guards -= stacks->split_guards;

@@ -74,8 +74,6 @@ void worker_trim(Worker *worker, size_t kept) {
         unmap_windows(cluster->windows, DEVICE_MAX_CLUSTER_BLOCKS);
         free(cluster);
     }
-    vec_each(cluster, &worker->clusters)
-        (*cluster)->barrier = (struct ClusterBarrier){0}; /* A failure leaves fibers behind. */
 }
 
 static void worker_destroy(void *data) {
@@ -134,8 +132,7 @@ Block *worker_prepare_block(Worker *worker, size_t index, const Kernel *kernel, 
 }
 
 void kernel_leave(void) {
-    void *abandoned;
-    context_switch(&abandoned, this_worker->home);
+    context_switch(&this_worker->abandoned, this_worker->home);
     __builtin_unreachable();
 }
 

@@ -31,6 +31,7 @@ typedef struct Block {
 
 typedef struct Worker {
     void *home;         /* The host thread's own context, while kernel code runs. */
+    void *abandoned;    /* Never read. On the stack, it would leave a sanitizer's marks among the kernel's frames. */
     Block *running;     /* NULL outside kernel code. */
     char *signal_stack; /* NULL if the thread has one of its own. */
     Text line;          /* What printf is formatting. */

@@ -1,6 +1,8 @@
 // A fault in a kernel is a sticky error on either kind of stack. A fault in the host's code is the host's.
 // RUN: %handmade && %t 2>&1 | FileCheck %s
-// RUN: %exits 139 %t crash && %exits 42 %t crash handled
+// A sanitizer has a handler of its own.
+// RUN: %if !sanitized %{ %exits 139 %t crash %}
+// RUN: %exits 42 %t crash handled
 #include "handmade.h"
 
 #include <signal.h>

@@ -1,5 +1,5 @@
 // The workers and the memory stay within the affinity mask, the control groups, and what OpenMP and MPI say.
-// RUN: cc -D_GNU_SOURCE -I%repository/lib %s %build/obj/support/libocelot_support.a -o %t
+// RUN: cc %libsan -D_GNU_SOURCE -I%repository/lib %s %build/obj/support/libocelot_support.a -o %t
 // RUN: rm -rf %t.d && split-file %S/Inputs/groups.txt %t.d
 //
 // DEFINE: %{is} = | FileCheck %s --match-full-lines -DTEXT
@@ -19,7 +19,7 @@
 // RUN: env MPI_LOCALNRANKS=20 OMP_NUM_THREADS=2 %t %t.d/cpuset %{is}="2 OMP_NUM_THREADS"
 //
 // The device has a multiprocessor for each worker.
-// RUN: cc -DDEVICE %s -L%build/lib -locelot -Wl,-rpath,%build/lib -o %t.device
+// RUN: cc %libsan -DDEVICE %s -L%build/lib -locelot -Wl,-rpath,%build/lib -o %t.device
 // RUN: env OMP_NUM_THREADS=1 %t.device %{is}=1
 // RUN: env OMPI_COMM_WORLD_LOCAL_SIZE=10000 %t.device %{is}=1
 // RUN: bash -c 'taskset -c $(grep -oP "^Cpus_allowed_list:\s*\K\d+" /proc/self/status) %t.device' %{is}=1
