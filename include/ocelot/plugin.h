@@ -70,7 +70,7 @@ typedef struct OcelotPlugin {
     /* `is_enabled` is 0 if its guard is false. */
     void (*instruction)(void *data, const OcelotTraceThread *thread, const OcelotTraceInstruction *instruction,
                         int is_enabled);
-    /* Textures, surfaces and the arguments of calls are left out. */
+    /* Textures and surfaces are left out, and so is what a call passes, except where the callee loads it. */
     void (*memory)(void *data, const OcelotTraceThread *thread, const OcelotTraceAccess *access);
     /* A barrier opens. `warps` has a bit for each warp that waited at it. */
     void (*barrier)(void *data, const OcelotTraceBlock *block, uint32_t id, uint32_t warps);

@@ -83,7 +83,7 @@ const char *position_file(const TracedUnit *unit, const PtxPosition *position) {
 static void place_in_source(TracedInstruction *instruction, const TracedUnit *unit) {
     OcelotTraceInstruction *info = &instruction->info;
     bool is_placed = false;
-    for (const PtxPosition *position = &instruction->statement->position; position; position = position->inlined_at) {
+    for (const PtxPosition *position = instruction->position; position; position = position->inlined_at) {
         const char *file = position_file(unit, position);
         if (!file)
             continue;
@@ -117,6 +117,24 @@ static const char *instruction_text(const TracedUnit *unit, const PtxStatement *
     return text;
 }
 
+static bool names_line(const TracedUnit *unit, const PtxPosition *position) {
+    return position && (position_file(unit, position) || names_line(unit, position->inlined_at));
+}
+
+/* Line 0 marks what the compiler has made up. That counts for the next line before a label, or else for the last. */
+static void choose_positions(TracedFunction *function) {
+    const PtxStatement *body = function->ptx->body.items;
+    const PtxPosition *next = NULL, *last = NULL;
+    for (size_t i = function->ptx->body.count; i-- > 0;) {
+        next = body[i].label ? NULL : names_line(function->unit, &body[i].position) ? &body[i].position : next;
+        function->instructions[i].position = next;
+    }
+    for (size_t i = 0; i < function->ptx->body.count; i++) {
+        last = function->instructions[i].position ?: last;
+        function->instructions[i].position = last ?: &body[i].position;
+    }
+}
+
 static void describe_instruction(TracedFunction *function, const PtxStatement *statement) {
     const TracedUnit *unit = function->unit;
     TracedInstruction *instruction = &function->instructions[statement - function->ptx->body.items];
@@ -125,6 +143,7 @@ static void describe_instruction(TracedFunction *function, const PtxStatement *s
                  statement->loc.line, statement->loc.line},
         .statement = statement,
         .function = function,
+        .position = instruction->position,
         .is_fence = ptx_word_index("fence|membar", statement->mnemonic->form->opcode) >= 0,
         .is_empty_loop = is_empty_loop(function->ptx, statement),
     };
@@ -144,6 +163,7 @@ TracedFunction *code_of_function(const TracedUnit *unit, size_t symbol) {
         .symbols = probed_symbols(&arena, ptx, session.probes),
         .instructions = arena_array(&arena, TracedInstruction, ptx->body.count),
     };
+    choose_positions(function);
     vec_each(statement, &ptx->body)
         if (statement->mnemonic)
             describe_instruction(function, statement);

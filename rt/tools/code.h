@@ -15,6 +15,7 @@ typedef struct TracedInstruction {
     OcelotTraceInstruction info;
     const PtxStatement *statement;
     const TracedFunction *function;
+    const PtxPosition *position; /* The statement's, or a neighbour's if that names no line. */
     bool is_in_toolkit; /* It was not inlined into the user's own source. */
     bool is_fence, is_empty_loop;
     uint32_t rank, meeting; /* See lockstep.h. */
@@ -36,7 +37,7 @@ struct TracedFunction {
     const PtxFunction *ptx;
     const TracedUnit *unit;
     PtxSymbolVec symbols;            /* See probed_symbols(). */
-    TracedInstruction *instructions; /* For each statement. A label's is zeros. */
+    TracedInstruction *instructions; /* For each statement. A label's is not filled in. */
     bool has_alloca;
 };
 

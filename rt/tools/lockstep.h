@@ -19,6 +19,11 @@ static inline uint32_t lane_of(const TracedThread *thread) {
     return thread->info.index % OCELOT_WARP_SIZE;
 }
 
+/* The threads of a warp lie side by side. */
+static inline TracedThread *first_lane(const TracedThread *thread) {
+    return &thread->block->threads[thread->info.index - lane_of(thread)];
+}
+
 static inline bool leads(const TracedThread *thread, uint32_t lanes) {
     return lane_of(thread) == (uint32_t)__builtin_ctz(lanes);
 }

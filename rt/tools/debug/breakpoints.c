@@ -170,6 +170,15 @@ Hit hit_breakpoint(TracedThread *thread, const TracedInstruction *previous) {
     return (Hit){0};
 }
 
+const TracedThread *thread_of_breakpoint(const TracedBlock *block) {
+    vec_each(breakpoint, &breakpoints) {
+        const TracedThread *thread = selected_thread(&breakpoint->selection, block);
+        if (thread)
+            return thread;
+    }
+    return NULL;
+}
+
 /* Setting them */
 
 /* The first line from the breakpoint's on that has code, or UINT32_MAX. */

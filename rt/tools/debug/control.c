@@ -1,7 +1,7 @@
 /* Decides where to stop.
  *
  * Warps run in lockstep, and the first of the lanes that come to an instruction decides for them all, before any has
- * executed it. While one thread is followed, other warps are held back for as long as it does not need them. So they
+ * executed it. While one thread is followed, or a breakpoint waits for it, other warps are held back for as long as it does not need them. So they
  * are still there when the user switches to one, and it then catches up. */
 #include "tools/debug/debug.h"
 #include "tools/debug/debugger.h"
@@ -291,7 +291,7 @@ static void stop_anywhere(TracedThread *leader, uint32_t lanes) {
         focus.thread = leader;
         show_kernel((Arguments){0});
     } else {
-        mark_shown(leader - lane_of(leader), lanes);
+        mark_shown(first_lane(leader), lanes);
     }
     control.is_starting = false;
     stop_in(leader, heading);
@@ -299,7 +299,7 @@ static void stop_anywhere(TracedThread *leader, uint32_t lanes) {
 
 /* Returns whether it has, and must then be asked again. */
 static bool stop_if_due(TracedThread *leader, uint32_t lanes) {
-    TracedThread *warp = leader - lane_of(leader);
+    TracedThread *warp = first_lane(leader);
     if (control.motion == MOTION_DETACH)
         return false;
     if (control.motion == MOTION_ANY_THREAD || is_interrupted) {
@@ -309,7 +309,7 @@ static bool stop_if_due(TracedThread *leader, uint32_t lanes) {
     if (control.motion == MOTION_CONTINUE)
         return stop_at_breakpoint(warp, lanes, lanes);
     TracedThread *thread = target.thread;
-    if (!thread || thread - lane_of(thread) != warp || !(lanes >> lane_of(thread) & 1))
+    if (!thread || first_lane(thread) != warp || !(lanes >> lane_of(thread) & 1))
         return false;
     bool is_catching_up = control.motion == MOTION_CATCH_UP;
     if (!is_catching_up && debugged(thread)->arrivals != target.arrivals &&
@@ -326,12 +326,20 @@ static bool stop_if_due(TracedThread *leader, uint32_t lanes) {
     return true;
 }
 
+static Hold hold_for(const TracedThread *leader, const TracedThread *awaited) {
+    return awaited && warp_of_thread(leader) != warp_of_thread(awaited) && can_run(awaited) ? HOLD_THREADS : HOLD_NONE;
+}
+
 static Hold choose_hold(const TracedThread *leader) {
-    if (!is_following() || leader->block->launch != target.launch || control.holds > PATIENCE)
+    if (control.holds > PATIENCE)
+        return HOLD_NONE;
+    if (control.motion == MOTION_CONTINUE)
+        return hold_for(leader, thread_of_breakpoint(leader->block));
+    if (!is_following() || leader->block->launch != target.launch)
         return HOLD_NONE;
     if (!target.thread || leader->block != target.thread->block)
         return !debugged_block(leader->block)->is_kept ? HOLD_NONE : target.thread ? HOLD_THREADS : HOLD_ASIDE;
-    return warp_of_thread(leader) != warp_of_thread(target.thread) && can_run(target.thread) ? HOLD_THREADS : HOLD_NONE;
+    return hold_for(leader, target.thread);
 }
 
 /* Rather than let a warp run on from the place that the user is looking at. */

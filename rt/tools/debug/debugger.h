@@ -98,6 +98,8 @@ CommandFunction command_switch, show_threads, show_kernel;
 /* Reads `block X,Y,Z` and `thread X,Y,Z` for as long as they come. */
 void read_selection(const char **text, Selection *selection);
 bool is_selected(const Selection *selection, const TracedThread *thread);
+/* NULL unless it names one thread of this block. */
+const TracedThread *selected_thread(const Selection *selection, const TracedBlock *block);
 const char *selection_text(const Selection *selection);
 const char *thread_text(const TracedThread *thread);
 const Warp *warp_of_thread(const TracedThread *thread);
@@ -134,6 +136,8 @@ typedef struct Hit {
 
 /* For a thread that has come to an instruction. `previous` is the last of this call that has a line, or NULL. */
 Hit hit_breakpoint(TracedThread *thread, const TracedInstruction *previous);
+/* The first thread of this block that a breakpoint names, or NULL. */
+const TracedThread *thread_of_breakpoint(const TracedBlock *block);
 bool has_breakpoints(void);
 void warn_of_pending_breakpoints(void);
 

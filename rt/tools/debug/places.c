@@ -11,8 +11,7 @@ enum { LISTED_LINES = 10 };
 Focus focus;
 
 bool has_line(const TracedInstruction *instruction) {
-    return !instruction->statement->position.is_known ||
-           instruction->info.file != instruction->function->unit->source.name;
+    return instruction->position == &instruction->statement->position;
 }
 
 static bool is_in_toolkit(const Place *place) {
@@ -30,14 +29,12 @@ static void add_positions(PlaceVec *places, const Frame *frame, const PtxPositio
         vec_push(&lasting, places, (Place){frame, position, file, position->line});
 }
 
-/* Code between lines counts for the line before it. */
 size_t find_places(const TracedThread *thread, PlaceVec *places) {
     places->count = 0;
     vec_each(frame, &thread->frames) {
         size_t before = places->count;
-        const PtxStatement *first = frame->function->ptx->body.items, *at = frame->at ? frame->at->statement : NULL;
-        for (; at && at->position.is_known && places->count == before; at = at > first ? at - 1 : NULL)
-            add_positions(places, frame, &at->position);
+        if (frame->at)
+            add_positions(places, frame, frame->at->position);
         if (places->count == before)
             vec_push(&lasting, places,
                      (Place){frame, NULL, frame->function->unit->source.name,

@@ -147,15 +147,26 @@ static void show_variable(const Scope *scope, const char *name, Value value) {
         address_text(value.space, value.address));
 }
 
+/* Thrust and libcu++ define dozens of empty objects in each file. */
+static bool is_worth_listing(const VariableInfo *info) {
+    return info->size > (strstr(info->name, "_INTERNAL_") ? 1 : 0);
+}
+
+/* Those of the callers too. */
 void show_variables(Arguments arguments) {
     (void)arguments;
     const Instance *instance = focused_thread()->block->launch->launch->kernel->instance;
     Scope scope = scope_of_focus(&(Format){0});
-    const PtxSymbolVec *symbols = &selected_place()->frame->function->symbols;
-    for (size_t i = 0; i < symbols->count; i++)
-        if (symbols->items[i]->space == PTX_LOCAL || symbols->items[i]->space == PTX_SHARED)
-            show_variable(&scope, symbols->items[i]->name, value_of_symbol(&scope, scope.frame, i));
+    Map shown = {0};
+    for (const Frame *frame = scope.thread->frames.items; frame <= scope.frame; frame++)
+        vec_each(symbol, &frame->function->symbols) {
+            if (((*symbol)->space != PTX_LOCAL && (*symbol)->space != PTX_SHARED) || map_get(&shown, *symbol))
+                continue;
+            map_put(&scratch, &shown, *symbol, *symbol);
+            show_variable(&scope, (*symbol)->name,
+                          value_of_symbol(&scope, frame, (size_t)(symbol - frame->function->symbols.items)));
+        }
     vec_each(info, &instance->module->container.catalog.variables)
-        if (instance_variable_of(instance, info)->address && info->size)
+        if (instance_variable_of(instance, info)->address && is_worth_listing(info))
             show_variable(&scope, info->name, value_of_variable(&scope, instance_variable_of(instance, info)));
 }

@@ -65,6 +65,18 @@ bool is_selected(const Selection *selection, const TracedThread *thread) {
            names(selection->thread, block->kernel->block, thread->info.id);
 }
 
+static uint32_t index_in_block(const uint32_t size[3], const uint32_t id[3]) {
+    return id[0] + size[0] * (id[1] + size[1] * id[2]);
+}
+
+const TracedThread *selected_thread(const Selection *selection, const TracedBlock *block) {
+    const OcelotTraceKernel *kernel = block->info.kernel;
+    uint32_t id[3];
+    bool is_named = selection->thread.count && locate(selection->thread, kernel->block, id) &&
+                    names(selection->block, kernel->grid, block->info.id);
+    return is_named ? &block->threads[index_in_block(kernel->block, id)] : NULL;
+}
+
 static const char *coordinates_text(const char *what, Coordinates coordinates) {
     const uint64_t *values = coordinates.values;
     if (coordinates.count < 2)
@@ -100,7 +112,7 @@ void command_switch(Arguments arguments) {
     const uint32_t *size = block.kernel->block;
     choose("block", selection.block, block.kernel->grid, block.id);
     choose("thread", selection.thread, size, thread.id);
-    go_to_thread(block.id, thread.id[0] + size[0] * (thread.id[1] + size[1] * thread.id[2]));
+    go_to_thread(block.id, index_in_block(size, thread.id));
 }
 
 void show_kernel(Arguments arguments) {

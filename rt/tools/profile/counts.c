@@ -17,21 +17,23 @@ typedef struct Site {
 
 typedef struct FunctionCounts {
     const TracedFunction *function;
-    Site *sites; /* For each statement. */
+    const TracedInstruction *call; /* The user's own, if the function lies in the toolkit's headers. Else NULL. */
+    Site *sites;                   /* For each statement. */
 } FunctionCounts;
 
 struct KernelCounts {
     Vec(FunctionCounts) functions;
-    Map sites;             /* Of each function. */
+    Map sites;             /* For each function, a map from its call, or else itself, to its sites. */
     FunctionCounts recent; /* Saves looking there. */
 };
 
 /* One instruction of one warp. */
 static struct {
-    Site *site; /* NULL between turns. */
+    const TracedInstruction *instruction; /* NULL between turns. */
+    Site *site;                           /* The first lane's. */
     const TracedThread *warp;
     uint32_t lanes, enabled;
-    const Site *target; /* Where the last lane has gone from a table branch. */
+    const TracedInstruction *target; /* Where the last lane has gone from a table branch. */
     bool has_split;
     Request requests[OCELOT_SPACE_SHARED + 1][ACCESS_KINDS];
 } turn;
@@ -56,20 +58,31 @@ static Site *new_sites(const PtxFunction *function) {
     return sites;
 }
 
-static Site *site_of(KernelCounts *kernel, const TracedInstruction *instruction) {
-    const TracedFunction *function = instruction->function;
-    if (kernel->recent.function != function)
-        kernel->recent = (FunctionCounts){function, map_get(&kernel->sites, function)};
-    if (!kernel->recent.sites) {
-        kernel->recent.sites = new_sites(function->ptx);
-        map_put(&arena, &kernel->sites, function, kernel->recent.sites);
-        vec_push(&arena, &kernel->functions, kernel->recent);
+static Site *find_sites(KernelCounts *kernel, const TracedFunction *function, const TracedInstruction *call) {
+    Map *by_call = map_get(&kernel->sites, function);
+    if (!by_call)
+        map_put(&arena, &kernel->sites, function, by_call = arena_new(&arena, Map));
+    const void *key = (const void *)call ?: function;
+    Site *sites = map_get(by_call, key);
+    if (!sites) {
+        map_put(&arena, by_call, key, sites = new_sites(function->ptx));
+        vec_push(&arena, &kernel->functions, (FunctionCounts){function, call, sites});
     }
+    return sites;
+}
+
+static Site *site_of(KernelCounts *kernel, const TracedThread *thread) {
+    const TracedInstruction *instruction = top_frame(thread)->at;
+    const TracedInstruction *own = instruction->is_in_toolkit ? user_instruction(thread) : instruction;
+    const TracedInstruction *call = own == instruction ? NULL : own;
+    const TracedFunction *function = instruction->function;
+    if (kernel->recent.function != function || kernel->recent.call != call)
+        kernel->recent = (FunctionCounts){function, call, find_sites(kernel, function, call)};
     return &kernel->recent.sites[instruction - function->instructions];
 }
 
 static void end_turn(void) {
-    if (!turn.site)
+    if (!turn.instruction)
         return;
     uint64_t *counts = turn.site->counts;
     if (turn.site->is_branch) {
@@ -85,24 +98,23 @@ static void end_turn(void) {
             count_shared_request(shared, kind, counts);
         global->lanes = shared->lanes = 0;
     }
-    turn.site = NULL;
-}
-
-static const TracedThread *warp_of(const TracedThread *thread) {
-    return thread - lane_of(thread);
+    turn.instruction = NULL;
 }
 
 static void meet(TracedThread *thread, Site *site) {
-    if (turn.site && turn.site->is_table_branch && turn.warp == warp_of(thread) && turn.lanes >> lane_of(thread) & 1) {
-        turn.has_split |= turn.target && turn.target != site;
-        turn.target = site;
+    const TracedInstruction *instruction = top_frame(thread)->at;
+    if (turn.instruction && turn.site->is_table_branch && turn.warp == first_lane(thread) &&
+        turn.lanes >> lane_of(thread) & 1) {
+        turn.has_split |= turn.target && turn.target != instruction;
+        turn.target = instruction;
     }
     thread->company = gather_lanes(thread);
     if (!leads(thread, thread->company))
         return;
     end_turn();
+    turn.instruction = instruction;
     turn.site = site;
-    turn.warp = warp_of(thread);
+    turn.warp = first_lane(thread);
     turn.lanes = thread->company;
     turn.enabled = turn.has_split = 0;
     turn.target = NULL;
@@ -115,10 +127,10 @@ static void count_instruction(void *data, const OcelotTraceThread *info, const O
     KernelCounts *kernel = thread->block->launch->profile;
     if (!kernel)
         return;
-    Site *site = site_of(kernel, (const TracedInstruction *)instruction);
+    Site *site = site_of(kernel, thread);
     if (site->is_meeting)
         meet(thread, site);
-    if (site == turn.site && is_enabled)
+    if ((const TracedInstruction *)instruction == turn.instruction && is_enabled)
         turn.enabled |= 1U << lane_of(thread);
     site->counts[COUNT_THREAD_INSTRUCTIONS]++;
     site->counts[COUNT_WARP_INSTRUCTIONS] += leads(thread, thread->company);
@@ -131,9 +143,9 @@ static void count_access(void *data, const OcelotTraceThread *info, const Ocelot
     KernelCounts *kernel = thread->block->launch->profile;
     if (!kernel)
         return;
-    Site *site = site_of(kernel, (const TracedInstruction *)access->instruction);
+    Site *site = site_of(kernel, thread);
     site->counts[COUNT_BYTES + access->space * ACCESS_KINDS + access->kind] += access->bytes;
-    if (access->space > OCELOT_SPACE_SHARED || site != turn.site)
+    if (access->space > OCELOT_SPACE_SHARED || top_frame(thread)->at != turn.instruction)
         return;
     Request *request = &turn.requests[access->space][access->kind];
     request->lanes |= 1U << lane_of(thread);
@@ -160,16 +172,17 @@ static void add_source(json_t *source, const TracedInstruction *instruction, con
     }
 }
 
-static json_t *take_site(Site *site, const TracedInstruction *instruction, json_t *source) {
-    const OcelotTraceInstruction *info = &instruction->info;
-    json_t *row = json_pack("{so so sI}", "mnemonic", json_text(info->mnemonic), "file", json_text(info->file), "line",
-                            (json_int_t)info->line);
+static json_t *take_site(const FunctionCounts *entry, size_t statement, json_t *source) {
+    Site *site = &entry->sites[statement];
+    const TracedInstruction *instruction = &entry->function->instructions[statement], *place = entry->call ?: instruction;
+    json_t *row = json_pack("{so so sI}", "mnemonic", json_text(instruction->info.mnemonic), "file",
+                            json_text(place->info.file), "line", (json_int_t)place->info.line);
     for (unsigned i = 0; i < COUNTERS; i++)
         if (site->counts[i])
             json_object_set_new(row, counter_name(i), json_integer((json_int_t)site->counts[i]));
     memset(site->counts, 0, sizeof site->counts);
     if (!site->has_sent_source)
-        add_source(source, instruction, json_text_at(row, "file"));
+        add_source(source, place, json_text_at(row, "file"));
     site->has_sent_source = true;
     return row;
 }
@@ -181,7 +194,7 @@ size_t take_counts(KernelCounts *counts, json_t *object) {
     vec_each(entry, &counts->functions)
         for (size_t i = 0; i < entry->function->ptx->body.count; i++)
             if (memcmp(entry->sites[i].counts, zeros, sizeof zeros) != 0)
-                json_array_append_new(rows, take_site(&entry->sites[i], &entry->function->instructions[i], source));
+                json_array_append_new(rows, take_site(entry, i, source));
     json_object_set_new(object, "sites", rows);
     json_object_set_new(object, "source", source);
     return json_array_size(rows);
