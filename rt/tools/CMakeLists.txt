@@ -6,7 +6,8 @@ target_link_libraries(ocelot_tools PRIVATE ocelot_findings dw)
 
 target_sources(ocelot_tools PRIVATE lockstep.c patterns.c profile/counts.c profile/profile.c profile/requests.c)
 
-set(debug breakpoints commands console control expression names places print threads values watchpoints)
+set(debug breakpoints catch_up commands console control entries expression formats listings memory names places print
+    sections steps threads types values variables watchpoints words)
 list(TRANSFORM debug REPLACE "(.+)" "debug/\\1.c")
 target_sources(ocelot_tools PRIVATE ${debug})
 target_link_libraries(ocelot_tools PRIVATE edit m)

@@ -16,7 +16,7 @@ typedef struct TracedInstruction {
     const PtxStatement *statement;
     const TracedFunction *function;
     const PtxPosition *position; /* The statement's, or a neighbour's if that names no line. */
-    bool is_in_toolkit; /* It was not inlined into the user's own source. */
+    bool is_in_toolkit;          /* It was not inlined into the user's own source. */
     bool is_fence, is_empty_loop;
     uint32_t rank, meeting; /* See lockstep.h. */
 

@@ -24,6 +24,10 @@ bool matches_function(Arena *arena, const char *pattern, const char *name) {
            matches_tail(pattern, bare_name(arena, name), "::");
 }
 
+bool matches_symbol(Arena *arena, const char *pattern, const char *symbol) {
+    return matches(pattern, symbol) || matches_function(arena, pattern, demangle(arena, symbol));
+}
+
 bool matches_kernel(Arena *arena, const char *pattern, const OcelotTraceKernel *kernel) {
     return matches(pattern, kernel->symbol) || matches_function(arena, pattern, kernel->name);
 }

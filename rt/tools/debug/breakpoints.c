@@ -50,9 +50,8 @@ static bool names_ptx(const Breakpoint *breakpoint, const TracedUnit *unit) {
 }
 
 static bool names_function(const Breakpoint *breakpoint, const TracedFunction *function) {
-    OcelotTraceKernel names = {.name = function->name, .symbol = function->ptx->symbol->name};
     return (function->ptx->is_kernel || !breakpoint->is_for_kernels) &&
-           matches_kernel(&scratch, breakpoint->function, &names);
+           matches_symbol(&scratch, breakpoint->function, function->ptx->symbol->name);
 }
 
 static uint64_t hash_calls(const PtxPosition *call) {

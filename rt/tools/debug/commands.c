@@ -43,10 +43,10 @@ static const DebugCommand commands[] = {
     {"frame|f", command_frame, 0, "[N]", "select one of them; `up` and `down` move"},
     {"up", command_frame, 1, NULL, NULL},
     {"down", command_frame, -1, NULL, NULL},
-    {"list|l", command_list, 0, "[LINE[,LINE]]", "show the source"},
+    {"list|l", command_list, 0, "[FUNCTION | [FILE:]LINE[,LINE]]", "show the source"},
     {"disassemble|disas|asm", command_disassemble, 0, "[LINE[,LINE]]", "show the PTX"},
     {"print|p", command_print, 0, "[/FORMAT] EXPRESSION",
-     "show a value, such as %r1, %tid.x, param0[3]@4, tile or *(float *)%rd2.\n"
+     "show a value, such as %r1, %tid.x, param0[3]@4, *(float *)%rd2 or, with -G, data[i].x.\n"
      "    A FORMAT is x, d, u, f or c, or a type such as f64 or u8"},
     {"x", command_examine, PTX_GENERIC, "[/COUNT FORMAT] [SPACE] ADDRESS",
      "show memory, as in `x/8f shared 0`. A SPACE is global, shared, local, const or param.\n"
@@ -56,7 +56,7 @@ static const DebugCommand commands[] = {
     {"lmem|lm", command_examine, PTX_LOCAL, NULL, NULL},
     {"cmem|cm", command_examine, PTX_CONST, NULL, NULL},
     {"pmem|pm", command_examine, PTX_PARAM, NULL, NULL},
-    {"info|i", command_info, 0, "registers|params|variables|threads|kernel|breakpoints", "show all of these"},
+    {"info|i", command_info, 0, "registers|params|locals|variables|threads|kernel|breakpoints", "show all of these"},
     {"detach", command_move, MOTION_DETACH, "", "let the program run to its end"},
     {"quit|q|kill|exit", command_quit, 0, "", "end the program"},
     {"help|h|?", command_help, 0, "[COMMAND]", "show this"},
@@ -67,54 +67,12 @@ static const DebugCommand topics[] = {
     {"kernel|kernels", .run = show_kernel},
     {"registers|reg|regs|r", .run = show_registers},
     {"params|parameters|args|p", .run = show_parameters},
-    {"variables|locals|v", .run = show_variables},
+    {"locals|l", .run = show_locals},
+    {"variables|v", .run = show_variables},
     {"threads|warps|blocks|t", .run = show_threads},
     {"breakpoints|break|b|watchpoints|watch", .run = show_breakpoints},
     {0},
 };
-
-const char *skip_spaces(const char *text) {
-    while (isspace((unsigned char)*text))
-        text++;
-    return text;
-}
-
-static size_t word_length(const char *text) {
-    return strcspn(text, " \t/(");
-}
-
-bool take_word(const char **text, const char *words) {
-    size_t length = word_length(*text);
-    if (!length || ptx_word_index(words, arena_copy(&scratch, *text, length)) < 0)
-        return false;
-    *text = skip_spaces(*text + length);
-    return true;
-}
-
-const char *take_until_clauses(const char **text) {
-    const char *start = *text, *end = start;
-    for (; *end; end++) {
-        const char *rest = skip_spaces(end);
-        if ((end == start || rest != end) && take_word(&rest, "block|thread|if"))
-            break;
-    }
-    *text = skip_spaces(end);
-    return arena_copy(&scratch, start, (size_t)(end - start));
-}
-
-uint32_t read_count(const char *text, uint32_t usual) {
-    char *end;
-    unsigned long long count = strtoull(text, &end, 10);
-    if (*text && (!isdigit((unsigned char)*text) || *end || count > INT32_MAX))
-        refuse("'%s' is not a number from 0 to %d", text, INT32_MAX);
-    return *text ? (uint32_t)count : usual;
-}
-
-TracedThread *focused_thread(void) {
-    if (!focus.thread)
-        refuse("the program has stopped outside a kernel");
-    return focus.thread;
-}
 
 /* The first part of a name is enough. */
 static const DebugCommand *find_command(const DebugCommand *table, const char *what, const char **text) {

@@ -1,10 +1,11 @@
 /* Decides where to stop.
  *
  * Warps run in lockstep, and the first of the lanes that come to an instruction decides for them all, before any has
- * executed it. While one thread is followed, or a breakpoint waits for it, other warps are held back for as long as it does not need them. So they
- * are still there when the user switches to one, and it then catches up. */
+ * executed it. While one thread is followed, or a breakpoint waits for it, other warps are held back for as long as it
+ * does not need them. So they are still there when the user switches to one, and it then catches up. */
+#include "tools/debug/control.h"
+
 #include "tools/debug/debug.h"
-#include "tools/debug/debugger.h"
 #include "tools/lockstep.h"
 
 #include <signal.h>
@@ -14,58 +15,11 @@
 
 /* After so many holds with no end in sight, the thread that is followed must be polling for those that are held. */
 enum { PATIENCE = 20000 };
-/* The blocks on the way to another are kept too, if no more than these are then under way. */
-enum { MAX_KEPT_BLOCKS = 32 };
 
-typedef struct DebuggedThread {
-    const TracedInstruction *previous;
-    uint64_t arrivals;
-    uint64_t shown; /* The arrival at which it last stopped. */
-    bool is_enabled;
-    bool is_executing; /* It has left its event, and may be waiting within the instruction. */
-} DebuggedThread;
-
-typedef struct DebuggedBlock {
-    bool is_kept; /* The user may come back to it. */
-    Hold holds[MAX_WARPS];
-    DebuggedThread threads[];
-} DebuggedBlock;
-
-static struct {
-    Motion motion;
-    uint32_t repeats;
-    bool is_starting, has_failed, has_launched;
-    unsigned holds;
-    TracedThread *running; /* The last to come to an instruction, until its block ends. */
-    pthread_t runner;
-} control = {.motion = MOTION_CONTINUE};
-
-/* The thread that is followed, and where it set out. */
-static struct {
-    const TracedLaunch *launch;
-    uint32_t block[3], index;
-    TracedThread *thread; /* NULL until its block begins. */
-    uint64_t arrivals;
-    size_t depth, frames;
-    PlaceVec places;
-    bool was_behind, keeps_blocks;
-} target;
-
-/* The last stop, which other threads catch up with. */
-static struct {
-    Vec(uint32_t) ranks; /* Of each frame. */
-    uint64_t arrivals;
-} lead;
+Control control = {.motion = MOTION_CONTINUE};
+Followed target;
 
 static volatile sig_atomic_t is_interrupted;
-
-static DebuggedBlock *debugged_block(const TracedBlock *block) {
-    return block->debug;
-}
-
-static DebuggedThread *debugged(const TracedThread *thread) {
-    return &debugged_block(thread->block)->threads[thread->info.index];
-}
 
 static bool is_following(void) {
     return control.motion >= MOTION_STEP;
@@ -77,7 +31,7 @@ bool is_at_prompt(void) {
 
 /* Stopping */
 
-static void look_at(TracedThread *thread, size_t depth, const char *heading) {
+void look_at(TracedThread *thread, size_t depth, const char *heading) {
     focus_on(thread, depth);
     debugged_block(thread->block)->is_kept = true;
     say("%s%s[%s] ", heading, *heading ? ", " : "", thread_text(thread));
@@ -85,14 +39,7 @@ static void look_at(TracedThread *thread, size_t depth, const char *heading) {
     show_line(selected_place());
 }
 
-static void take_lead(const TracedThread *thread) {
-    lead.ranks.count = 0;
-    vec_each(frame, &thread->frames)
-        vec_push(&lasting, &lead.ranks, frame->at ? instruction_rank(frame->at) : 0);
-    lead.arrivals = debugged(thread)->arrivals;
-}
-
-static void wait_for_user(void) {
+void wait_for_user(void) {
     control.motion = MOTION_NONE;
     prompt();
     control.holds = is_interrupted = 0;
@@ -113,154 +60,6 @@ static void stop_at_depth(TracedThread *thread, size_t depth, const char *headin
 void stop_in(TracedThread *thread, const char *heading) {
     if (control.motion != MOTION_DETACH)
         stop_at_depth(thread, SIZE_MAX, heading);
-}
-
-static void follow(TracedThread *thread, Motion motion) {
-    control.motion = motion;
-    target.launch = thread->block->launch;
-    target.thread = thread;
-    target.arrivals = debugged(thread)->arrivals;
-    target.depth = motion == MOTION_NEXT || motion == MOTION_FINISH ? focus.selected + 1 : focus.depth;
-    find_places(thread, &target.places);
-    target.frames = thread->frames.count;
-}
-
-/* A step shows only the line, unless it has led to another function. */
-static void end_step(TracedThread *thread, size_t depth) {
-    session.services->flush_printf();
-    focus_on(thread, depth);
-    const Place *place = selected_place();
-    if (focus.depth != target.depth || place->file != target.places.items[target.depth - 1].file ||
-        thread->frames.count != target.frames)
-        show_function(place);
-    show_line(place);
-    if (place->position && (control.motion == MOTION_STEP_INSTRUCTION || control.motion == MOTION_NEXT_INSTRUCTION))
-        show_instruction(top_frame(thread)->at);
-    take_lead(thread);
-    if (--control.repeats)
-        follow(thread, control.motion);
-    else
-        wait_for_user();
-}
-
-/* A line may start with inlined code, which a step enters without running anything. */
-static bool enter_inlined(void) {
-    if (focus.depth >= find_places(focus.thread, &focus.places))
-        return false;
-    focus_on(focus.thread, focus.depth + 1);
-    show_function(selected_place());
-    show_line(selected_place());
-    return true;
-}
-
-void command_move(Arguments arguments) {
-    Motion motion = arguments.variant;
-    control.repeats = read_count(arguments.text, 1) ?: 1;
-    if (motion < MOTION_STEP || !focus.thread || control.has_failed) {
-        control.motion = motion < MOTION_STEP ? motion : MOTION_ANY_THREAD;
-        return;
-    }
-    if (motion == MOTION_FINISH && !focus.selected)
-        refuse("'finish' needs a caller, and this is the kernel");
-    while (motion == MOTION_STEP && enter_inlined())
-        if (!--control.repeats)
-            return;
-    follow(focus.thread, motion);
-}
-
-/* Returns at which depth the step has ended, or 0. */
-static size_t depth_of_step(const TracedThread *thread) {
-    static PlaceVec places;
-    if (debugged(thread)->arrivals == target.arrivals)
-        return 0;
-    if (control.motion == MOTION_STEP_INSTRUCTION || control.motion == MOTION_NEXT_INSTRUCTION)
-        return control.motion == MOTION_STEP_INSTRUCTION || thread->frames.count <= target.frames ? SIZE_MAX : 0;
-    if (!has_line(top_frame(thread)->at))
-        return 0;
-    size_t depth = find_places(thread, &places);
-    for (size_t i = 0; i < min_size(depth, target.depth - (control.motion == MOTION_FINISH)); i++)
-        if (places.items[i].line != target.places.items[i].line || places.items[i].file != target.places.items[i].file)
-            return i + 1;
-    if (depth < target.depth)
-        return depth;
-    return control.motion == MOTION_STEP && depth > target.depth ? target.depth + 1 : 0;
-}
-
-/* Switching threads */
-
-static int compare_with_lead(const TracedThread *thread) {
-    for (size_t i = 0; i < thread->frames.count && i < lead.ranks.count; i++) {
-        const TracedInstruction *at = thread->frames.items[i].at;
-        uint32_t rank = at ? instruction_rank(at) : 0;
-        if (rank != lead.ranks.items[i])
-            return rank < lead.ranks.items[i] ? -1 : 1;
-    }
-    return (thread->frames.count > lead.ranks.count) - (thread->frames.count < lead.ranks.count);
-}
-
-static bool is_about_to_end(const TracedThread *thread) {
-    const char *opcode = top_frame(thread)->at->statement->mnemonic->form->opcode;
-    return debugged(thread)->is_enabled && ptx_word_index(thread->frames.count == 1 ? "ret|exit" : "exit", opcode) >= 0;
-}
-
-/* One that is further on in the code but has done less is still in a loop's last trip. */
-static bool has_caught_up(const TracedThread *thread) {
-    int order = compare_with_lead(thread);
-    target.was_behind |= order < 0;
-    bool is_further = order > 0 || (!order && debugged(thread)->is_executing);
-    return (is_further ? target.was_behind || debugged(thread)->arrivals >= lead.arrivals : !order) ||
-           is_about_to_end(thread);
-}
-
-static bool can_run(const TracedThread *thread) {
-    const Warp *warp = warp_of_thread(thread);
-    return warp->ready | warp->converging | warp->yielded;
-}
-
-/* The order in which the runtime begins blocks. */
-static uint64_t block_ordinal(const OcelotBlock *model, const uint32_t id[3]) {
-    uint64_t cluster = 0, rank = 0;
-    for (size_t axis = 3; axis-- > 0;) {
-        uint32_t size = model->cluster_nctaid[axis];
-        cluster = cluster * (model->nctaid[axis] / size) + id[axis] / size;
-        rank = rank * size + id[axis] % size;
-    }
-    return cluster * volume(model->cluster_nctaid) + rank;
-}
-
-void go_to_thread(const uint32_t block_id[3], uint32_t index) {
-    const TracedLaunch *launch = focus.thread->block->launch;
-    TracedThread *thread = NULL;
-    vec_each(block, &launch->blocks)
-        if (memcmp((*block)->info.id, block_id, sizeof(*block)->info.id) == 0)
-            thread = &(*block)->threads[index];
-    if (thread ? !(warp_of_thread(thread)->live >> lane_of(thread) & 1)
-               : block_ordinal(launch->model, block_id) < launch->blocks_begun)
-        refuse("that %s has ended; a breakpoint with 'block' and 'thread' stops it in time",
-               thread ? "thread" : "block");
-    target.was_behind = false;
-    if (thread && thread->frames.count &&
-        (control.has_failed || !can_run(thread) || warp_of_thread(thread) == warp_of_thread(focus.thread) ||
-         has_caught_up(thread))) {
-        look_at(thread, compare_with_lead(thread) ? SIZE_MAX : focus.depth, "");
-        return;
-    }
-    if (control.has_failed)
-        refuse("that thread had not started when the kernel failed");
-    control.motion = MOTION_CATCH_UP;
-    target.launch = launch;
-    target.thread = thread;
-    target.index = index;
-    target.keeps_blocks =
-        block_ordinal(launch->model, block_id) - launch->blocks_begun + launch->blocks.count < MAX_KEPT_BLOCKS;
-    target.depth = focus.depth;
-    memcpy(target.block, block_id, sizeof target.block);
-}
-
-static void end_catching_up(void) {
-    session.services->flush_printf();
-    look_at(target.thread, compare_with_lead(target.thread) ? SIZE_MAX : target.depth, "");
-    wait_for_user();
 }
 
 /* Deciding */

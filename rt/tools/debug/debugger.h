@@ -61,16 +61,18 @@ _Noreturn void refuse(const char *format, ...) PRINTF_LIKE(1, 2);
 
 /* Carries out commands until one lets the program go on. */
 void prompt(void);
+
+/* words.c */
+
+size_t word_length(const char *text);
 const char *skip_spaces(const char *text);
 /* If the text starts with one of the words in "a|b|c", moves past it and the spaces after it. */
 bool take_word(const char **text, const char *words);
 /* Moves on to `block`, `thread` or `if`, and returns what it has passed. */
 const char *take_until_clauses(const char **text);
 uint32_t read_count(const char *text, uint32_t usual);
-/* Refuses if there is none. */
-TracedThread *focused_thread(void);
 
-/* control.c */
+/* control.c, steps.c and catch_up.c */
 
 typedef enum Motion {
     MOTION_NONE, /* At the prompt. */
@@ -106,7 +108,7 @@ const Warp *warp_of_thread(const TracedThread *thread);
 
 /* places.c */
 
-CommandFunction command_backtrace, command_frame, command_list, command_disassemble;
+CommandFunction command_backtrace, command_frame;
 /* Fills in `places`. Returns how many remain without the last, if those are in the toolkit's headers or have no source.
  */
 size_t find_places(const TracedThread *thread, PlaceVec *places);
@@ -116,10 +118,16 @@ bool has_line(const TracedInstruction *instruction);
 const char *inlined_name(const TracedInstruction *instruction, const PtxPosition *position);
 /* At most `depth` places count as entered. */
 void focus_on(TracedThread *thread, size_t depth);
+/* Refuses if there is none. */
+TracedThread *focused_thread(void);
 const Place *selected_place(void);
 void show_function(const Place *place);
-void show_line(const Place *place);
 void show_instruction(const TracedInstruction *instruction);
+
+/* listings.c */
+
+CommandFunction command_list, command_disassemble;
+void show_line(const Place *place);
 
 /* breakpoints.c */
 

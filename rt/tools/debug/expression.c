@@ -63,7 +63,7 @@ static void expect(Parser *parser, const char *token) {
 
 static const char *take_name(Parser *parser) {
     const char *start = parser->text, *end = start + (*start == '%');
-    while (isalnum((unsigned char)*end) || (*end && strchr("_$.:", *end)))
+    while (isalnum((unsigned char)*end) || (*end && strchr("_$:", *end)))
         end++;
     parser->text = skip_spaces(end);
     return arena_copy(&scratch, start, (size_t)(end - start));
@@ -76,6 +76,8 @@ static Value read_value(const Parser *parser, Value value) {
 Value dereference(const Scope *scope, Value address, PtxSpace space) {
     if (address.type->kind == PTX_FLOAT)
         refuse("a floating-point number is not an address");
+    if (address.source_type)
+        return typed_lvalue(scope, address.source_type, space ?: address.space, address.bits);
     return (Value){address.pointee ?: scope->element ?: ptx_type("b32"), .is_lvalue = true,
                    .space = space ?: address.space, .address = address.bits};
 }
@@ -126,7 +128,7 @@ static Value apply(Operator op, Value a, Value b) {
     if (a.type->kind == PTX_FLOAT || b.type->kind == PTX_FLOAT)
         return apply_to_reals(op, real_of(a), real_of(b));
     if (a.pointee && !b.pointee && (op == OP_ADD || op == OP_SUBTRACT)) {
-        a.bits = apply_to_integers(op, (int64_t)a.bits, (int64_t)((uint64_t)integer_of(b) * size_of_type(a.pointee)));
+        a.bits = apply_to_integers(op, (int64_t)a.bits, (int64_t)((uint64_t)integer_of(b) * size_of_element(a)));
         return a;
     }
     return integer_value((int64_t)apply_to_integers(op, integer_of(a), integer_of(b)));
@@ -145,30 +147,46 @@ static Value parse_number(Parser *parser) {
     return is_real ? real_value(real) : integer_value((int64_t)integer);
 }
 
-static Value parse_postfix(Parser *parser) {
-    Value value;
+static Value parse_primary(Parser *parser) {
     if (take(parser, "(")) {
-        value = parse_binary(parser, 0);
+        Value value = parse_binary(parser, 0);
         expect(parser, ")");
-    } else if (isdigit((unsigned char)*parser->text)) {
-        value = parse_number(parser);
-    } else {
-        const char *name = take_name(parser);
-        if (!*name)
-            refuse("expected a value instead of '%s'", parser->text);
-        value = value_of_name(parser->scope, name);
+        return value;
     }
-    while (take(parser, "[")) {
-        Value element = dereference(parser->scope, read_value(parser, value), PTX_GENERIC);
-        if (value.is_lvalue && !value.length && element.space == PTX_GENERIC && value.space != PTX_REG &&
-            value.type->bits < 64)
-            refuse("this is neither an array nor an address; an array has only one index here");
-        element.address +=
-            (uint64_t)integer_of(read_value(parser, parse_binary(parser, 0))) * size_of_type(element.type);
-        expect(parser, "]");
-        value = element;
-    }
-    return value;
+    if (isdigit((unsigned char)*parser->text))
+        return parse_number(parser);
+    const char *name = take_name(parser);
+    if (!*name)
+        refuse("expected a value instead of '%s'", parser->text);
+    return value_of_name(parser->scope, name);
+}
+
+static Value parse_index(Parser *parser, Value array) {
+    if (array.is_lvalue && !array.length && array.space != PTX_REG && array.type->bits < 64)
+        refuse("this is neither an array nor an address%s",
+               array.source_type ? "" : "; without nvcc's -G an array has only one index");
+    Value pointer = read_value(parser, array);
+    pointer.pointee = pointer.pointee ?: dereference(parser->scope, pointer, PTX_GENERIC).type;
+    pointer.bits += (uint64_t)integer_of(read_value(parser, parse_binary(parser, 0))) * size_of_element(pointer);
+    expect(parser, "]");
+    return dereference(parser->scope, pointer, PTX_GENERIC);
+}
+
+static Value parse_member(Parser *parser, Value record) {
+    const char *name = take_name(parser);
+    return parser->is_skipping ? integer_value(1) : member_named(parser->scope, record, name);
+}
+
+static Value parse_postfix(Parser *parser) {
+    for (Value value = parse_primary(parser);;)
+        if (take(parser, "["))
+            value = parse_index(parser, value);
+        else if (take(parser, "."))
+            value = parse_member(parser, value);
+        else if (take(parser, "->"))
+            value = parse_member(parser, dereference(parser->scope, read_value(parser, value), PTX_GENERIC));
+        else
+            return value;
 }
 
 static Value parse_unary(Parser *parser);
@@ -207,10 +225,11 @@ static Value parse_prefixed(Parser *parser) {
     if (!take(parser, "&"))
         return parse_postfix(parser);
     value = parse_unary(parser);
+    if (parser->is_skipping)
+        return integer_value(1);
     if (!value.is_lvalue || value.space == PTX_REG)
         refuse("only what is in memory has an address");
-    value.length = 1;
-    return read_value(parser, value);
+    return pointer_to(value);
 }
 
 static Value parse_unary(Parser *parser) {

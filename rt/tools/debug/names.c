@@ -35,10 +35,6 @@ Value value_of_symbol(const Scope *scope, const Frame *frame, size_t index) {
                            (const void *)(address - block->shared));
 }
 
-size_t count_parameters(const Scope *scope) {
-    return scope->frame->function->ptx->params.count;
-}
-
 /* A function's parameters are the first of its symbols. */
 Value value_of_parameter(const Scope *scope, size_t index) {
     const PtxFunction *function = scope->frame->function->ptx;
@@ -71,15 +67,14 @@ static bool find_special(const TracedThread *thread, const char *name, Value *va
                    {"ctaid|blockIdx", block->id},
                    {"ntid|blockDim", block->kernel->block},
                    {"nctaid|gridDim", block->kernel->grid}};
-    const char *dot = strchr(name, '.'), *stem = arena_copy(&scratch, name, strcspn(name, "."));
-    int axis = dot ? ptx_word_index("x|y|z", dot + 1) : 0, number = ptx_word_index("laneid|warpid|warpSize", name);
-    for (size_t i = 0; i < COUNT_OF(triples) && axis >= 0; i++) {
-        if (ptx_word_index(triples[i].names, stem) >= 0) {
-            *value = lvalue(ptx_type("u32"), PTX_REG, triples[i].values + axis);
-            value->length = dot ? 0 : 3;
+    for (size_t i = 0; i < COUNT_OF(triples); i++) {
+        if (ptx_word_index(triples[i].names, name) >= 0) {
+            *value = lvalue(ptx_type("u32"), PTX_REG, triples[i].values);
+            value->length = 3;
             return true;
         }
     }
+    int number = ptx_word_index("laneid|warpid|warpSize", name);
     if (number >= 0)
         *value = integer_value(
             (uint32_t[]){lane_of(thread), thread->info.index / OCELOT_WARP_SIZE, OCELOT_WARP_SIZE}[number]);
@@ -93,7 +88,7 @@ static bool is_called(const char *symbol, const char *name) {
 
 static bool find_parameter(const Scope *scope, const char *name, Value *value) {
     const char *number = text_after(name, "param_") ?: text_after(name, "param") ?: text_after(name, "arg") ?: "";
-    for (size_t i = 0; i < count_parameters(scope); i++) {
+    for (size_t i = 0; i < scope->frame->function->ptx->params.count; i++) {
         const char *own = scope->frame->function->ptx->params.items[i]->name;
         if (strcmp(own + (*own == '%'), name) == 0 || strcmp(number, arena_printf(&scratch, "%zu", i)) == 0) {
             *value = value_of_parameter(scope, i);
@@ -132,18 +127,38 @@ static bool find_variable(const Scope *scope, const char *name, Value *value) {
     return found;
 }
 
-/* A register may go without its sign, unless something else then has its name. */
+/* A register may go without its sign, unless it could then be taken for a variable. */
+bool find_in_ptx(const Scope *scope, const char *name, Value *value) {
+    bool has_sign = *name == '%' || *name == '$';
+    const char *bare = name + has_sign;
+    return (has_sign && find_symbol(scope, bare, true, value)) || find_parameter(scope, bare, value) ||
+           find_symbol(scope, *name == '$' ? name : bare, false, value) || find_variable(scope, name, value) ||
+           (!scope->frame->function->unit->ptx->files.count && find_symbol(scope, bare, true, value)) ||
+           find_special(scope->thread, bare, value);
+}
+
+static bool find_in_source(const Scope *scope, const char *name, Value *value) {
+    EntryVec variables = source_variables(scope->frame);
+    vec_each(variable, &variables)
+        if (is_called(entry_name(*variable), name)) {
+            if (!find_source_value(scope, *variable, value))
+                refuse("'%s' has no value here, or the compiler has not said where it is", name);
+            return true;
+        }
+    vec_each(global, &entries_of(scope->frame->function->unit)->globals)
+        if (entry_name(*global) && is_called(entry_name(*global), name) && find_source_value(scope, *global, value))
+            return true;
+    return false;
+}
+
 Value value_of_name(const Scope *scope, const char *name) {
     if (!scope->thread)
         refuse("'%s' has no meaning outside a kernel", name);
-    bool has_sign = *name == '%' || *name == '$';
-    const char *bare = name + has_sign;
     Value value;
-    if ((has_sign && find_symbol(scope, bare, true, &value)) || find_parameter(scope, bare, &value) ||
-        find_symbol(scope, *name == '$' ? name : bare, false, &value) || find_variable(scope, name, &value) ||
-        find_symbol(scope, bare, true, &value) || find_special(scope->thread, bare, &value))
+    if ((*name != '%' && find_in_source(scope, name, &value)) || find_in_ptx(scope, name, &value))
         return value;
-    refuse("there is no register, parameter or variable '%s' here; try 'info registers', 'info params' or "
-           "'info variables'",
-           name);
+    refuse("there is no register, parameter or variable '%s' here; %s", name,
+           *name == '%' || source_variables(scope->frame).count
+               ? "try 'info locals', 'info params' or 'info registers'"
+               : "the source's names need nvcc's -G, or try 'info params' and 'info registers'");
 }

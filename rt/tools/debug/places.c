@@ -2,11 +2,10 @@
 #include "support/demangle.h"
 #include "support/text.h"
 #include "tools/debug/debugger.h"
+#include "tools/debug/sections.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-enum { LISTED_LINES = 10 };
 
 Focus focus;
 
@@ -47,23 +46,15 @@ size_t find_places(const TracedThread *thread, PlaceVec *places) {
     return depth ?: places->count;
 }
 
-/* The label marks a string in the section .debug_str, which is spelled in lines of `.b8`. */
 static const char *read_debug_string(const TracedUnit *unit, const char *label) {
-    const char *section = strstr(unit->source.text.data, ".debug_str");
-    const char *text = section ? strstr(section, arena_printf(&scratch, "%s:", label)) : NULL;
-    Vec(char) string = {0};
-    for (text = text ? text + strlen(label) + 1 : ""; *text;) {
-        text += strspn(text, ", \t\r\n");
-        text = text_after(text, ".b8") ?: text;
-        char byte = (char)strtoul(text, (char **)&text, 0);
-        if (!byte)
-            break;
-        vec_push(&scratch, &string, byte);
-    }
-    return string.count ? demangle(&lasting, arena_copy(&lasting, string.items, string.count)) : "inlined code";
+    const Section *strings = section_of(unit, ".debug_str");
+    size_t length = strcspn(label, "+");
+    const char *name = arena_copy(&scratch, label, length);
+    Cursor cursor = cursor_at(strings, name, strtoull(label + length, NULL, 0));
+    return string_map_get(&strings->labels, name) ? demangle(&lasting, take_string(&cursor)) : "inlined code";
 }
 
-/* The front end keeps no sections, so this looks for the directive in the text. */
+/* The front end keeps no names of inlined functions, so this looks for the directive in the text. */
 const char *inlined_name(const TracedInstruction *instruction, const PtxPosition *position) {
     static StringMap names;
     const TracedUnit *unit = instruction->function->unit;
@@ -86,6 +77,12 @@ const char *inlined_name(const TracedInstruction *instruction, const PtxPosition
     return "inlined code";
 }
 
+TracedThread *focused_thread(void) {
+    if (!focus.thread)
+        refuse("the program has stopped outside a kernel");
+    return focus.thread;
+}
+
 void focus_on(TracedThread *thread, size_t depth) {
     focus.thread = thread;
     size_t own = find_places(thread, &focus.places);
@@ -105,20 +102,8 @@ void show_function(const Place *place) {
         place->file, place->line);
 }
 
-static Bytes text_of_line(const Place *place, uint32_t line) {
-    return place->position ? source_line(place->file, line) : ptx_line(place->frame->function->unit, line);
-}
-
 void show_instruction(const TracedInstruction *instruction) {
     say("=> ptx:%u\t%s\n", instruction->info.ptx_line, instruction->info.text);
-}
-
-void show_line(const Place *place) {
-    Bytes text = text_of_line(place, place->line);
-    if (text.data)
-        say("%u\t%.*s\n", place->line, (int)text.size, text.data);
-    else
-        say("%u\t(cannot read %s)\n", place->line, place->file);
 }
 
 /* Calls into the toolkit's headers are shown, but inlined code that the thread has yet to enter is not. */
@@ -147,38 +132,4 @@ void command_frame(Arguments arguments) {
     say("#%-2d ", (int)number);
     show_function(selected_place());
     show_line(selected_place());
-}
-
-/* Returns the first line that is not listed. */
-static uint32_t list_lines(const Place *place, const char *range, uint32_t first) {
-    StringVec numbers = text_split(&scratch, range, ", \t");
-    if (numbers.count > 2)
-        refuse("expected LINE or LINE,LINE instead of '%s'", range);
-    uint32_t middle = numbers.count ? read_count(numbers.items[0], 0) : place->line;
-    if (numbers.count || !first)
-        first = numbers.count == 2 ? middle : middle > LISTED_LINES / 2 ? middle - LISTED_LINES / 2 : 1;
-    uint32_t last = numbers.count == 2 ? read_count(numbers.items[1], 0) : first + LISTED_LINES - 1, line = first;
-    if (!text_of_line(place, first).data)
-        refuse(text_of_line(place, 1).data ? "%s has no line %u" : "cannot read %s for line %u", place->file, first);
-    for (Bytes text; line <= last && (text = text_of_line(place, line)).data; line++)
-        say("%s %u\t%.*s\n", line == place->line ? "=>" : "  ", line, (int)text.size, text.data);
-    return line;
-}
-
-void command_list(Arguments arguments) {
-    if (take_word(&arguments.text, "ptx")) {
-        command_disassemble(arguments);
-        return;
-    }
-    Place place = *selected_place();
-    const char *colon = strrchr(arguments.text, ':');
-    if (colon && !text_ends_with(place.file, arena_copy(&scratch, arguments.text, (size_t)(colon - arguments.text))))
-        refuse("'list' shows only the file of the selected frame, %s", place.file);
-    focus.next_listed = list_lines(&place, colon ? colon + 1 : arguments.text, focus.next_listed);
-}
-
-void command_disassemble(Arguments arguments) {
-    const Frame *frame = selected_place()->frame;
-    list_lines(&(Place){frame, NULL, frame->function->unit->source.name, frame->at ? frame->at->info.ptx_line : 1},
-               arguments.text, 0);
 }

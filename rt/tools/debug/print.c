@@ -6,30 +6,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PRINTED = 200, MAX_LISTED = 8, ROW_BYTES = 16, USUAL_BYTES = 64 };
+enum { MAX_PRINTED = 200, MAX_LISTED = 8, MAX_DEPTH = 8, ROW_BYTES = 16, USUAL_BYTES = 64 };
 
 Scope scope_of_focus(const Format *format) {
     return (Scope){focus.thread, focus.thread ? selected_place()->frame : NULL, format->type, format->letter == 'f'};
-}
-
-/* gdb's letters for a size may stand before or after the one for the format. */
-Format read_format(const char *text) {
-    static const char sizes[] = "bhwg";
-    size_t digits = strspn(text, "0123456789");
-    Format format = {.count = read_count(arena_copy(&scratch, text, digits), 0), .type = type_named(text + digits)};
-    if (format.type)
-        return format;
-    unsigned bits = 0;
-    for (const char *letter = text + digits, *end = text + strlen(text); letter < end; letter++)
-        if (strchr(sizes, *letter))
-            bits = 8U << (strchr(sizes, *letter) - sizes);
-        else if (strchr(FORMAT_LETTERS, *letter) && !format.letter)
-            format.letter = *letter;
-        else
-            refuse("'/%s' is not a format; use x, d, u, f or c, or a type such as f64", text);
-    if (bits || format.letter == 'c')
-        format.type = ptx_sized_type(PTX_BITS, bits ?: 8);
-    return format;
 }
 
 PtxSpace take_space(const char **text) {
@@ -48,18 +28,50 @@ PtxSpace take_space(const char **text) {
     return PTX_GENERIC;
 }
 
-static const char *element_text(const Scope *scope, Value array, size_t index, char letter) {
-    char bytes[2 * sizeof(uint64_t)];
-    size_t size = size_of_type(array.type);
-    read_memory(scope, bytes, array.space, array.address + index * size, size);
-    return bytes_text(array.type, bytes, letter);
+typedef struct Style {
+    char letter;
+    size_t limit; /* Of an array's elements. */
+    unsigned depth;
+} Style;
+
+static const char *lvalue_text(const Scope *scope, Value value, Style style);
+
+static const char *elements_text(const Scope *scope, Value array, size_t count, Style style, const char *separator) {
+    StringVec texts = {0};
+    Value pointer = pointer_to(array);
+    for (size_t i = 0; i < count; i++, pointer.bits += size_of_element(array))
+        vec_push(&scratch, &texts, lvalue_text(scope, dereference(scope, pointer, PTX_GENERIC), style));
+    return text_join(&scratch, &texts, separator);
 }
 
-static const char *elements_text(const Scope *scope, Value array, size_t count, char letter, const char *separator) {
+static const char *members_text(const Scope *scope, Value record, Style style) {
     StringVec texts = {0};
-    for (size_t i = 0; i < count; i++)
-        vec_push(&scratch, &texts, element_text(scope, array, i, letter));
-    return text_join(&scratch, &texts, separator);
+    for (const Entry *member = record.source_type->first_child; member; member = member->next)
+        if (is_member(member))
+            vec_push(&scratch, &texts,
+                     arena_printf(&scratch, "%s%s%s", member->name ?: "", member->name ? " = " : "",
+                                  member->is_bit_field
+                                      ? "<bit field>"
+                                      : lvalue_text(scope, value_of_member(scope, record, member), style)));
+    return text_join(&scratch, &texts, ", ");
+}
+
+static const char *lvalue_text(const Scope *scope, Value value, Style style) {
+    if (style.depth++ > MAX_DEPTH)
+        return "...";
+    if (value.length) {
+        size_t count = min_size(value.length, style.limit);
+        style.limit = max_size(style.limit / count, MAX_LISTED);
+        return arena_printf(&scratch, "{%s%s}", elements_text(scope, value, count, style, ", "),
+                            value.length > count ? arena_printf(&scratch, ", ... %zu in all", value.length) : "");
+    }
+    if (is_record(value.source_type))
+        return arena_printf(&scratch, "{%s}", members_text(scope, value, style));
+    char bytes[2 * sizeof(uint64_t)];
+    read_memory(scope, bytes, value.space, value.address, size_of_type(value.type));
+    if (value.source_type && rvalue(scope, value).pointee)
+        return address_text(PTX_GENERIC, rvalue(scope, value).bits);
+    return bytes_text(value.type, bytes, style.letter);
 }
 
 static const char *value_text(const Scope *scope, Value value, const Format *format, size_t limit) {
@@ -69,11 +81,7 @@ static const char *value_text(const Scope *scope, Value value, const Format *for
         value.type = format->type;
     if (!value.is_lvalue)
         return bytes_text(value.type, (const char *)&value.bits, format->letter == 'f' ? 0 : format->letter);
-    if (!value.length)
-        return element_text(scope, value, 0, format->letter);
-    return arena_printf(&scratch, "{%s%s}",
-                        elements_text(scope, value, min_size(value.length, limit), format->letter, ", "),
-                        value.length > limit ? arena_printf(&scratch, ", ... %zu in all", value.length) : "");
+    return lvalue_text(scope, value, (Style){format->letter, .limit = limit});
 }
 
 void command_print(Arguments arguments) {
@@ -95,7 +103,7 @@ void command_examine(Arguments arguments) {
     if (address.is_lvalue && address.space != PTX_REG && address.type->bits < 64 && !address.length && !space)
         address.length = 1; /* A variable that is too small to hold an address. */
     Value row = dereference(&scope, rvalue(&scope, address), space);
-    row.type = format.type ?: row.type;
+    row = (Value){format.type ?: row.type, .is_lvalue = true, .space = row.space, .address = row.address};
     size_t size = size_of_type(row.type), per_row = ROW_BYTES / size;
     size_t count = format.count ?: arguments.variant ? 0 : 1;
     if (*text || !count)
@@ -103,7 +111,7 @@ void command_examine(Arguments arguments) {
                 size;
     for (size_t done = 0; done < count; done += per_row, row.address += ROW_BYTES)
         say("%s:\t%s\n", address_text(row.space, row.address),
-            elements_text(&scope, row, min_size(per_row, count - done), format.letter, "\t"));
+            elements_text(&scope, row, min_size(per_row, count - done), (Style){.letter = format.letter}, "\t"));
 }
 
 static const char *listed_text(const Scope *scope, Value value) {
@@ -132,8 +140,35 @@ void show_registers(Arguments arguments) {
             listed_text(&scope, value_of_symbol(&scope, scope.frame, order[i])));
 }
 
+static void show_source_value(void *variable) {
+    Scope scope = scope_of_focus(&(Format){0});
+    Value value;
+    say("%s\n", find_source_value(&scope, variable, &value) ? listed_text(&scope, value) : "<no value here>");
+}
+
+/* Returns how many there are. One that cannot be read does not end the list. */
+static size_t show_source_variables(bool wants_parameters) {
+    EntryVec variables = source_variables(selected_place()->frame);
+    size_t count = 0;
+    vec_each(variable, &variables) {
+        if (is_own_parameter(*variable) != wants_parameters)
+            continue;
+        say("%s = ", entry_name(*variable));
+        attempt(show_source_value, (void *)*variable);
+        count++;
+    }
+    return count;
+}
+
+void show_locals(Arguments arguments) {
+    if (!show_source_variables(false))
+        show_variables(arguments);
+}
+
 void show_parameters(Arguments arguments) {
     (void)arguments;
+    if (show_source_variables(true))
+        return;
     const PtxSymbolVec *params = &selected_place()->frame->function->ptx->params;
     Scope scope = scope_of_focus(&(Format){0});
     for (size_t i = 0; i < params->count; i++)

@@ -135,6 +135,11 @@ static Value read_watched(Scope *scope, const char *text) {
     Value value = evaluate(scope, &text);
     if (!value.is_lvalue || (space && value.space != space))
         value = dereference(scope, rvalue(scope, value), space);
+    if (value.source_type) /* A structure is watched word by word. */
+        value = (Value){value.type, .is_lvalue = true, .space = value.space, .address = value.address,
+                        .length = size_of_value(value) > size_of_type(value.type)
+                                      ? size_of_value(value) / size_of_type(value.type)
+                                      : 0};
     const PtxType *type = take_type(&text);
     value.type = type ?: value.type;
     if (type && *text == '[') {

@@ -174,7 +174,8 @@ static void add_source(json_t *source, const TracedInstruction *instruction, con
 
 static json_t *take_site(const FunctionCounts *entry, size_t statement, json_t *source) {
     Site *site = &entry->sites[statement];
-    const TracedInstruction *instruction = &entry->function->instructions[statement], *place = entry->call ?: instruction;
+    const TracedInstruction *instruction = &entry->function->instructions[statement],
+                            *place = entry->call ?: instruction;
     json_t *row = json_pack("{so so sI}", "mnemonic", json_text(instruction->info.mnemonic), "file",
                             json_text(place->info.file), "line", (json_int_t)place->info.line);
     for (unsigned i = 0; i < COUNTERS; i++)
