@@ -42,16 +42,19 @@ static bool read_type(Key key, Argument *argument) {
            key_error(key_member(key, "TypeSize"), "a custom type needs a size from 1 to %d", MAX_TYPE_BYTES);
 }
 
-/* Of a formula that is the same for all configurations. */
+/* Of a formula that is the same for all configurations. A parameter is the list of its values, or else its only one. */
 static bool read_number(const Scope *scope, Key key, Value *number) {
     Formula formula = read_formula(scope, key);
     if (!formula.expression)
         return !key.json;
     const char *problem = expression_number(formula.expression, scope_bind(key.file->arena, scope, NULL), number);
-    for (size_t i = 0; problem && i < scope->tuner->space.parameters.count; i++)
-        if (expression_uses(formula.expression, i))
+    const Space *space = &scope->tuner->space;
+    for (size_t i = 0; problem && i < space->parameters.count; i++)
+        if (space->parameters.items[i].values.count > 1 && expression_uses(formula.expression, i))
             return key_error(key, "%s; here '%s' is the list of its values, as in max(%s)", problem,
                              scope->names.items[i], scope->names.items[i]);
+    if (problem)
+        problem = expression_number(formula.expression, scope_bind(key.file->arena, scope, space->first), number);
     return !problem || key_error(key, "%s", problem);
 }
 

@@ -14,8 +14,9 @@ static int by_size(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-void sort_times(double *times, size_t count) {
+double steady_time(double *times, size_t count) {
     qsort(times, count, sizeof *times, by_size);
+    return times[count / 4];
 }
 
 const char *time_text(Arena *arena, double ms) {

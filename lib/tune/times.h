@@ -5,8 +5,8 @@
 #include "support/arena.h"
 
 double clock_ms(void);
-/* The shortest first. */
-void sort_times(double *times, size_t count);
+/* The lower quartile, which is steadier than the median since noise only adds time. Sorts the times. */
+double steady_time(double *times, size_t count);
 /* Such as "1.25 ms". */
 const char *time_text(Arena *arena, double ms);
 

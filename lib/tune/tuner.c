@@ -170,12 +170,6 @@ static void validate(OcelotTrial *trial, const char **outputs) {
         trial_check_bounds(trial, buffer);
 }
 
-static double median(Arena *arena, const double *times, size_t count) {
-    double *sorted = (double *)arena_copy(arena, times, count * sizeof *times);
-    sort_times(sorted, count);
-    return (sorted[count / 2] + sorted[(count - 1) / 2]) / 2;
-}
-
 /* Brief runs are noisy, and noise matters most in a configuration that might win, so those get more runs. */
 static bool has_enough_runs(const Tuner *tuner, const Result *result) {
     size_t count = result->runs.count;
@@ -212,7 +206,9 @@ static void measure(Tuner *tuner, Arena *arena, const Candidate *candidate, Resu
         trial_misfit(&trial, OCELOT_ERROR_INVALID_VALUE, "the launcher launched no kernel");
     result->verdict = trial.verdict;
     result->why = trial.status ? arena_strdup(tuner->space.arena, trial.why) : NULL;
-    result->time = result->runs.count ? median(arena, result->runs.items, result->runs.count) : 0;
+    if (result->runs.count)
+        result->time = steady_time((double *)arena_copy(arena, result->runs.items, result->runs.count * sizeof(double)),
+                                   result->runs.count);
     result->overhead = fmax(0, clock_ms() - start - running - result->validating);
     if (trial.is_misfit && !tuner->misfits++)
         tuner->first_misfit = result->why;

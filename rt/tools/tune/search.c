@@ -87,11 +87,10 @@ static bool gives_same_output(Search *search, const Code *code) {
            memcmp(&outcome, &search->outcome, sizeof outcome) == 0;
 }
 
-/* Noise only adds time, so the lower quartile is steadier than the median. */
 static void add_time(Search *search, Rival *rival) {
     rival->times[rival->runs++] = stage_time(&search->stage, &rival->code);
-    sort_times(rival->times, rival->runs);
-    rival->ms = isfinite(rival->times[rival->runs - 1]) ? rival->times[rival->runs / 4] : INFINITY;
+    double ms = steady_time(rival->times, rival->runs);
+    rival->ms = isfinite(rival->times[rival->runs - 1]) ? ms : INFINITY;
 }
 
 /* The rivals take turns, so that a change in the machine's load hits all alike. Returns the first, unless another

@@ -1,7 +1,6 @@
 """Prints each result of a T4 file on a line, after checking what the format requires."""
 
 import json
-import statistics
 import sys
 
 with open(sys.argv[1], encoding="utf-8") as file:
@@ -12,6 +11,6 @@ for result in document["results"]:
     assert result["correctness"] == correct
     assert len(result["measurements"]) == correct
     if correct:
-        median = statistics.median(result["times"]["runtimes"])
-        assert abs(result["measurements"][0]["value"] - median) <= 1e-9 * median
+        runs = sorted(result["times"]["runtimes"])
+        assert result["measurements"][0]["value"] == runs[len(runs) // 4]
     print(*(f"{name}={value}" for name, value in result["configuration"].items()), result["invalidity"])
