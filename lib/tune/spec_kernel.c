@@ -118,6 +118,9 @@ static void check_fit(OcelotTrial *trial, const Argument *argument, Bytes value,
     else if (param->kind == PARAM_FLOAT && !is_real && argument->lanes == 1)
         trial_misfit(trial, OCELOT_ERROR_INVALID_VALUE, "%s: the kernel's parameter is a floating-point number",
                      argument->label);
+    else if ((param->kind == PARAM_SIGNED || param->kind == PARAM_UNSIGNED) && is_real &&
+             argument->type.bytes >= sizeof(float))
+        trial_misfit(trial, OCELOT_ERROR_INVALID_VALUE, "%s: the kernel's parameter is an integer", argument->label);
 }
 
 static OcelotStatus launch_kernel(OcelotTrial *trial, void *context) {

@@ -43,6 +43,11 @@ CASES = [
     ('"SideBySideComparison"', '"Glance"', "ReferenceArguments[0].ValidationMethod: expected"),
     # These show only once the kernel is compiled.
     ('"Type": "int32", "MemoryType": "Scalar"', '"Type": "int64", "MemoryType": "Scalar"', "Arguments[3]: it has 8"),
+    (
+        '"int32", "MemoryType": "Scalar"',
+        '"float", "MemoryType": "Scalar"',
+        "Arguments[3]: the kernel's parameter is an",
+    ),
     ('"Name": "bias"', '"Name": "bios"', "Arguments[2]: the source has no variable 'bios'"),
     ("add<float>", "sum", "KernelSpecification.KernelName: 'sum' is not the name of one kernel"),
 ]
