@@ -193,15 +193,21 @@ void show_variables(Arguments arguments) {
     const Instance *instance = focused_thread()->block->launch->launch->kernel->instance;
     Scope scope = scope_of_focus(&(Format){0});
     Map shown = {0};
+    size_t count = 0;
     for (const Frame *frame = scope.thread->frames.items; frame <= scope.frame; frame++)
         vec_each(symbol, &frame->function->symbols) {
             if (((*symbol)->space != PTX_LOCAL && (*symbol)->space != PTX_SHARED) || map_get(&shown, *symbol))
                 continue;
             map_put(&scratch, &shown, *symbol, *symbol);
+            count++;
             show_variable(&scope, (*symbol)->name,
                           value_of_symbol(&scope, frame, (size_t)(symbol - frame->function->symbols.items)));
         }
     vec_each(info, &instance->module->container.catalog.variables)
-        if (instance_variable_of(instance, info)->address && is_worth_listing(info))
+        if (instance_variable_of(instance, info)->address && is_worth_listing(info)) {
             show_variable(&scope, info->name, value_of_variable(&scope, instance_variable_of(instance, info)));
+            count++;
+        }
+    if (!count)
+        say("There are no variables here.\n");
 }
