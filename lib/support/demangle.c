@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,16 +29,48 @@ const char *demangle(Arena *arena, const char *name) {
     return copy;
 }
 
+static bool is_in_word(char c) {
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* 0 unless the text starts with this whole word. */
+static size_t length_of_word(const char *text, const char *word) {
+    const char *rest = text_after(text, word);
+    return rest && !is_in_word(*rest) ? strlen(word) : 0;
+}
+
+/* Of "operator()", "operator<<" or "operator int", whose brackets and spaces are part of the name. */
+static size_t length_of_operator(const char *text) {
+    size_t length = length_of_word(text, "operator");
+    if (!length || text[length] == '<')
+        return length ? length + strspn(text + length, "<=>") : 0;
+    return text[length] ? length + 1 + strcspn(text + length + 1, "<(") : length;
+}
+
+/* Of what may follow a function's parameters, or a space before template arguments. */
+static size_t length_of_qualifier(const char *text) {
+    return length_of_word(text, " const") ?: length_of_word(text, " volatile") ?: text_after(text, " <") ? 1
+           : text_after(text, " &") ? 1 + strspn(text + 1, "&") : 0;
+}
+
 const char *bare_name(Arena *arena, const char *name) {
     char *bare = arena_strdup(arena, name), *end = bare;
-    for (int depth = 0; *name; name++) {
+    for (int depth = 0; *name;) {
+        size_t kept = !depth && (end == bare || end[-1] == ':') ? length_of_operator(name) : 0;
+        size_t skipped = depth ? 0 : length_of_qualifier(name);
+        if (kept || skipped) {
+            end = mempcpy(end, name, kept);
+            name += kept + skipped;
+            continue;
+        }
         depth += *name == '<' || *name == '(';
         if (!depth && *name == ' ')
             end = bare;
         else if (!depth)
             *end++ = *name;
         depth -= *name == '>' || *name == ')';
+        name++;
     }
     *end = '\0';
-    return bare;
+    return text_after(bare, "::") ?: bare; /* An anonymous namespace leaves that. */
 }

@@ -1,5 +1,6 @@
 /* gdb breaks at only one address of a line in each scope. But a line may have several copies, of which any may be the
- * one that runs: for full and partial gangs, or for an unrolled loop and its remainder. So each gets a scope. */
+ * one that runs: for full and partial gangs, or for an unrolled loop and its remainder. So each gets a scope,
+ * and each copy of an inlined call counts as a call of its own. */
 #include "transforms/line_copies.h"
 
 #include "ir/cfg.h"
@@ -13,12 +14,18 @@ typedef struct LineCopy {
     LLVMMetadataRef scope;
 } LineCopy;
 
+typedef struct CallCopy {
+    LLVMBasicBlockRef first, last;
+    LLVMMetadataRef call;
+} CallCopy;
+
 typedef struct Scoper {
     Arena arena;
     Ir *ir;
     LLVMDIBuilderRef builder;
     Cfg *cfg;   /* NULL if the flow is irreducible. */
-    Map copies; /* The latest of each line. */
+    Map copies; /* The latest of each line... */
+    Map calls;  /* ...and of each inlined call. */
 } Scoper;
 
 static bool dominates(const Scoper *scoper, LLVMBasicBlockRef first, LLVMBasicBlockRef block) {
@@ -47,20 +54,40 @@ static LLVMMetadataRef new_scope(Scoper *scoper, LLVMMetadataRef line, LLVMValue
     return scope;
 }
 
+/* A new scope around a call only tells it apart from the others. */
+static LLVMMetadataRef copy_of_call(Scoper *scoper, LLVMMetadataRef call, LLVMBasicBlockRef block) {
+    CallCopy *copy = call ? map_get(&scoper->calls, call) : NULL;
+    if (!call || (copy && copy->last == block))
+        return call ? copy->call : NULL;
+    LLVMMetadataRef outer = copy_of_call(scoper, LLVMDILocationGetInlinedAt(call), block);
+    if (!copy)
+        map_put(&scoper->arena, &scoper->calls, call, copy = arena_new(&scoper->arena, CallCopy));
+    if (!copy->call || LLVMDILocationGetInlinedAt(copy->call) != outer || !dominates(scoper, copy->first, block)) {
+        LLVMMetadataRef scope = LLVMDILocationGetScope(call);
+        unsigned line = LLVMDILocationGetLine(call), column = LLVMDILocationGetColumn(call);
+        scope = LLVMDIBuilderCreateLexicalBlock(scoper->builder, scope, LLVMDIScopeGetFile(scope), line, column);
+        *copy = (CallCopy){block,
+                           .call = LLVMDIBuilderCreateDebugLocation(scoper->ir->context, line, column, scope, outer)};
+    }
+    copy->last = block;
+    return copy->call;
+}
+
 static void scope_instruction(Scoper *scoper, LLVMValueRef inst) {
     LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst);
-    if (!location || !LLVMDILocationGetLine(location) || LLVMIsAPHINode(inst))
+    if (!location || LLVMIsAPHINode(inst))
         return;
     LLVMContextRef context = scoper->ir->context;
-    LLVMMetadataRef scope = LLVMDILocationGetScope(location), call = LLVMDILocationGetInlinedAt(location);
+    LLVMBasicBlockRef block = LLVMGetInstructionParent(inst);
+    LLVMMetadataRef scope = LLVMDILocationGetScope(location);
+    LLVMMetadataRef call = copy_of_call(scoper, LLVMDILocationGetInlinedAt(location), block);
     unsigned number = LLVMDILocationGetLine(location), column = LLVMDILocationGetColumn(location);
     LLVMMetadataRef line = LLVMDIBuilderCreateDebugLocation(context, number, 0, scope, call);
-    LLVMBasicBlockRef block = LLVMGetInstructionParent(inst);
     LineCopy *copy = map_get(&scoper->copies, line);
     if (!copy) {
         map_put(&scoper->arena, &scoper->copies, line, copy = arena_new(&scoper->arena, LineCopy));
         *copy = (LineCopy){block, scope};
-    } else if (!dominates(scoper, copy->first, block)) {
+    } else if (number && !dominates(scoper, copy->first, block)) {
         *copy = (LineCopy){block, new_scope(scoper, line, inst)};
     }
     LLVMInstructionSetDebugLoc(inst, LLVMDIBuilderCreateDebugLocation(context, number, column, copy->scope, call));

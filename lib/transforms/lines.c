@@ -10,18 +10,18 @@ static void place_builder(Ir *ir, unsigned line, unsigned column, LLVMMetadataRe
     LLVMSetCurrentDebugLocation2(ir->builder, LLVMDIBuilderCreateDebugLocation(ir->context, line, column, scope, NULL));
 }
 
-/* LLVM-C has no other way to it. */
-static const char *name_of(Ir *ir, LLVMMetadataRef function) {
-    enum { NAME_OPERAND = 2, MAX_OPERANDS = 32 };
-    LLVMValueRef node = LLVMMetadataAsValue(ir->context, function), operands[MAX_OPERANDS];
+/* LLVM-C has no other way to these parts of a function's description. */
+typedef enum Operand { SCOPE_OPERAND = 1, NAME_OPERAND, UNIT_OPERAND = 5, MAX_OPERANDS = 32 } Operand;
+
+static void copy_operand(Ir *ir, LLVMMetadataRef to, LLVMMetadataRef from, Operand which) {
+    LLVMValueRef node = LLVMMetadataAsValue(ir->context, from), operands[MAX_OPERANDS];
     assert(LLVMGetMDNodeNumOperands(node) <= MAX_OPERANDS);
     LLVMGetMDNodeOperands(node, operands);
-    unsigned length = 0;
-    const char *name = operands[NAME_OPERAND] ? LLVMGetMDString(operands[NAME_OPERAND], &length) : NULL;
-    return name ?: "";
+    if (operands[which])
+        LLVMReplaceMDNodeOperandWith(LLVMMetadataAsValue(ir->context, to), which, LLVMValueAsMetadata(operands[which]));
 }
 
-/* LLVM-C cannot add a function to an existing compile unit, so each has its own. */
+/* They share a compile unit, since gdb does not look in others for a function's inlined copies. */
 void describe_like(Ir *ir, LLVMValueRef model, bool is_entry) {
     LLVMMetadataRef original = LLVMGetSubprogram(model);
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
@@ -29,15 +29,18 @@ void describe_like(Ir *ir, LLVMValueRef model, bool is_entry) {
         return;
     LLVMDIBuilderRef builder = LLVMCreateDIBuilder(ir->module);
     LLVMMetadataRef file = LLVMDIScopeGetFile(original);
-    LLVMDIBuilderCreateCompileUnit(builder, LLVMDWARFSourceLanguageC, file, "Ocelot", strlen("Ocelot"), true, "", 0, 0,
-                                   "", 0, LLVMDWARFEmissionFull, 0, false, false, "", 0, "", 0);
-    const char *name = is_entry ? ir_name(ir_current_function(ir)) : name_of(ir, original);
+    const char *name = ir_name(ir_current_function(ir));
     unsigned line = LLVMDISubprogramGetLine(original);
     LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(builder, file, NULL, 0, LLVMDIFlagZero);
     LLVMMetadataRef function = LLVMDIBuilderCreateFunction(builder, file, name, strlen(name), "", 0, file, line, type,
                                                            true, true, line, LLVMDIFlagZero, true);
-    LLVMDIBuilderFinalize(builder);
+    LLVMDIBuilderFinalizeSubprogram(builder, function);
     LLVMDisposeDIBuilder(builder);
+    copy_operand(ir, function, original, UNIT_OPERAND);
+    if (!is_entry) {
+        copy_operand(ir, function, original, SCOPE_OPERAND);
+        copy_operand(ir, function, original, NAME_OPERAND);
+    }
     LLVMSetSubprogram(ir_current_function(ir), function);
     place_builder(ir, line, 0, function);
 }

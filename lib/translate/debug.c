@@ -33,8 +33,8 @@ void debug_begin(Translator *t) {
     debug->builder = LLVMCreateDIBuilder(t->ir->module);
     LLVMMetadataRef file = new_file(t, t->units[0]->source->name);
     LLVMDWARFEmissionKind kind = t->dialect->sm ? (LLVMDWARFEmissionKind)DIRECTIVES_ONLY : LLVMDWARFEmissionFull;
-    LLVMDIBuilderCreateCompileUnit(debug->builder, LLVMDWARFSourceLanguageC, file, "Ocelot", strlen("Ocelot"), true, "",
-                                   0, 0, "", 0, kind, 0, false, false, "", 0, "", 0);
+    LLVMDIBuilderCreateCompileUnit(debug->builder, LLVMDWARFSourceLanguageC_plus_plus, file, "Ocelot", strlen("Ocelot"),
+                                   true, "", 0, 0, "", 0, kind, 0, false, false, "", 0, "", 0);
     debug->function_type = LLVMDIBuilderCreateSubroutineType(debug->builder, file, NULL, 0, LLVMDIFlagZero);
     add_flag(t, "Debug Info Version", LLVMDebugMetadataVersion());
     add_flag(t, "Dwarf Version", DWARF_VERSION);
@@ -80,8 +80,11 @@ void debug_enter_function(Translator *t) {
             position = statement->position;
     const char *name = bare_name(t->arena, demangle(t->arena, t->entity->symbol->name));
     LLVMMetadataRef file = t->debug->file = place(t, t->loc, &position);
+    LLVMMetadataRef scope = file;
+    for (const char *end; (end = strstr(name, "::")); name = end + strlen("::"))
+        scope = LLVMDIBuilderCreateNameSpace(t->debug->builder, scope, name, (size_t)(end - name), false);
     t->body.scope = t->debug->file_scope =
-        LLVMDIBuilderCreateFunction(t->debug->builder, file, name, strlen(name), "", 0, file, position.line,
+        LLVMDIBuilderCreateFunction(t->debug->builder, scope, name, strlen(name), "", 0, file, position.line,
                                     t->debug->function_type, false, true, position.line, LLVMDIFlagZero, true);
     LLVMSetSubprogram(t->body.value, t->body.scope);
     debug_locate(t, &(PtxStatement){.loc = t->loc, .position = position});

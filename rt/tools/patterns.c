@@ -21,6 +21,7 @@ bool matches_function(Arena *arena, const char *pattern, const char *name) {
     const char *template_end = strstr(name, ">(");
     const char *instance = template_end ? arena_copy(arena, name, (size_t)(template_end + 1 - name)) : name;
     return matches(pattern, name) || matches_tail(pattern, instance, "::") ||
+           (template_end && matches_tail(pattern, instance, " ")) ||
            matches_tail(pattern, bare_name(arena, name), "::");
 }
 

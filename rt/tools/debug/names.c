@@ -145,6 +145,12 @@ static bool find_in_source(const Scope *scope, const char *name, Value *value) {
                 refuse("'%s' has no value here, or the compiler has not said where it is", name);
             return true;
         }
+    vec_each(variable, &variables)
+        if (strcmp(entry_name(*variable), "this") == 0 && find_source_value(scope, *variable, value)) {
+            *value = dereference(scope, rvalue(scope, *value), PTX_GENERIC);
+            if (find_member(scope, value, name))
+                return true;
+        }
     vec_each(global, &entries_of(scope->frame->function->unit)->globals)
         if (entry_name(*global) && is_called(entry_name(*global), name) && find_source_value(scope, *global, value))
             return true;

@@ -49,7 +49,7 @@ static const char *members_text(const Scope *scope, Value record, Style style) {
     for (const Entry *member = record.source_type->first_child; member; member = member->next)
         if (is_member(member))
             vec_push(&scratch, &texts,
-                     arena_printf(&scratch, "%s%s%s", member->name ?: "", member->name ? " = " : "",
+                     arena_printf(&scratch, "%s%s%s", member_name(member) ?: "", member_name(member) ? " = " : "",
                                   member->is_bit_field
                                       ? "<bit field>"
                                       : lvalue_text(scope, value_of_member(scope, record, member), style)));

@@ -1,4 +1,5 @@
 /* Values that have a type of the CUDA source. Each subrange of an array stands for the array from that dimension on. */
+#include "support/text.h"
 #include "tools/debug/values.h"
 
 #include <dwarf.h>
@@ -98,11 +99,11 @@ Value value_of_member(const Scope *scope, Value record, const Entry *member) {
 }
 
 /* nvcc makes a base a member, with a name of its own. */
-static bool lends_members(const Entry *member) {
-    return !member->name || strncmp(member->name, "__b_", strlen("__b_")) == 0;
+const char *member_name(const Entry *member) {
+    return member->name && text_after(member->name, "__b_") ? NULL : member->name;
 }
 
-static bool find_member(const Scope *scope, Value *value, const char *name, int level) {
+static bool search_members(const Scope *scope, Value *value, const char *name, int level) {
     if (!is_record(value->source_type) || !value->is_lvalue || value->length || level > MAX_LEVELS)
         return false;
     for (const Entry *member = value->source_type->first_child; member; member = member->next)
@@ -111,10 +112,10 @@ static bool find_member(const Scope *scope, Value *value, const char *name, int 
             return true;
         }
     for (const Entry *member = value->source_type->first_child; member; member = member->next) {
-        if (!is_member(member) || !lends_members(member) || member->is_bit_field)
+        if (!is_member(member) || member_name(member) || member->is_bit_field)
             continue;
         Value inner = value_of_member(scope, *value, member);
-        if (find_member(scope, &inner, name, level + 1)) {
+        if (search_members(scope, &inner, name, level + 1)) {
             *value = inner;
             return true;
         }
@@ -122,12 +123,16 @@ static bool find_member(const Scope *scope, Value *value, const char *name, int 
     return false;
 }
 
+bool find_member(const Scope *scope, Value *value, const char *name) {
+    return search_members(scope, value, name, 0);
+}
+
 Value member_named(const Scope *scope, Value value, const char *name) {
     int axis = ptx_word_index("x|y|z|w", name);
     if (!value.source_type && value.space == PTX_REG && axis >= 0 && (size_t)axis < value.length)
         return (Value){value.type, .is_lvalue = true, .space = PTX_REG,
                        .address = value.address + (size_t)axis * size_of_type(value.type)};
-    if (!find_member(scope, &value, name, 0))
+    if (!find_member(scope, &value, name))
         refuse("this has no member '%s'%s", name, value.source_type ? "" : "; the source's types need nvcc's -G");
     return value;
 }

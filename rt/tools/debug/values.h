@@ -45,6 +45,10 @@ Value typed_lvalue(const Scope *scope, const Entry *type, PtxSpace space, uint64
 /* Makes a pointer of a number that was read, if that is its type. */
 Value with_pointee(Value number, const Entry *type);
 bool is_member(const Entry *entry);
+/* NULL for a base or an anonymous union, whose members count as the record's own. */
+const char *member_name(const Entry *member);
+/* Replaces a record by its member, if it has one of that name. */
+bool find_member(const Scope *scope, Value *value, const char *name);
 Value value_of_member(const Scope *scope, Value record, const Entry *member);
 Value member_named(const Scope *scope, Value value, const char *name);
 

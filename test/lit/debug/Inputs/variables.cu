@@ -1,5 +1,6 @@
 struct Tagged {
     int tag;
+    __device__ __attribute__((noinline)) int operator()(int more) const { return tag + more; }
 };
 struct Shape : Tagged {
     int sides[2];
@@ -12,7 +13,7 @@ struct Pair {
 __constant__ float table[2][3] = {{1, 2, 3}, {4, 5, 6}};
 
 __device__ __attribute__((noinline)) int area(const Shape &shape) {
-    return shape.sides[0] * shape.sides[1];
+    return shape.sides[0] * shape.sides[1] + shape(1);
 }
 
 __global__ void measure(Pair *out, Shape shape, unsigned count, double scale) {
