@@ -120,7 +120,10 @@ section_term: INTEGER | NAME | WORD;
 /* Variables */
 
 linkage: %empty { $$ = PTX_INTERNAL; } | LINKAGE;
-variables: linkage SPACE { begin_specifiers(p, $1, @2, $2); } bank specifiers optional_declarators;
+variables:
+    linkage SPACE { begin_specifiers(p, $1, @2, $2); } bank specifiers optional_declarators
+  | linkage ALIGN INTEGER SPACE { begin_specifiers(p, $1, @4, $4); set_alignment(p, $3); } specifiers optional_declarators
+  | linkage TYPE; /* ptxas lets a declaration go without names, and then without a space. */
 bank: %empty | '[' INTEGER ']';
 specifiers: specifier | specifiers specifier;
 specifier: modifier { add_specifier(p, @1, $1); } | ALIGN INTEGER { set_alignment(p, $2); } | attributes;
