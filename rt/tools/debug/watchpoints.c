@@ -18,7 +18,7 @@ typedef struct Watchpoint {
 
     /* The access that is under way. */
     const TracedThread *thread;
-    const TracedInstruction *instruction;
+    const TracedInstruction *instruction, *in_source;
     size_t offset;
     bool is_write;
 } Watchpoint;
@@ -49,6 +49,7 @@ static void note_access(void *data, const OcelotTraceThread *info, const OcelotT
         watchpoint->offset = address > start ? (size_t)(address - start) / size * size : 0;
         watchpoint->thread = read_host_memory(watchpoint->old, start + watchpoint->offset, size) ? thread : NULL;
         watchpoint->instruction = (const TracedInstruction *)access->instruction;
+        watchpoint->in_source = user_instruction(thread);
         watchpoint->is_write = access->kind != OCELOT_ACCESS_LOAD;
     }
 }
@@ -56,12 +57,12 @@ static void note_access(void *data, const OcelotTraceThread *info, const OcelotT
 static void show_hit(Watchpoint *watchpoint, const TracedThread *thread) {
     const PtxType *type = watchpoint->value.type;
     const char *now = start_for(watchpoint, thread) + watchpoint->offset;
-    const TracedInstruction *by = watchpoint->instruction;
+    const OcelotTraceInstruction *place = &(watchpoint->in_source ?: watchpoint->instruction)->info;
     say("Watchpoint %d: %s", watchpoint->number, watchpoint->text);
     if (watchpoint->value.length)
         say(", element %zu", watchpoint->offset / size_of_type(type));
-    say("\n%s at %s:%u by %s\n", watchpoint->is_write ? "Written" : "Read", by->info.file, by->info.line,
-        by->info.text);
+    say("\n%s at %s:%u by %s\n", watchpoint->is_write ? "Written" : "Read", place->file, place->line,
+        watchpoint->instruction->info.text);
     if (watchpoint->is_write)
         say("Old value = %s\n", bytes_text(type, watchpoint->old, watchpoint->letter));
     say("%s = %s\n", watchpoint->is_write ? "New value" : "Value", bytes_text(type, now, watchpoint->letter));
