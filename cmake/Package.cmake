@@ -18,7 +18,7 @@ ocelot_ship(${CMAKE_CURRENT_LIST_DIR}/OcelotConfig.cmake lib/cmake/Ocelot @ONLY)
 ocelot_ship(${CMAKE_CURRENT_LIST_DIR}/ocelot.pc.in lib/pkgconfig @ONLY)
 
 set(version_file ${PROJECT_BINARY_DIR}/lib/cmake/Ocelot/OcelotConfigVersion.cmake)
-write_basic_package_version_file(${version_file} COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(${version_file} COMPATIBILITY AnyNewerVersion)
 install(FILES ${version_file} DESTINATION lib/cmake/Ocelot)
 
 install(FILES README.md DESTINATION share/doc/ocelot)

@@ -8,6 +8,7 @@
 #include "transforms/cursors.h"
 #include "transforms/hazards.h"
 #include "transforms/prepare.h"
+#include "transforms/remainders.h"
 #include "transforms/shared_atomics.h"
 #include "transforms/slices.h"
 #include "transforms/thread_tier.h"
@@ -126,6 +127,7 @@ static const struct Pass {
     {"promote", NULL, run_promote},
     {"number-blocks", number_blocks, NULL},
     {"ranks", NULL, run_ranks},
+    {"remainders", straighten_remainders, NULL},
     {"shapes", NULL, print_shapes},
     {"shared-atomics", NULL, run_shared_atomics},
     {"slices", slice_vectors, NULL},

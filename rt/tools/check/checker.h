@@ -132,6 +132,7 @@ bool is_suppressed(Arena *arena, const Sighting *sighting, const char *file, uin
 bool is_library_kernel(const OcelotTraceKernel *kernel);
 bool is_intended_early_read(const TracedThread *thread, const TracedAccess *access);
 bool is_intended_dump(const TracedThread *thread, const TracedAccess *access);
+bool is_group_scratch(const TracedThread *thread, const TracedAccess *access);
 bool is_intended_overwrite(const TracedThread *thread, uint64_t reading_block);
 
 /* objects.c. What a pointer may point into. */

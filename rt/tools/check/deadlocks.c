@@ -2,7 +2,6 @@
 #include "tools/check/checker.h"
 
 #include <string.h>
-#include <time.h>
 
 /* A loop may repeat a deadlock without end. */
 enum { MAX_DEADLOCKS = 1 << 16 };
@@ -111,18 +110,12 @@ void watch_progress(const TracedThread *thread, const TracedAccess *access) {
         progress += finds_other_value(launch, access);
 }
 
-static uint64_t now_ns(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_nsec;
-}
-
 /* A kernel that only watches the clock is not stuck. */
 bool check_stall(void *data, const TracedLaunch *traced) {
     (void)data;
     CheckedLaunch *launch = checked_launch(traced);
     const TracedThread *poller = launch->poller;
-    uint64_t now = now_ns();
+    uint64_t now = monotonic_ns();
     bool is_stuck = poller && launch->progress == progress;
     launch->stalled_ns = is_stuck ? launch->stalled_ns + min_size(now - launch->looked_at, MAX_GAP_NS) : 0;
     launch->looked_at = now;

@@ -1,4 +1,4 @@
-/* What Thrust and CUB do on purpose, and their users cannot change. It counts as suppressed. */
+/* What Thrust, CUB and cooperative groups do on purpose, and their users cannot change. It counts as suppressed. */
 #include "support/text.h"
 #include "tools/check/checker.h"
 
@@ -29,8 +29,22 @@ bool is_intended_dump(const TracedThread *thread, const TracedAccess *access) {
     return access->info.space == OCELOT_SPACE_SHARED && is_library_code(thread);
 }
 
-/* When they compact in place, a block overwrites what earlier blocks have read. It has waited for their counts, which
- * depend on those reads, so they use no fence. */
+/* Tiles of several warps pass values through a scratch area, and order that by shuffles and bare atomics. From sm_80 on
+ * it lies in the reserved part of shared memory. */
+bool is_group_scratch(const TracedThread *thread, const TracedAccess *access) {
+    const TracedInstruction *at = top_frame(thread)->at;
+    const char *file = position_file(at->function->unit, &at->statement->position);
+    uintptr_t offset = (uintptr_t)access->info.address - (uintptr_t)thread->block->block->abi.shared;
+    return access->info.space == OCELOT_SPACE_SHARED &&
+           (offset - OCELOT_RESERVED_SHARED_OFFSET < OCELOT_RESERVED_SHARED_BYTES ||
+            (file &&
+             text_matches(
+                 file,
+                 "*/cooperative_groups.h */cooperative_groups/details/reduce.h */cooperative_groups/details/scan.h")));
+}
+
+/* When Thrust and CUB compact in place, a block overwrites what earlier blocks have read. It has waited for their
+ * counts, which depend on those reads, so they use no fence. */
 bool is_intended_overwrite(const TracedThread *thread, uint64_t reading_block) {
     const CheckedBlock *block = checked_block(thread->block);
     return checked_launch(thread->block->launch)->is_library && block->has_polled && reading_block < block->number;

@@ -99,6 +99,7 @@ __attribute__((cold)) static void report_race(Visit *visit, Trace other, bool ot
         block == visit->order->number && other.thread / OCELOT_WARP_SIZE == thread->info.index / OCELOT_WARP_SIZE;
     bool is_intended = other_writes ? both_write && is_in_warp && is_intended_dump(thread, visit->access)
                                     : is_intended_overwrite(thread, block);
+    is_intended |= is_group_scratch(thread, visit->access);
     Finding *finding = sight(&(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread),
                                          site->in_source, thread, is_intended});
     if (!finding)

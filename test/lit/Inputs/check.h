@@ -132,6 +132,15 @@ template <class F> std::string captured(FILE *stream, F body) {
     return text;
 }
 
+// CUB's calls first say how much scratch memory they need.
+template <class F> static void with_scratch(F call) {
+    size_t size = 0;
+    CK(call(nullptr, size));
+    Buf<u8> scratch(size + 1);
+    CK(call(scratch.p, size));
+    SYNC();
+}
+
 static void test();
 int main() {
     test();

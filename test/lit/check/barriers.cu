@@ -2,6 +2,7 @@
 // RUN: %planted -O1 -lineinfo -arch=compute_80
 // RUN: %planted -G -arch=compute_80
 #include "planted.h"
+#include <cooperative_groups.h>
 
 const u32 FULL = ~0u;
 
@@ -51,6 +52,12 @@ __global__ void leave_early(u32* out) {
   out[threadIdx.x] = __ballot_sync(FULL, 1);
 }
 
+// With -G, these copy fields that were never set.
+__global__ void groups() {
+  cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block()).sync();
+  if (threadIdx.x & 1) cooperative_groups::coalesced_threads().sync();
+}
+
 template <bool bug> static void test(u32* scratch) {
   one_warp_less<<<1, 64>>>(scratch, bug ? 32 : 64);
   in_loop<<<1, 64>>>(scratch, bug ? 7 : 64, 3);
@@ -59,6 +66,7 @@ template <bool bug> static void test(u32* scratch) {
   two_masks<0><<<1, 32>>>(scratch, bug);
   two_masks<16><<<1, 32>>>(scratch, bug);
   short_count<<<1, 64>>>(32 << bug);
+  groups<<<1, 32>>>();
   leave_early<<<1, 70>>>(scratch);
   cudaMemset(scratch, 0, 4);
   waits_in_vain<<<2, 32>>>(scratch, !bug);

@@ -1,5 +1,6 @@
 // Every kind of group gives each member the same rank, size, sums and broadcast as a host loop over its members.
 // RUN: %library_program && %run_tiers
+// RUN: ocelot check -- %t
 #include "check.h"
 #include <cooperative_groups.h>
 #include <cooperative_groups/memcpy_async.h>

@@ -1,5 +1,6 @@
 // CUB's block and warp primitives, also in a block that ends in a partial warp and in logical warps of odd sizes.
 // RUN: %library_program && %run_tiers
+// RUN: ocelot check -- %t
 #include "check.h"
 #include <cub/block/block_discontinuity.cuh>
 #include <cub/block/block_histogram.cuh>

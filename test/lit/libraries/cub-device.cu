@@ -1,6 +1,7 @@
 // CUB's device-wide scan and radix sort give right answers, and their kernels are widened.
 // REQUIRES: avx2
 // RUN: %library_program --targets=x86-64-v3 --remarks 2> %t.remarks && %run_tiers
+// RUN: ocelot check -- %t
 // RUN: FileCheck %s --implicit-check-not=tier=thread --implicit-check-not="thread by thread" < %t.remarks
 // CHECK-DAG: DeviceScanKernel{{.*}} [x86-64-v3]: tier=warp width=32
 // CHECK-DAG: DeviceRadixSortSingleTileKernel{{.*}} [x86-64-v3]: tier=vector width=32
@@ -16,14 +17,6 @@ struct Compose {
         return {first.x * then.x, first.y * then.x + then.y};
     }
 };
-
-template <class F> static void with_scratch(F call) {
-    size_t size = 0;
-    CK(call(nullptr, size));
-    Buf<u8> scratch(size + 1);
-    CK(call(scratch.p, size));
-    SYNC();
-}
 
 static void test_scan(int n) {
     vector<uint2> maps(n);

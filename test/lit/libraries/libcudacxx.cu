@@ -1,5 +1,6 @@
 // libcu++'s atomics and synchronization, between lanes, warps, blocks, and with the host.
 // RUN: %library_program && %run_tiers
+// RUN: ocelot check -- %t
 #include "check.h"
 #include <cooperative_groups.h>
 #include <cuda/atomic>

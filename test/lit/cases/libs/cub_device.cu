@@ -10,14 +10,6 @@
 #include <cub/device/device_scan.cuh>
 #include <numeric>
 
-template <class F> static void with_scratch(F call) {
-  size_t size = 0;
-  CK(call(nullptr, size));
-  Buf<u8> scratch(size + 1);
-  CK(call(scratch.p, size));
-  SYNC();
-}
-
 static void run(int n) {
   vector<u32> keys = mixed(n), index(n);
   vector<float> floats(n);
