@@ -18,10 +18,12 @@ bool is_library_kernel(const OcelotTraceKernel *kernel) {
     return is_library_name(kernel->name);
 }
 
-/* Their merges read one key past the last, and ignore it. */
+/* Their merges read one key past the last, and ignore it. With -G, any of the toolkit's functions may copy an object
+ * that is empty, or a union that is partly set. */
 bool is_intended_early_read(const TracedThread *thread, const TracedAccess *access) {
-    return (access->info.space == OCELOT_SPACE_SHARED || access->info.space == OCELOT_SPACE_LOCAL) &&
-           is_library_code(thread);
+    OcelotSpace space = access->info.space;
+    return (space == OCELOT_SPACE_LOCAL && top_frame(thread)->at->is_in_toolkit) ||
+           ((space == OCELOT_SPACE_SHARED || space == OCELOT_SPACE_LOCAL) && is_library_code(thread));
 }
 
 /* Lanes of a warp that have nothing to scatter all write to one slot, which nobody reads. */
