@@ -26,26 +26,37 @@ static void pass_on(int number, siginfo_t *info, void *context) {
     }
 }
 
-/* Never returns to kernel code. SA_NODEFER means that leaving by a context switch leaves no signal blocked. */
-static void on_fault(int number, siginfo_t *info, void *context) {
-    const Worker *worker = worker_in_kernel();
-    if (!worker || info->si_code <= 0) {
-        pass_on(number, info, context);
-        return;
-    }
+static _Noreturn void fail(int number, int code, const void *address) {
     if (number == SIGILL)
         kernel_fail(ERROR_ILLEGAL_INSTRUCTION, "illegal instruction");
     if (number == SIGFPE)
         kernel_fail(ERROR_LAUNCH_FAILED, "arithmetic fault");
-    if (info->si_code == SI_KERNEL) /* A general protection fault comes with no address. */
+    if (code == SI_KERNEL) /* A general protection fault comes with no address. */
         kernel_fail(ERROR_ILLEGAL_ADDRESS, "illegal or misaligned address");
-    const Block *block = worker->running;
-    if (stacks_guard_holds(block->stacks, info->si_addr))
+    const Block *block = worker_in_kernel()->running;
+    if (stacks_guard_holds(block->stacks, address))
         kernel_fail(ERROR_STACK_OVERFLOW, "stack overflow; cudaLimitStackSize raises the limit");
-    size_t offset = (uintptr_t)info->si_addr - (uintptr_t)block->abi.shared;
+    size_t offset = (uintptr_t)address - (uintptr_t)block->abi.shared;
     if (offset < OCELOT_SHARED_WINDOW_BYTES)
         kernel_fail(ERROR_ILLEGAL_ADDRESS, "illegal shared address 0x%zx", offset);
-    kernel_fail(ERROR_ILLEGAL_ADDRESS, "illegal address 0x%zx", (size_t)info->si_addr);
+    kernel_fail(ERROR_ILLEGAL_ADDRESS, "illegal address 0x%zx", (size_t)address);
+}
+
+/* Returns into fail(), on the signal stack since the kernel's may be full. A handler that did not return would leave
+ * signals blocked wherever sigaction() is wrapped, as it is under ThreadSanitizer. */
+static void on_fault(int number, siginfo_t *info, void *context) {
+    enum { STACK_ALIGNMENT = 16, DIRECTION_FLAG = 1 << 10 };
+    if (!worker_in_kernel() || info->si_code <= 0) {
+        pass_on(number, info, context);
+        return;
+    }
+    greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+    registers[REG_RIP] = (greg_t)fail;
+    registers[REG_RDI] = number;
+    registers[REG_RSI] = info->si_code;
+    registers[REG_RDX] = (greg_t)info->si_addr;
+    registers[REG_RSP] = ((greg_t)context & -STACK_ALIGNMENT) - (greg_t)sizeof(void *); /* As after a call. */
+    registers[REG_EFL] &= ~DIRECTION_FLAG;
 }
 
 static void install_handlers(void) {
