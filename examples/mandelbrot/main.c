@@ -57,6 +57,8 @@ int main(int argc, char **argv) {
         return 1;
     }
     sketch();
-    printf("mandelbrot: %d x %d pixels saved to %s\n", WIDTH, HEIGHT, realpath(path, NULL));
+    char *whole_path = realpath(path, NULL);
+    printf("mandelbrot: %d x %d pixels saved to %s\n", WIDTH, HEIGHT, whole_path);
+    free(whole_path);
     return 0;
 }

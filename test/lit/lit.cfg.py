@@ -43,10 +43,13 @@ libraries = {"address": "-lasan", "thread": "-ltsan", "undefined": "-lubsan"}
 libsan = " ".join(library for name, library in libraries.items() if name in sanitizers)
 if sanitizers:
     config.available_features.add("sanitized")
+    config.available_features.discard("qemu")  # It would keep notes on every page of the shadow memory.
     config.environment["OCELOT_LDFLAGS"] = libsan
+    config.environment["LDFLAGS"] = libsan = f"-Wl,--push-state,--no-as-needed {libsan} -Wl,--pop-state"
     # A finding aborts, so that a test which expects a failure does not take it for one.
     options = "abort_on_error=1 halt_on_error=1 allocator_may_return_null=1"
-    config.environment["ASAN_OPTIONS"] = options
+    # gcc 12's leak check crashes on the thread variables of a library that was opened late.
+    config.environment["ASAN_OPTIONS"] = f"{options} intercept_tls_get_addr=0"
     config.environment["UBSAN_OPTIONS"] = f"{options} print_stacktrace=1"
     config.environment["TSAN_OPTIONS"] = f"{options} die_after_fork=0 suppressions='{here}/Inputs/tsan.supp'"
 
@@ -67,7 +70,7 @@ if nvcc := shutil.which("nvcc"):
 config.substitutions += [
     ("%build", str(build)),
     # For a link that does not go through Ocelot's linker.
-    ("%libsan", libsan and f"-Wl,--push-state,--no-as-needed {libsan} -Wl,--pop-state"),
+    ("%libsan", libsan),
     ("%inputs", str(here / "Inputs")),
     ("%compare_tiers", f"python3 -B {here.parent}/random/compare_tiers.py"),
     ("%examples", str(here.parents[1] / "examples")),

@@ -155,6 +155,7 @@ static int run(Job *job, const struct Pass *pass) {
         fprintf(stderr, "%s\n", message);
         return 1;
     }
+    LLVMDisposeMemoryBuffer(text);
     job->ir = ir_adopt(module);
     ValueVec kernels = {0};
     ir_each_function(function, module) {
@@ -166,7 +167,11 @@ static int run(Job *job, const struct Pass *pass) {
     for (size_t i = 0; pass->on_kernel && i < kernels.count; i++)
         pass->on_kernel(job, kernels.items[i]);
     const char *fault = ir_verify(&job->arena, &job->ir);
-    fputs(fault ? fault : LLVMPrintModuleToString(module), fault ? stderr : stdout);
+    char *result = LLVMPrintModuleToString(module);
+    fputs(fault ?: result, fault ? stderr : stdout);
+    LLVMDisposeMessage(result);
+    ir_dispose(&job->ir);
+    arena_free(&job->arena);
     return fault != NULL;
 }
 

@@ -101,6 +101,8 @@ static Usage usage_after(long launches) {
 
 static void nothing_grows(long launches) {
     Usage first = usage_after(launches / 4), last = usage_after(launches - launches / 4);
+    if (last.heap == 0) /* A sanitizer has replaced malloc, and holds memory back. */
+        return;
     EXPECT(last.heap < first.heap + HEAP_SLACK && last.resident < first.resident + RESIDENT_SLACK);
     EXPECT(last.mappings < first.mappings + MAPPING_SLACK && last.files == first.files);
 }

@@ -18,12 +18,13 @@ static const PtxModule *parse(Arena *arena, Diag *diag, const char *name) {
 }
 
 int main(int argc, char **argv) {
-    Arena arena = {0};
+    static Arena arena;
     Diag diag = {.stream = stdout, .tool = "translate"};
     const PtxModule **units = arena_array(&arena, const PtxModule *, argc);
     for (int i = 1; i < argc; i++)
         units[i - 1] = parse(&arena, &diag, argv[i]);
-    Program program = {.ir = ir_create("units")};
+    static Program program;
+    program.ir = ir_create("units");
     if (diag.errors || !translate(&arena, &diag, units, argc - 1, &(TranslateOptions){.lenient = true}, &program))
         return 1;
     vec_each(kernel, &program.catalog.kernels)
@@ -32,5 +33,7 @@ int main(int argc, char **argv) {
                kernel->max_threads, kernel->unsupported ? kernel->unsupported : "runs");
     vec_each(variable, &program.catalog.variables)
         printf("variable %s unit=%u size=%lu\n", variable->name, variable->unit, variable->size);
-    puts(LLVMPrintModuleToString(program.ir.module));
+    char *text = LLVMPrintModuleToString(program.ir.module);
+    puts(text);
+    LLVMDisposeMessage(text);
 }
