@@ -325,6 +325,7 @@ BuiltKernel *build_tiers(Arena *arena, Program *program, const Machine *machine,
     vec_each(function, &scalar_functions) {
         lower_markers_for_thread(ir, *function);
         relax_shared_atomics(ir, *function);
+        stack_bytes += ir_has_attribute(*function, "noinline") ? local_bytes_of(ir, *function) : 0;
         stack_bytes += outline(ir, *function, HUGE_THREAD_CODE);
     }
     for (size_t i = 0; i < program->catalog.kernels.count; i++)

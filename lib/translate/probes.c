@@ -21,8 +21,9 @@ static Value place_of_function(const Translator *t) {
 void probe_entry(Translator *t) {
     if (!t->options->probes)
         return;
-    /* Registers that stay in memory would pile up in the caller, where LLVM takes quadratic time over them. */
-    if (t->options->probes == PROBES_REGISTERS && !t->body.function->is_kernel)
+    /* Beside so many probes a call costs nothing, and LLVM takes quadratic time over the huge function they would make.
+     */
+    if (t->options->probes >= PROBES_INSTRUCTIONS && !t->body.function->is_kernel)
         ir_add_attribute(t->body.value, "noinline", 0);
     PtxSymbolVec symbols = probed_symbols(t->arena, t->body.function, t->options->probes);
     Access list = {.pointer = LLVMBuildAlloca(t->entry_builder, LLVMArrayType2(t->ir->ptr, symbols.count), "symbols")};
