@@ -72,7 +72,7 @@ PtxOperand *integer_literal(Parser *p, Loc loc, const char *text) {
     if (*end && strcmp(end, "U") != 0)
         return fail(p, loc, "malformed number");
     if (errno == ERANGE)
-        return fail(p, loc, "the number does not fit in 64 bits");
+        return fail(p, loc, "a number of more than 64 bits is not supported");
     return set_integer(new_operand(p, PTX_OPERAND_INTEGER, loc), value, *end || value > INT64_MAX);
 }
 
@@ -247,6 +247,8 @@ void convert_constant(Parser *p, PtxOperand *constant, const PtxType *type) {
                     type->name);
     else if (type->kind == PTX_PREDICATE)
         constant->value = constant->value != 0;
+    else if (is_integer && type->bits < 64)
+        constant->value &= (1ULL << type->bits) - 1;
     else if (constant->kind == PTX_OPERAND_DOUBLE && type->bits == 32)
         constant->value = (SingleBits){.number = (float)number_of(constant)}.bits;
     else if (constant->kind == PTX_OPERAND_SINGLE && type->bits == 64)

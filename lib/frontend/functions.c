@@ -32,10 +32,14 @@ void name_function(Parser *p, PtxLinkage linkage, Loc loc, const char *name) {
     p->params = &p->signature->params;
 }
 
+/* No launch comes near MAX_EXTENT, so a larger bound means the same. */
+static uint32_t read_bound(Parser *p, PtxOperand *value, uint64_t least, const char *what) {
+    return (uint32_t)min_size(bounded_integer(p, value, least, UINT32_MAX, what), MAX_EXTENT);
+}
+
 static void read_extents(Parser *p, uint32_t extents[3], const PtxOperand *values) {
     for (size_t i = 0; i < 3; i++)
-        extents[i] =
-            i < values->items.count ? bounded_integer(p, values->items.items[i], 1, MAX_EXTENT, "an extent") : 1;
+        extents[i] = i < values->items.count ? read_bound(p, values->items.items[i], 1, "an extent") : 1;
 }
 
 void add_function_directive(Parser *p, Loc loc, const char *word, PtxOperand *values) {
@@ -57,7 +61,7 @@ void add_function_directive(Parser *p, Loc loc, const char *word, PtxOperand *va
     else if (shape >= 0 && values)
         read_extents(p, extents[shape], values);
     else if (limit >= 0 && values)
-        *limits[limit] = bounded_integer(p, values->items.items[0], limit == 0, MAX_EXTENT, "a limit");
+        *limits[limit] = read_bound(p, values->items.items[0], limit == 0, "a limit");
     function->needs_cluster |= strcmp(word, "explicitcluster") == 0;
     function->grid_counts_clusters |= strcmp(word, "blocksareclusters") == 0;
 }

@@ -25,9 +25,8 @@ static Value look_up(Translator *t, unsigned table, const Value *inputs, unsigne
     return apply(t, LLVMXor, base, apply(t, LLVMAnd, inputs[0], look_up(t, change, inputs + 1, count - 1)));
 }
 
+/* Only the table's low byte counts: people write it as an expression such as `~0xF0 & 0xCC | ~0xAA`. */
 void emit_lop3(Translator *t) {
-    if (operand(t, 4)->value > UINT8_MAX)
-        malformed(t, "the truth table must be from 0 to 255");
     Value inputs[] = {source(t, 1), source(t, 2), source(t, 3)};
     Value result = look_up(t, (uint8_t)operand(t, 4)->value, inputs, COUNT_OF(inputs));
     int combination = choice(t, "and|or");
