@@ -8,6 +8,7 @@
 #include "support/text.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -86,8 +87,16 @@ static void report_no_ptx(Diag *diag, const char *file) {
     diag_note(diag, NO_LOC, "with clang, add --cuda-include-ptx=all");
 }
 
+/* When nvcc compiles and links in one step, app.cu becomes a file such as /tmp/tmpxft_00004960_00000000-8_app.o. */
+static const char *lasting_name(const char *file) {
+    int length = 0;
+    sscanf(basename(file), "tmpxft_%*x_%*x-%*u_%n", &length);
+    return length ? basename(file) + length : file;
+}
+
 static void add_unit(Arena *arena, Diag *diag, Survey *survey, const char *file, uint64_t address) {
     const Object *program = &survey->program;
+    file = lasting_name(file);
     Bytes relocatable = bytes_at(object_section(program, RELOCATABLE_SECTION), address);
     Bytes data = relocatable.data ? relocatable : bytes_at(object_section(program, FATBIN_SECTION), address);
     Bytes own = up_to_next_data(object_section(program, NVIDIA_WRAPPER_SECTION), address, data), ptx = {0};
