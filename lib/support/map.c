@@ -46,6 +46,21 @@ void map_put(Arena *arena, Map *map, const void *key, void *value) {
     put(arena, &map->table, (MapEntry){key, value}, false);
 }
 
+/* The entries that follow may have been pushed past it, so they are placed again. */
+void map_remove(Map *map, const void *key) {
+    MapTable *table = &map->table;
+    MapEntry *entry = table->count ? find(table, key, false) : NULL;
+    if (!entry || !entry->key)
+        return;
+    *entry = (MapEntry){0};
+    table->count--;
+    for (size_t slot = (size_t)(entry - table->entries); (entry = &table->entries[++slot % table->capacity])->key;) {
+        MapEntry moved = *entry;
+        *entry = (MapEntry){0};
+        *find(table, moved.key, false) = moved;
+    }
+}
+
 void *string_map_get(const StringMap *map, const char *key) {
     return map->table.count ? find(&map->table, key, true)->value : NULL;
 }

@@ -65,7 +65,10 @@ void *must_allocate(size_t count, size_t size) {
 }
 
 void handle_set(const void *object, HandleKind kind) {
-    map_put(&handle_arena, &handles, object, (void *)(uintptr_t)kind);
+    if (kind == HANDLE_NONE)
+        map_remove(&handles, object);
+    else
+        map_put(&handle_arena, &handles, object, (void *)(uintptr_t)kind);
 }
 
 bool handle_is(const void *object, HandleKind kind) {

@@ -51,7 +51,9 @@ if sanitizers:
     # gcc 12's leak check crashes on the thread variables of a library that was opened late.
     config.environment["ASAN_OPTIONS"] = f"{options} intercept_tls_get_addr=0"
     config.environment["UBSAN_OPTIONS"] = f"{options} print_stacktrace=1"
-    config.environment["TSAN_OPTIONS"] = f"{options} die_after_fork=0 suppressions='{here}/Inputs/tsan.supp'"
+    # libomp's threads are joined where the sanitizer is told not to look.
+    options += " die_after_fork=0 atexit_sleep_ms=0 report_thread_leaks=0"
+    config.environment["TSAN_OPTIONS"] = f"{options} suppressions='{here}/Inputs/tsan.supp'"
 
 if Path("/usr/include/hip/hip_runtime_api.h").exists():
     config.available_features.add("hip")

@@ -64,7 +64,10 @@ static void remove_binary(Binary *binary) {
         while (*place != symbol)
             place = &(*place)->next_at_address;
         *place = symbol->next_at_address;
-        map_put(&arena, &symbols, symbol->address, first);
+        if (first)
+            map_put(&arena, &symbols, symbol->address, first);
+        else
+            map_remove(&symbols, symbol->address);
         binary->symbols = symbol->next_in_binary;
         free(symbol);
     }

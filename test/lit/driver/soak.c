@@ -2,7 +2,8 @@
 // process can fork and exit. For a long run, give the program the number of launches.
 // REQUIRES: nvcc
 // RUN: %driver_program && timeout 300 %t 40000
-// RUN: timeout 300 %t fork
+// gcc 12's sanitizers may leave their own locks held in a child.
+// RUN: %if !sanitized %{ timeout 300 %t fork %}
 #include "driver.h"
 
 #include <dirent.h>
@@ -107,6 +108,26 @@ static void nothing_grows(long launches) {
     EXPECT(last.mappings < first.mappings + MAPPING_SLACK && last.files == first.files);
 }
 
+/* The memory of each event is taken for something else once it has gone, so no two have one address. */
+static void dead_handles_take_no_room(void) {
+    enum { COUNT = 20000 };
+    static void *taken[COUNT];
+    CUevent event, lasting;
+    OK(cuEventCreate(&lasting, 0));
+    size_t before = mallinfo2().uordblks + mallinfo2().hblkhd;
+    for (int i = 0; i < COUNT; i++) {
+        OK(cuEventCreate(&event, 0));
+        size_t bytes = malloc_usable_size(event);
+        OK(cuEventDestroy(event));
+        taken[i] = malloc(bytes);
+    }
+    for (int i = 0; i < COUNT; i++)
+        free(taken[i]);
+    EXPECT(mallinfo2().uordblks + mallinfo2().hblkhd < before + HEAP_SLACK);
+    GIVES(cuEventDestroy(event), CUDA_ERROR_INVALID_HANDLE);
+    OK(cuEventDestroy(lasting));
+}
+
 static void too_much_is_an_error(void) {
     CUdeviceptr data;
     void *host;
@@ -142,6 +163,7 @@ int main(int argc, char **argv) {
     EXPECT(argc == 2);
     context = start();
     too_much_is_an_error();
+    dead_handles_take_no_room();
     if (strcmp(argv[1], "fork") == 0)
         forks_do_not_hang();
     else

@@ -2,7 +2,8 @@
 // RUN: %handmade && %t | FileCheck %s --strict-whitespace --match-full-lines
 // RUN: %t flood | count 200000
 // RUN: %t wide | wc -c | grep -x 1048576
-// RUN: timeout 60 %t fork | count 1
+// gcc 12's sanitizers may leave their own locks held in a child.
+// RUN: %if !sanitized %{ timeout 60 %t fork | count 1 %}
 #include "handmade.h"
 
 #include <stdatomic.h>
