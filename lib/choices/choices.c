@@ -5,11 +5,9 @@
 #include <ocelot/abi.h>
 #include <stdlib.h>
 
-enum { MAX_VALUES = 12 };
-
 /* Tuning files hold these names, so none may go or change its meaning. */
 static const struct {
-    const char *name, *values[MAX_VALUES];
+    const char *name, *values[MAX_CHOICE_VALUES];
 } keys[CHOICE_KEYS] = {
     {"gang", {"default", "1", "8", "16", "32", "8x2", "16x2", "8x4", "64", "32x2", "16x4"}},
     {"loop-order", {"default", "outer", "inner"}},
@@ -24,7 +22,7 @@ const char *choice_key_name(ChoiceKey key) {
 }
 
 const char *choice_value_name(ChoiceKey key, unsigned value) {
-    return keys[key].values[value];
+    return value < MAX_CHOICE_VALUES ? keys[key].values[value] : NULL;
 }
 
 const char *choices_text(Arena *arena, Choices choices) {

@@ -18,6 +18,8 @@ typedef enum ChoiceKey {
     CHOICE_KEYS,
 } ChoiceKey;
 
+enum { MAX_CHOICE_VALUES = 11 }; /* Of one key, with the default. */
+
 /* For each key the place of its value, where 0 leaves it to the compiler. */
 typedef struct Choices {
     uint8_t of[(CHOICE_KEYS + 3) / 4 * 4]; /* Whole words, so that what holds it has no padding to hash. */

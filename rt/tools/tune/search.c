@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEWEST_ROUNDS = 3, USUAL_ROUNDS = 15, MOST_ROUNDS = 200, BRIEF_MS = 60, LONG_MS = 2000, MAX_RIVALS = 9 };
+enum { FEWEST_ROUNDS = 3, USUAL_ROUNDS = 15, MOST_ROUNDS = 200, BRIEF_MS = 60, LONG_MS = 2000 };
 enum { LEAST_PATIENCE_SECONDS = 30, PATIENCE_FACTOR = 100 };
 static const double CLEAR_GAIN = 1.04, HOPELESS = 1.5;
 
@@ -130,7 +130,7 @@ static bool may_fit(const Launch *launch, Choices choices) {
 
 static Rival *improve(Search *search, Rival *best, ChoiceKey key) {
     Arena *arena = &search->stage.arena;
-    Rival *others = arena_array(arena, Rival, MAX_RIVALS), *rivals[MAX_RIVALS] = {best};
+    Rival *others = arena_array(arena, Rival, MAX_CHOICE_VALUES), *rivals[MAX_CHOICE_VALUES] = {best};
     size_t count = 0, kept = 1;
     for (Choices choices = best->choices; choice_value_name(key, ++choices.of[key]);)
         if (may_fit(search->stage.launch, choices))
