@@ -1,4 +1,4 @@
-# find_package(Ocelot) defines the targets Ocelot::runtime and Ocelot::ptx2obj, and this function:
+# find_package(Ocelot) defines the targets Ocelot::runtime, Ocelot::tune and Ocelot::ptx2obj, and this function:
 #
 #     ocelot_add_kernels(TARGET FILE... [TARGETS NAME...] [OPTIONS FLAG...] [CUDA_OPTIONS FLAG...])
 #
@@ -15,6 +15,11 @@ if(NOT TARGET Ocelot::runtime)
     IMPORTED_SONAME libocelot.so.0
     INTERFACE_INCLUDE_DIRECTORIES "${_ocelot_prefix}/include"
     INTERFACE_LINK_LIBRARIES m)
+  add_library(Ocelot::tune SHARED IMPORTED)
+  set_target_properties(Ocelot::tune PROPERTIES
+    IMPORTED_LOCATION "${_ocelot_prefix}/lib/libocelot-tune.so"
+    IMPORTED_SONAME libocelot-tune.so.0
+    INTERFACE_LINK_LIBRARIES Ocelot::runtime)
   add_executable(Ocelot::ptx2obj IMPORTED)
   set_target_properties(Ocelot::ptx2obj PROPERTIES IMPORTED_LOCATION "${_ocelot_prefix}/bin/ptx2obj")
 endif()

@@ -99,9 +99,34 @@ static Cost cost_of(const Analysis *analysis, const Machine *machine, const Loop
     return total;
 }
 
-bool scalar_loops_are_faster(const Analysis *analysis, const Machine *machine) {
-    Cost cost = cost_of(analysis, machine, NULL);
+/* A test such as `level[i] == current`, which picks the few threads that have work. */
+static bool picks_by_data(const Analysis *analysis, const Node *node) {
+    if (!flow_of(analysis, node)->splits || node->loop)
+        return false;
+    LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
+    if (!LLVMIsAICmpInst(test) || LLVMGetICmpPredicate(test) > LLVMIntNE)
+        return false;
+    LLVMValueRef value = LLVMGetOperand(test, 0);
+    return LLVMIsALoadInst(LLVMIsACastInst(value) ? LLVMGetOperand(value, 0) : value) &&
+           shape_is_uniform(shape_of(analysis, LLVMGetOperand(test, 1)));
+}
 
+static bool has_loop_for_all(const Analysis *analysis) {
+    vec_each(loop, &analysis->cfg->loops) {
+        const Node *guard = (*loop)->header;
+        while (guard->order && !picks_by_data(analysis, guard))
+            guard = guard->dominator;
+        if (!picks_by_data(analysis, guard))
+            return true;
+    }
+    return false;
+}
+
+bool scalar_loops_are_faster(const Analysis *analysis, const Machine *machine) {
+    /* A gang passes such a test in one step, where each lone thread risks a misprediction. */
+    if (analysis->cfg->loops.count && !has_loop_for_all(analysis))
+        return false;
+    Cost cost = cost_of(analysis, machine, NULL);
     return cost.alone < cost.together * 0.8;
 }
 

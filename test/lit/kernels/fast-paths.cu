@@ -96,3 +96,14 @@ extern "C" __global__ void summed(const float *data, float *total) {
 // WIDE: by_warps {{.*}} gangs are 32x1, rows
 extern "C" __global__ void doubled(const float *x, float *y) { y[threadIdx.x] = expf(x[threadIdx.x]); }
 extern "C" __global__ void by_warps(const float *x, float *y) { y[threadIdx.x] = x[threadIdx.x % 32]; }
+
+// Loops of uneven length run thread by thread, unless a test of the data keeps most threads out.
+// WIDE: all_rows {{.*}} width=1:
+// WIDE: frontier {{.*}} width=64:
+extern "C" __global__ void all_rows(const int *starts, const int *edges, int *levels) {
+  for (int e = starts[threadIdx.x]; e < starts[threadIdx.x + 1]; e++) levels[edges[e]] = 1;
+}
+extern "C" __global__ void frontier(int level, const int *starts, const int *edges, int *levels) {
+  if (levels[threadIdx.x] == level)
+    for (int e = starts[threadIdx.x]; e < starts[threadIdx.x + 1]; e++) levels[edges[e]] = level + 1;
+}
