@@ -100,10 +100,13 @@ extern "C" __global__ void by_warps(const float *x, float *y) { y[threadIdx.x] =
 // Loops of uneven length run thread by thread, unless a test of the data keeps most threads out.
 // WIDE: all_rows {{.*}} width=1:
 // WIDE: frontier {{.*}} width=64:
-extern "C" __global__ void all_rows(const int *starts, const int *edges, int *levels) {
-  for (int e = starts[threadIdx.x]; e < starts[threadIdx.x + 1]; e++) levels[edges[e]] = 1;
+static __device__ void visit(int level, const int *starts, const int *edges, int *levels) {
+  for (int e = starts[threadIdx.x]; e < starts[threadIdx.x + 1]; e++)
+    if (levels[edges[e]] < 0) levels[edges[e]] = level + 1;
+}
+extern "C" __global__ void all_rows(int level, const int *starts, const int *edges, int *levels) {
+  visit(level, starts, edges, levels);
 }
 extern "C" __global__ void frontier(int level, const int *starts, const int *edges, int *levels) {
-  if (levels[threadIdx.x] == level)
-    for (int e = starts[threadIdx.x]; e < starts[threadIdx.x + 1]; e++) levels[edges[e]] = level + 1;
+  if (levels[threadIdx.x] == level) visit(level, starts, edges, levels);
 }
