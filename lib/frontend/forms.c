@@ -158,8 +158,11 @@ static void report(Parser *p, Loc loc, const char *text, const Mismatch *mismatc
         const char *word = mnemonic.modifiers[i];
         if (mismatch->recognized >> i & 1)
             continue;
-        parse_error(p, loc, "'%s' does not accept %s '.%s'", mismatch->opcode, ptx_type(word) ? "type" : "modifier",
-                    word);
+        const PtxType *type = ptx_type(word);
+        if (type && type->kind == PTX_OPAQUE) /* ptxas passes over these. */
+            parse_error(p, loc, "'.%s' is not supported in '%s'", word, mismatch->opcode);
+        else
+            parse_error(p, loc, "'%s' does not accept %s '.%s'", mismatch->opcode, type ? "type" : "modifier", word);
         return;
     }
     const Group *lacking = &mismatch->lacking;
