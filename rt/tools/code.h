@@ -22,7 +22,7 @@ typedef struct TracedInstruction {
 
     /* The checker's own. */
     void *check;
-    int speculation; /* 0 until it is known. */
+    int speculation, offering; /* 0 until they are known. */
 } TracedInstruction;
 
 typedef struct TracedUnit {

@@ -103,7 +103,7 @@ EXPORT const Tools *ocelot_tools_start(const ToolServices *services) {
     sources = event_sources;
     sources.run_launch = session.run_launch;
     sources.isolates_memory = session.isolates_memory;
-    /* The probes take most of the time, so more optimization would gain nothing. With registers in memory, none does. */
+    /* The probes take most of the time, so more optimization gains nothing. With registers in memory, none does. */
     sources.rebuild = (JitOptions){.opt_level = session.probes == PROBES_REGISTERS ? 0 : 1,
                                    .is_substitute = session.probes != PROBES_NONE,
                                    .probes = session.probes};

@@ -188,6 +188,8 @@ void note_target(Finding *finding, const TracedThread *thread, const TracedAcces
 /* uses.c */
 /* nvcc writes `atom` even where `red` would do. */
 bool is_result_used(const TracedInstruction *instruction);
+/* Whether what a load gives is only one of the alternatives of a `selp`, an `&&` or an `||`. */
+bool is_value_only_offered(const TracedInstruction *load);
 /* Whether the compiler may have taken a load out of its branch, to choose among values afterwards. */
 bool is_speculative(const TracedAccess *access);
 

@@ -2,6 +2,8 @@
 #include "support/text.h"
 #include "tools/check/checker.h"
 
+#include <string.h>
+
 static bool is_library_name(const char *name) {
     return text_after(name, "cub::") || text_after(name, "thrust::");
 }
@@ -18,11 +20,23 @@ bool is_library_kernel(const OcelotTraceKernel *kernel) {
     return is_library_name(kernel->name);
 }
 
+/* Without line information, a merge in a user's kernel is known by its form, in a file that includes their headers. */
+static bool may_be_merge(const TracedInstruction *load) {
+    const PtxModule *ptx = load->function->unit->ptx;
+    if (ptx->files.count || !is_value_only_offered(load))
+        return false;
+    vec_each(symbol, &ptx->symbols)
+        if (strstr((*symbol)->name, "6thrust") || strstr((*symbol)->name, "3cub"))
+            return true;
+    return false;
+}
+
 /* Their merges read one key past the last, and ignore it. With -G, any of the toolkit's functions may copy an object
  * that is empty, or a union that is partly set. */
 bool is_intended_early_read(const TracedThread *thread, const TracedAccess *access) {
     OcelotSpace space = access->info.space;
     return (space == OCELOT_SPACE_LOCAL && top_frame(thread)->at->is_in_toolkit) ||
+           (space == OCELOT_SPACE_SHARED && may_be_merge(top_frame(thread)->at)) ||
            ((space == OCELOT_SPACE_SHARED || space == OCELOT_SPACE_LOCAL) && is_library_code(thread));
 }
 

@@ -55,6 +55,16 @@ static bool is_only_offered(const PtxFunction *function, const PtxStatement *sou
     return is_used;
 }
 
+bool is_value_only_offered(const TracedInstruction *load) {
+    if (!load->offering)
+        ((TracedInstruction *)load)->offering =
+            ptx_word_index("ld", load->statement->mnemonic->form->opcode) >= 0 &&
+                    is_only_offered(load->function->ptx, load->statement, MAX_SPECULATED_STEPS)
+                ? 1
+                : -1;
+    return load->offering > 0;
+}
+
 /* A compiler can do so only where it knows that the address is valid, and that is never in global memory. */
 bool is_speculative(const TracedAccess *access) {
     TracedInstruction *load = (TracedInstruction *)access->info.instruction;
@@ -63,9 +73,7 @@ bool is_speculative(const TracedAccess *access) {
     if (!load->speculation) {
         const PtxSymbol *base = load->statement->operands.items[1]->symbol;
         bool is_fixed = access->form.space == PTX_LOCAL || (base && base->kind == PTX_SYMBOL_VARIABLE);
-        is_fixed &= ptx_word_index("ld", load->statement->mnemonic->form->opcode) >= 0;
-        load->speculation =
-            is_fixed && is_only_offered(load->function->ptx, load->statement, MAX_SPECULATED_STEPS) ? 1 : -1;
+        load->speculation = is_fixed && is_value_only_offered(load) ? 1 : -1;
     }
     return load->speculation > 0;
 }

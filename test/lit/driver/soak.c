@@ -13,7 +13,9 @@
 #include <unistd.h>
 
 enum { THREADS = 4, LAUNCHES_IN_A_ROUND = 50, WORDS = 256, FORKS = 30 };
-/* What the threads' caches and one more slab may take. A leak of 16 bytes for each launch is more. */
+/* A leak of 8 bytes for each launch is more than this in every stretch of a run. */
+enum { STRETCHES = 8, STRETCH_SLACK = 32 << 10 };
+/* What the threads' caches and one more slab may take. */
 enum { HEAP_SLACK = 200 << 10, RESIDENT_SLACK = 16 << 20, MAPPING_SLACK = 40 };
 
 static CUcontext context;
@@ -100,11 +102,20 @@ static Usage usage_after(long launches) {
     return usage;
 }
 
+/* The heap takes a step whenever more streams are busy at once than ever before, which depends on the scheduler. A leak
+ * is a slope instead. */
 static void nothing_grows(long launches) {
-    Usage first = usage_after(launches / 4), last = usage_after(launches - launches / 4);
+    Usage first = usage_after(launches / STRETCHES), last = first;
+    int flat_stretches = 0;
+    for (int i = 1; i < STRETCHES; i++) {
+        long before = last.heap;
+        last = usage_after(launches / STRETCHES);
+        flat_stretches += last.heap < before + STRETCH_SLACK;
+    }
     if (last.heap == 0) /* A sanitizer has replaced malloc, and holds memory back. */
         return;
-    EXPECT(last.heap < first.heap + HEAP_SLACK && last.resident < first.resident + RESIDENT_SLACK);
+    EXPECT(flat_stretches >= 2 && last.heap < first.heap + THREADS * HEAP_SLACK);
+    EXPECT(last.resident < first.resident + RESIDENT_SLACK);
     EXPECT(last.mappings < first.mappings + MAPPING_SLACK && last.files == first.files);
 }
 

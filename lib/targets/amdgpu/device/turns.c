@@ -46,7 +46,7 @@ static void release(Turn *turn, uint32_t result) {
 
 /* `requests` is a constant, so the code for what a kernel never asks is dropped. */
 static bool asks(const Turn *turn, uint32_t requests) {
-    return requests >> turn->request & 1;
+    return turn->request < 32 && requests >> turn->request & 1;
 }
 
 /* A collective is done once all its members that are left wait at one of its kind, with the same mask. */
