@@ -15,7 +15,7 @@ check_format() {
 check_tidy() {
     local device=./lib/targets/amdgpu/device
     sources -name '*.c' -not -path './test/lit/*' -not -path './test/random/*' -not -path './examples/*' \
-        -not -path "$device/*" | xargs -0 -n 1 -P "$(nproc)" clang-tidy-22 -p build --quiet &&
+        -not -path "$device/*" | xargs -0 -n 8 -P "$(nproc)" clang-tidy-22 -p build --quiet &&
         clang-tidy-22 --quiet "$device"/*.c -- "@$device/flags.txt" -ffreestanding -Iinclude -Ilib
 }
 

@@ -9,7 +9,7 @@ if [[ ${1-} == --quick ]]; then
     shift
     address_tests=(
         test/lit/{frontend,transforms,runtime/*.c,instructions/{calls,variables,warps}.ptx,driver/{contexts,modules,work}.c}
-        test/lit/{check/barriers.cu,debug/ptx.ptx,link/archives.test,profile/flow.ptx,tools/bad-input.test,tune/bad-specs.test}
+        test/lit/{check/races.cu,debug/ptx.ptx,link/archives.test,profile/flow.ptx,tools/bad-input.test,tune/bad-specs.test}
     )
     thread_tests=(test/lit/{runtime/{{blocks,exit,printf}.c,streams.cu},driver/{contexts,soak,work}.c})
 else
@@ -21,9 +21,10 @@ fi
 fixed_addresses=(setarch --addr-no-randomize)
 "${fixed_addresses[@]}" true 2>/dev/null || fixed_addresses=()
 
-# Without optimization a build is quick, and keeps every access.
+# Without optimization a build is quick, and keeps every access. Reports need only line tables.
 build() {
-    cmake -B "build/$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DOCELOT_SANITIZE="$2"
+    cmake -B "build/$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-g1 \
+        -DOCELOT_SANITIZE="$2"
     "${fixed_addresses[@]}" ninja -C "build/$1" --quiet "${@:3}"
 }
 

@@ -19,7 +19,7 @@ target_link_options(ocelot_tools PRIVATE LINKER:--as-needed,--no-undefined,-z,no
 # A probe passes through many small functions.
 include(CheckIPOSupported)
 check_ipo_supported(RESULT can_optimize_at_link LANGUAGES C)
-set_target_properties(ocelot_tools PROPERTIES INTERPROCEDURAL_OPTIMIZATION ${can_optimize_at_link})
+set_target_properties(ocelot_tools PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ${can_optimize_at_link})
 # The runtime is loaded before it.
 set_target_properties(ocelot_tools PROPERTIES OUTPUT_NAME ocelot-tools SKIP_BUILD_RPATH ON
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ocelot)
