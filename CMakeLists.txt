@@ -32,8 +32,9 @@ include_directories(include lib)
 include(cmake/LLVM.cmake)
 
 # So that a missing library stops the build here, and not half way.
-foreach(header gelf.h lz4.h xxhash.h zstd.h)
-  find_file(HEADER_${header} ${header} REQUIRED)
+foreach(header elfutils/libdwfl.h gelf.h histedit.h jansson.h lz4.h xxhash.h zstd.h)
+  string(MAKE_C_IDENTIFIER ${header} name)
+  find_file(HEADER_${name} ${header} REQUIRED)
 endforeach()
 
 add_subdirectory(lib/support obj/support)

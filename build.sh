@@ -28,7 +28,7 @@ Ocelot could not be configured. It needs x86-64 Linux and the following, which t
 
   programs    gcc, g++, CMake 3.25 or later, Ninja, make, Flex, Bison
   LLVM 22     with its headers, clang, lld and libomp; -DLLVM_CONFIG=PATH names its llvm-config
-  libraries   libelf, zstd, LZ4 and xxHash, with their headers
+  libraries   libelf, libdw, libedit, Jansson, zstd, LZ4 and xxHash, with their headers
   for tests   lit, FileCheck, Python 3 with psutil, and MPFR with its headers
 END
     exit 1

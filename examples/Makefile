@@ -4,8 +4,14 @@
 #     make tune      the same for the examples of autotuning
 #     make plugin    builds the example of a plug-in, and runs saxpy with it
 
+# The source tree's build, or else the Ocelot in PATH.
+ifneq ($(wildcard ../build/bin/ptx2obj),)
 OCELOT ?= ../build
 OUT ?= ../build/examples
+else
+OCELOT ?= $(or $(shell OcelotConfig -p),$(error build Ocelot first, or put its tools in PATH))
+OUT ?= out
+endif
 NVCC ?= $(shell command -v nvcc)
 CLANG ?= clang-22
 CFLAGS ?= -O2 -Wall -Wextra
