@@ -141,7 +141,7 @@ static bool split(Parser *p, PtxMnemonic *mnemonic, const char *text, const char
     while (rest && mnemonic->modifier_count < PTX_MAX_MODIFIERS) {
         const char *word = strsep(&rest, ".");
         /* ptxas lets these be repeated. */
-        if (ptx_word_index("sync|uni", word) < 0 || !rest || !has_opcode(rest, word))
+        if (ptx_word_index("approx|sat|shiftamt|sync|uni", word) < 0 || !ptx_has_modifier(mnemonic, word))
             mnemonic->modifiers[mnemonic->modifier_count++] = word;
     }
     return !rest;
@@ -159,7 +159,8 @@ static void report(Parser *p, Loc loc, const char *text, const Mismatch *mismatc
         if (mismatch->recognized >> i & 1)
             continue;
         const PtxType *type = ptx_type(word);
-        if (type && type->kind == PTX_OPAQUE) /* ptxas passes over these. */
+        /* ptxas passes over these in some instructions. */
+        if ((type && type->kind == PTX_OPAQUE) || ptx_word_index("any|col|pred|row|uni", word) >= 0)
             parse_error(p, loc, "'.%s' is not supported in '%s'", word, mismatch->opcode);
         else
             parse_error(p, loc, "'%s' does not accept %s '.%s'", mismatch->opcode, type ? "type" : "modifier", word);
