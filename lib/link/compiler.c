@@ -1,5 +1,6 @@
 /* ocelot-ld's command line. The host's compiler knows the start files and libraries, so it is asked to link. */
 #include "link/arguments.h"
+#include "link/dependencies.h"
 #include "link/link.h"
 #include "support/text.h"
 
@@ -99,6 +100,7 @@ static ExitStatus run_compiler(Arena *arena, Diag *diag, const char *prefix, con
     strings_append(arena, &words, &command->words);
     /* Only the linker learns the output's name: a compiler deletes its output when a link fails. */
     strings_push(arena, &words, "-o", "/dev/null", "-Xlinker", arena_printf(arena, "--output=%s", output));
+    strings_push(arena, &words, "-Xlinker", arena_printf(arena, FINAL_OUTPUT_OPTION "%s", command->output));
 
     Scratch scratch = {0};
     int status = process_run_long(arena, diag, &scratch, &words, NULL);
@@ -116,14 +118,9 @@ static ExitStatus cannot_write(Diag *diag, const char *output) {
     return EXIT_BAD_INPUT;
 }
 
-/* lld deletes the old file before it applies relocations, which can still fail. A dependency file must name the real
- * output, though. */
+/* lld deletes the old file before it applies relocations, which can still fail. */
 static ExitStatus link_through_draft(Arena *arena, Diag *diag, const char *prefix, const Command *command) {
     Draft draft = file_plan_draft(arena, command->output);
-    vec_each(word, &command->words) {
-        if (strstr(*word, "--dependency-file"))
-            draft.path = NULL;
-    }
     if (!draft.path)
         return run_compiler(arena, diag, prefix, command, command->output);
     /* The name of lld's own draft starts with this one's. */

@@ -5,6 +5,7 @@
 #include "driver/tuned.h"
 #include "fatbin/container.h"
 #include "fatbin/nvidia.h"
+#include "link/dependencies.h"
 #include "link/glue.h"
 #include "link/libraries.h"
 #include "link/members.h"
@@ -19,7 +20,7 @@ typedef struct Link {
     Diag *diag;
     Scratch scratch;
     CompileOptions options;
-    const char *tuning;
+    const char *tuning, *final_output;
     StringVec words;    /* For lld. */
     StringVec warned;   /* Titles of libraries. */
     bool names_runtime; /* Whether the line asks for Ocelot's runtime or one of NVIDIA's. */
@@ -56,6 +57,8 @@ static void read_words(Link *link, const StringVec *words) {
             parse_targets(link->arena, link->diag, targets, &link->options.targets);
         else if (text_after(word, "--tuning="))
             link->tuning = text_after(word, "--tuning=");
+        else if (text_after(word, FINAL_OUTPUT_OPTION))
+            link->final_output = text_after(word, FINAL_OUTPUT_OPTION);
         else if (strcmp(word, "--remarks") == 0)
             link->options.remarks = true;
         else if (strcmp(word, "--strict") == 0)
@@ -187,6 +190,7 @@ ExitStatus link_program(Arena *arena, Diag *diag, const char *prefix, const Stri
     bool is_final = !is_question && !any_matches(&link.words, "-r --relocatable --version --help");
     bool is_dynamic = any_matches(&link.words, "-shared --shared -dynamic-linker* --dynamic-linker*");
     bool done = is_final && is_dynamic ? link_dynamic(&link, prefix) : link_plain(&link, is_final);
+    done = done && mend_dependency_file(arena, diag, &link.words, &link.scratch, link.final_output);
     scratch_remove(&link.scratch);
     return done ? EXIT_DONE : EXIT_BAD_INPUT;
 }

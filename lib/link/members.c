@@ -4,6 +4,7 @@
 #include "frontend/module.h"
 #include "link/libraries.h"
 #include "support/map.h"
+#include "support/process.h"
 #include "support/text.h"
 
 typedef struct Resolver {
@@ -34,6 +35,19 @@ static const char *wrapper_symbol(const Object *member) {
     return NULL;
 }
 
+/* libelf refuses a thin archive, which only names its members' files. */
+static void read_members(Arena *arena, const char *archive, ObjectVec *objects) {
+    ObjectFilter filter = {RELOCATABLE_SECTION, WRAPPER_PREFIX "*"};
+    StringVec command = {0};
+    strings_push(arena, &command, llvm_tool(arena, "llvm-ar"), "t", archive);
+    Bytes list;
+    if (!object_read(arena, archive, filter, objects) || process_capture(arena, &(Diag){0}, NULL, &command, &list) != 0)
+        return;
+    StringVec files = text_split(arena, list.data, "\n");
+    vec_each(file, &files)
+        object_read(arena, *file, filter, objects);
+}
+
 /* A member that cannot be read is passed over: the symbol that it may define is then reported as undefined. */
 static void find_members(Resolver *resolver, const Survey *survey) {
     Arena *arena = resolver->arena;
@@ -43,7 +57,7 @@ static void find_members(Resolver *resolver, const Survey *survey) {
     ObjectVec objects = {0};
     vec_each(archive, &survey->archives)
         if (identify_library(arena, *archive).kind == LIBRARY_OTHER)
-            object_read(arena, *archive, (ObjectFilter){RELOCATABLE_SECTION, WRAPPER_PREFIX "*"}, &objects);
+            read_members(arena, *archive, &objects);
     vec_each(object, &objects) {
         Unit member = {.source.name = wrapper_symbol(object)};
         const Section *code = object_section(object, RELOCATABLE_SECTION);

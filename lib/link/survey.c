@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 /* What clang's -fgpu-rdc leaves for a linker of clang's own. */
 #define CLANG_OFFLOAD_SECTION "llvm_offload_entries"
@@ -168,16 +167,12 @@ static bool run_trial(Arena *arena, Diag *diag, Scratch *scratch, const StringVe
                  arena_printf(arena, "--print-archive-stats=%s.archives", output), "--dependency-file=/dev/null",
                  "--unresolved-symbols=ignore-all", "--noinhibit-exec", "--no-fatal-warnings", "--no-gc-sections",
                  "--strip-debug", "--build-id=none", "--apply-dynamic-relocs");
-    /* In memory, since what went wrong may be that the disk is full. */
-    int log = memory_file("log", (Bytes){0});
-    const char *path = log < 0 ? NULL : arena_printf(arena, "/proc/self/fd/%d", log);
-    bool done = process_run_long(arena, diag, scratch, &trial, path) == 0;
-    Bytes messages = text_bytes("");
-    if (!done && diag->stream && file_read_rest(arena, log, &messages))
+    Bytes messages;
+    bool done = process_capture(arena, diag, scratch, &trial, &messages) == 0;
+    if (!done && diag->stream)
         fputs(messages.data, diag->stream);
-    if (strstr(messages.data, strerror(ENOSPC)))
+    if (!done && strstr(messages.data, strerror(ENOSPC)))
         diag_error(diag, NO_LOC, "cannot write to '%s': its disk is full; TMPDIR can name another", scratch->folder);
-    close(log);
     return done;
 }
 

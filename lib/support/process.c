@@ -102,6 +102,16 @@ int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec
     return process_run(arena, diag, &short_command, log);
 }
 
+int process_capture(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Bytes *printed) {
+    int log = memory_file("log", (Bytes){0});
+    const char *path = log < 0 ? NULL : arena_printf(arena, "/proc/self/fd/%d", log);
+    int status = process_run_long(arena, diag, scratch, command, path);
+    if (!file_read_rest(arena, log, printed))
+        *printed = text_bytes("");
+    close(log);
+    return status;
+}
+
 static void exit_if_out_of_memory(int signal) {
     static const char message[] = "error: the input needs more memory than this process may have\n";
     if (errno != ENOMEM) {

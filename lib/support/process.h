@@ -19,6 +19,9 @@ int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *
 /* The same for a compiler or linker, which gets arguments that are too long through a response file. */
 int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, const char *log);
 
+/* The same, keeping what it prints in memory, since the disk may be full. A short command needs no scratch. */
+int process_capture(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Bytes *printed);
+
 /* One of LLVM's tools, started early because it is slow to load, that waits for its arguments. */
 typedef struct Standby {
     pid_t child; /* 0 if there is none. */
