@@ -4,6 +4,7 @@
 #include "fatbin/container.h"
 #include "fatbin/nvidia.h"
 #include "link/libraries.h"
+#include "link/toolkits.h"
 #include "support/process.h"
 #include "support/text.h"
 
@@ -14,12 +15,14 @@
 
 /* What clang's -fgpu-rdc leaves for a linker of clang's own. */
 #define CLANG_OFFLOAD_SECTION "llvm_offload_entries"
+#define MODULE_ID_SECTION "__nv_module_id"
 /* Marks an object that holds only gcc's own IR. lld would take it for an empty one. */
 #define GCC_LTO_SYMBOL "__gnu_lto_slim"
 
 static const ObjectFilter wanted = {
     NVIDIA_WRAPPER_SECTION " " FATBIN_SECTION " " RELOCATABLE_SECTION " " CONTAINER_SECTION,
-    REGISTER_PREFIX "* " WRAPPER_PREFIX "* " EXPORTED_MODULE_PREFIX "* " GCC_LTO_SYMBOL,
+    REGISTER_PREFIX "* " WRAPPER_PREFIX "* " EXPORTED_MODULE_PREFIX "* " GCC_LTO_SYMBOL " " NVCC_SYMBOL
+                    " " CHANGED_CALLS,
 };
 
 /* An input section, as the link map lists it. */
@@ -138,6 +141,9 @@ static void read_map(Arena *arena, Diag *diag, Survey *survey, Bytes map) {
     PieceVec wrappers = find_pieces(arena, map, NVIDIA_WRAPPER_SECTION);
     vec_each(piece, &wrappers)
         add_units(arena, diag, survey, piece);
+    PieceVec ids = find_pieces(arena, map, MODULE_ID_SECTION);
+    vec_each(piece, &ids)
+        vec_push(arena, &survey->with_module_id, lasting_name(piece->file));
     PieceVec containers = find_pieces(arena, map, CONTAINER_SECTION);
     vec_each(piece, &containers)
         check_containers(arena, diag, survey, piece);
@@ -191,6 +197,7 @@ static bool survey_in(Arena *arena, Diag *diag, Scratch *scratch, const StringVe
     }
     *survey = (Survey){.program = objects.items[0], .archives = read_archive_list(arena, archives)};
     read_map(arena, diag, survey, map);
+    check_toolkit(arena, diag, survey);
     vec_each(symbol, &survey->program.symbols)
         if (strcmp(symbol->name, GCC_LTO_SYMBOL) == 0)
             diag_error(diag, NO_LOC, "an input is from gcc's -flto, which lld cannot read; add -ffat-lto-objects");

@@ -14,10 +14,11 @@
 typedef Vec(Unit) UnitVec;
 
 typedef struct Survey {
-    UnitVec whole;       /* Each is a module by itself. */
-    UnitVec relocatable; /* From -rdc: together they are one. */
-    Object program;      /* The trial's result, with the symbols named above and those of ptx2obj's modules. */
-    StringVec archives;  /* All that the linker opened. */
+    UnitVec whole;            /* Each is a module by itself. */
+    UnitVec relocatable;      /* From -rdc: together they are one. */
+    Object program;           /* The trial's result, with the few symbols that later steps ask about. */
+    StringVec archives;       /* All that the linker opened. */
+    StringVec with_module_id; /* The files from nvcc, and those from clang's -fgpu-rdc. */
 } Survey;
 
 /* `command` runs lld. The units are not parsed yet. Reports why if it returns false. */

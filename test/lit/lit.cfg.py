@@ -28,9 +28,13 @@ if round_trip_target := globals()["lit_config"].params.get("round-trip"):
     config.environment["ROUND_TRIP_TARGET"] = round_trip_target
 config.environment["XDG_CACHE_HOME"] = str(build / "test/cache" / (round_trip_target or ""))
 
-programs = {"dpkg": "dpkg-shlibdeps", "groff": "groff", "mpi": "mpirun", "nvcc": "nvcc", "qemu": "qemu-x86_64"}
+programs = {"dpkg": "dpkg-shlibdeps", "groff": "groff", "mpi": "mpirun", "qemu": "qemu-x86_64"}
 for feature, program in programs.items():
     if shutil.which(program):
+        config.available_features.add(feature)
+# The tests use CUDA 13's interface, and the runtime declares exactly that of 13.0.
+for feature, release in {"nvcc": "13.", "cuda-13.0": "13.0,"}.items():
+    if f"release {release}" in subprocess.getoutput("nvcc --version"):
         config.available_features.add(feature)
 
 # Whether a test can have a small file system of its own.
