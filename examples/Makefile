@@ -20,7 +20,7 @@ ifneq ($(NVCC),)
 MAKE_PTX = $(NVCC) -ptx
 else
 MAKE_PTX = $(CLANG) -x cuda -S -O2 --cuda-device-only --cuda-gpu-arch=sm_75 --cuda-feature=+ptx80 -nocudainc \
-           -nocudalib -Wno-unknown-cuda-version -include $(OCELOT)/include/ocelot/clang_cuda.h
+           -nocudalib -Wno-unknown-cuda-version -include "$(OCELOT)"/include/ocelot/clang_cuda.h
 endif
 
 EXAMPLES = saxpy mandelbrot
@@ -33,35 +33,38 @@ run: all
 	$(OUT)/saxpy
 	$(OUT)/mandelbrot $(OUT)/mandelbrot.bmp
 
+# A newer compiler remakes the kernels. Spaces in its path are escaped.
+$(EXAMPLES:%=$(OUT)/%.o) $(EXAMPLES:%=$(OUT)/%.h): $(subst $() ,\ ,$(OCELOT))/bin/ptx2obj
+
 $(OUT)/%.ptx: %.cu
 	@mkdir -p $(OUT)
 	$(MAKE_PTX) $< -o $@
 
-$(OUT)/%.o $(OUT)/%.h: $(OUT)/%.ptx $(OCELOT)/bin/ptx2obj
-	$(OCELOT)/bin/ptx2obj $< -o $(OUT)/$*.o --header $(OUT)/$*.h
+$(OUT)/%.o $(OUT)/%.h: $(OUT)/%.ptx
+	"$(OCELOT)"/bin/ptx2obj $< -o $(OUT)/$*.o --header $(OUT)/$*.h
 
 $(OUT)/%-main.o: %/main.c $(OUT)/%.h
 	$(CC) $(CFLAGS) -I$(OUT) -c $< -o $@
 
 $(EXAMPLES:%=$(OUT)/%): $(OUT)/%: $(OUT)/%-main.o $(OUT)/%.o
-	$(OCELOT)/bin/ocelot-ld $^ -o $@
+	"$(OCELOT)"/bin/ocelot-ld $^ -o $@
 
 tune: $(TUNED:%=$(OUT)/%)
-	$(OCELOT)/bin/ocelot tune tuning/matmul.json -o $(OUT)/matmul.json
+	"$(OCELOT)"/bin/ocelot tune tuning/matmul.json -o $(OUT)/matmul.json
 	$(OUT)/pipeline tuning/pipeline.cu
 	$(OUT)/online tuning/online.cu
 
 $(TUNED:%=$(OUT)/%): $(OUT)/%: tuning/%.c
 	@mkdir -p $(OUT)
-	$(CC) $(CFLAGS) -I$(OCELOT)/include -c $< -o $@.o
-	$(OCELOT)/bin/ocelot-ld $@.o -o $@
+	$(CC) $(CFLAGS) -I"$(OCELOT)"/include -c $< -o $@.o
+	"$(OCELOT)"/bin/ocelot-ld $@.o -o $@
 
 plugin: $(OUT)/cache.so $(OUT)/saxpy
-	$(OCELOT)/bin/ocelot run --plugin=$(OUT)/cache.so -- $(OUT)/saxpy
+	"$(OCELOT)"/bin/ocelot run --plugin=$(OUT)/cache.so -- $(OUT)/saxpy
 
 $(OUT)/cache.so: plugin/cache.c
 	@mkdir -p $(OUT)
-	$(CC) $(CFLAGS) -shared -fPIC -I$(OCELOT)/include $< -o $@
+	$(CC) $(CFLAGS) -shared -fPIC -I"$(OCELOT)"/include $< -o $@
 
 clean:
 	$(RM) $(OUT)/cache.so
