@@ -28,18 +28,22 @@ static bool may_lose_lanes(const Analysis *analysis, const Loop *loop) {
     return only_returns || flow_of(analysis, loop->header)->loop_diverges;
 }
 
-/* An exit that compares affine values is taken by neighbouring lanes at nearly the same time. */
+/* A branch that compares affine values is taken by neighbouring lanes at nearly the same time. */
+static bool splits_irregularly(const Analysis *analysis, const Node *node) {
+    if (!flow_of(analysis, node)->splits)
+        return false;
+    LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
+    return !LLVMIsAICmpInst(test) || shape_of(analysis, LLVMGetOperand(test, 0)).kind != SHAPE_AFFINE ||
+           shape_of(analysis, LLVMGetOperand(test, 1)).kind != SHAPE_AFFINE;
+}
+
 static bool is_irregular(const Analysis *analysis, const Loop *loop) {
     if (!may_lose_lanes(analysis, loop))
         return false;
     for (unsigned i = loop->header->order; i < loop->end; i++) {
         const Node *node = analysis->cfg->nodes.items[i];
-        if (!analysis->flow[i].splits ||
-            (loop_contains(loop, node->successors.items[0]) && loop_contains(loop, node->successors.items[1])))
-            continue;
-        LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
-        if (!LLVMIsAICmpInst(test) || shape_of(analysis, LLVMGetOperand(test, 0)).kind != SHAPE_AFFINE ||
-            shape_of(analysis, LLVMGetOperand(test, 1)).kind != SHAPE_AFFINE)
+        if (splits_irregularly(analysis, node) &&
+            !(loop_contains(loop, node->successors.items[0]) && loop_contains(loop, node->successors.items[1])))
             return true;
     }
     return false;
@@ -141,15 +145,44 @@ static bool is_worse(Shape wide, Shape narrow) {
            (wide.kind != SHAPE_AFFINE || wide.stride != narrow.stride || wide.guessed > narrow.guessed);
 }
 
+/* Whether the kernel's loops, or else the code between its barriers, do little but move and sum vectors. Its time then
+ * goes to the latency of the sum, and to what each gang spends on trips and barriers. */
+static bool mostly_moves_data(const Analysis *analysis) {
+    bool has_loops = analysis->cfg->loops.count, has_barriers = false;
+    unsigned accesses = 0, operations = 0;
+    vec_each(node, &analysis->cfg->nodes) {
+        if (has_loops && !(*node)->loop)
+            continue;
+        if (has_loops && splits_irregularly(analysis, *node))
+            return false;
+        ir_each_inst(inst, (*node)->block) {
+            /* Twice the lanes pass this check less often. */
+            if (shape_of(analysis, inst).check == CHECK_LANES)
+                return false;
+            has_barriers |= marker_class_of(inst) == MARKER_CLASS_BARRIER;
+            if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
+                accesses += !shape_is_uniform(shape_of(analysis, ir_pointer_of(inst)));
+            else if (!LLVMIsAPHINode(inst) && !LLVMIsABitCastInst(inst) && !LLVMIsATerminatorInst(inst))
+                operations += shape_of(analysis, inst).kind == SHAPE_VARYING;
+        }
+    }
+    return (has_loops || has_barriers) && operations <= accesses;
+}
+
 /* More vectors in flight hide more latency, while they fit in registers and no access or loop loses its shape. */
 bool wide_gangs_are_faster(const Analysis *wide, const Analysis *narrow, const Machine *machine) {
+    /* One value of such a gang takes half of AVX2's registers. */
+    bool is_cramped = machine->vector_bits < 512;
+    if (is_cramped && !mostly_moves_data(wide))
+        return false;
+    unsigned most_phis = is_cramped ? 1 : MAX_WIDE_PHIS;
     vec_each(node, &wide->cfg->nodes) {
         unsigned phis = 0;
         ir_each_inst(inst, (*node)->block) {
             bool is_vector = shape_of(wide, inst).kind == SHAPE_VARYING;
             LLVMValueRef pointer = LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst) ? ir_pointer_of(inst) : NULL;
             phis += is_vector && LLVMIsAPHINode(inst);
-            if (phis > MAX_WIDE_PHIS || (is_vector && LLVMTypeOf(inst) == wide->ir->f64) ||
+            if (phis > most_phis || (is_vector && LLVMTypeOf(inst) == wide->ir->f64) ||
                 (pointer && is_worse(shape_of(wide, pointer), shape_of(narrow, pointer))))
                 return false;
         }

@@ -159,7 +159,7 @@ static bool needs_only(const Plan *plan, GangForm tile) {
 static bool add_double_tile(Plan *plan, Arena *scratch, GangForm tile) {
     GangForm form = tile;
     *(plan->has_rows ? &form.pieces : &form.piece_lanes) *= 2;
-    if (plan->machine->vector_bits < 512 || plan->needs_warps || plan->weight > SMALL_KERNEL ||
+    if (plan->machine->vector_bits < 256 || plan->needs_warps || plan->weight > SMALL_KERNEL ||
         form.pieces > MAX_PIECES || (plan->info->required_block[0] && !tile_fits(form, plan->info->required_block)))
         return false;
     const Analysis *wide = analyze(scratch, plan->ir, plan->kernel, form);

@@ -12,12 +12,42 @@ __global__ void saxpy(int n, float a, const float *x, float *y) {
         y[i] += a * x[i];
 }
 
-// CHECK: reverse{{.*}}: tier=vector width=32: split at its barriers
+// CHECK: reverse{{.*}}: tier=vector width=64: split at its barriers
 __global__ void reverse(int *data) {
     __shared__ int cells[256];
     cells[threadIdx.x] = data[threadIdx.x];
     __syncthreads();
     data[threadIdx.x] = cells[255 - threadIdx.x];
+}
+
+// With AVX2, a loop gets 64 lanes only if it does little but load and sum, at addresses that are sure to be neighbours.
+// CHECK: sum_columns{{.*}}: tier=vector width=64
+__global__ void sum_columns(int n, const float *matrix, float *sums) {
+    float sum = 0;
+    for (int row = 0; row < n; row++)
+        sum += matrix[row * n + threadIdx.x];
+    sums[threadIdx.x] = sum;
+}
+
+// CHECK: sum_powers{{.*}}: tier=vector width=32
+__global__ void sum_powers(int n, const float *matrix, float *sums) {
+    float sum = 0;
+    for (int row = 0; row < n; row++) {
+        float cell = matrix[row * n + threadIdx.x];
+        sum += cell * cell * cell * cell;
+    }
+    sums[threadIdx.x] = sum;
+}
+
+// CHECK: butterflies{{.*}}: tier=vector width=32
+__global__ void butterflies(int n, float *cells) {
+    for (int stride = n; stride; stride >>= 1) {
+        int low = threadIdx.x & (stride - 1), i = 2 * (threadIdx.x - low) + low;
+        float first = cells[i], second = cells[i + stride];
+        cells[i] = second;
+        cells[i + stride] = first;
+        __syncthreads();
+    }
 }
 
 // CHECK: chase{{.*}}: tier=vector width=1: SIMD lanes would mostly gather or sit idle
