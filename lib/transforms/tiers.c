@@ -240,7 +240,8 @@ static const char *add_widened_variants(Plan *plan, Arena *scratch) {
 
 static const char *add_tuned_variants(Plan *plan, Arena *scratch) {
     unsigned order = plan->choices.of[CHOOSE_LOOP_ORDER], effects = plan->effects;
-    bool takes_turns = order && plan->tier == OCELOT_TIER_VECTOR && !(effects & EFFECT_BARRIER) &&
+    /* Lanes that leave a loop early would go on to a warp operation without the others. */
+    bool takes_turns = order && !plan->needs_warps && !(effects & EFFECT_BARRIER) &&
                        add_turns(plan->ir, plan->kernel, order == TURNS_IN_INNER_LOOPS);
     plan->effects |= takes_turns ? EFFECT_BARRIER : 0;
     const char *remark = add_widened_variants(plan, scratch), *choices = choices_text(plan->arena, plan->choices);

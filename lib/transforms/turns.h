@@ -1,5 +1,5 @@
 /* Swaps the loop over a block's gangs with a kernel's own loops, so that all gangs make one trip before any makes the
- * next. Only for a kernel without barriers. */
+ * next. Only for a kernel without barriers or warp operations. */
 #ifndef OCELOT_TRANSFORMS_TURNS_H
 #define OCELOT_TRANSFORMS_TURNS_H
 
