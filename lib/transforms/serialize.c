@@ -119,6 +119,28 @@ static void run_in_rounds(const Serializer *s) {
     ir_while(ir, votes, load_word(ir, s->votes), any_waits);
 }
 
+/* Ids are counted rather than read from the table of gangs, since a load would add to the cost of the mispredicted
+ * exit with which each thread's loop ends. */
+static void run_lone_threads(const Serializer *s) {
+    Ir *ir = s->ir;
+    LLVMValueRef place = ir_alloca(ir, LLVMArrayType2(ir->i32, sizeof(OcelotGang) / sizeof(uint32_t)), "place");
+    LLVMValueRef tid[3], ntid[3], index = ir_i32(ir, 0);
+    for (unsigned axis = 3; axis-- > 0;) {
+        ntid[axis] = load_block_special(ir, s->block, SPECIAL_NTID + axis);
+        tid[axis] = ir_do(ir, ir_i32(ir, 0));
+        index = LLVMBuildAdd(ir->builder, LLVMBuildMul(ir->builder, index, ntid[axis], ""), tid[axis], "");
+        LLVMBuildStore(ir->builder, tid[axis], field_address(ir, place, special_offset_in_gang(SPECIAL_TID + axis)));
+    }
+    LLVMBuildStore(ir->builder, index, field_address(ir, place, offsetof(OcelotGang, index)));
+    LLVMValueRef frame = frame_of(s, ir_i64(ir, 0));
+    ir_call(ir, s->code->function,
+            (LLVMValueRef[]){s->thread, s->block, place, frame, s->votes, ir_i32(ir, GANG_START)});
+    for (unsigned axis = 0; axis < 3; axis++) {
+        LLVMValueRef next = LLVMBuildAdd(ir->builder, tid[axis], ir_i32(ir, 1), "");
+        ir_while(ir, tid[axis], next, LLVMBuildICmp(ir->builder, LLVMIntULT, next, ntid[axis], ""));
+    }
+}
+
 static void run_own_warp(const Serializer *s) {
     Ir *ir = s->ir;
     LLVMValueRef first =
@@ -141,6 +163,8 @@ LLVMValueRef build_gang_entry(Ir *ir, const GangCode *code, OcelotTier tier) {
         s.next = ir_alloca(ir, ir->i64, "next");
         s.reached = ir_alloca(ir, ir->i32, "reached");
         run_in_rounds(&s);
+    } else if (code->is_lone) {
+        run_lone_threads(&s);
     } else {
         LLVMValueRef index = begin_gang_loop(&s);
         /* Gangs that run to their end one after the other can all use the first frame. */

@@ -27,6 +27,7 @@ typedef struct GangCode {
     size_t frame_bytes;
     size_t state_offset; /* In the frame, once it is split. */
     bool has_barriers;   /* Markers, in the vector tier. The warp tier calls the runtime instead. */
+    bool is_lone;        /* A gang is one thread, whose place may be a variable. */
 
     unsigned region_count; /* How many states get a copy of the code that they lead to: all, or none. */
 } GangCode;

@@ -6,7 +6,11 @@
 
 static LLVMValueRef special_base(Widener *w, unsigned special, unsigned piece) {
     Ir *ir = w->ir;
-    LLVMValueRef first = load_fixed_field(ir, ir->i32, gang_param(w, GANG_PLACE), special_offset_in_gang(special));
+    LLVMValueRef place = gang_param(w, GANG_PLACE);
+    size_t offset = special_offset_in_gang(special);
+    if (w->code.is_lone)
+        return LLVMBuildLoad2(w->builder, ir->i32, field_address(ir, place, offset), "");
+    LLVMValueRef first = load_fixed_field(ir, ir->i32, place, offset);
     if (piece == 0 || special == SPECIAL_TID || special == SPECIAL_TID + 2)
         return first;
     LLVMValueRef rows = ir_i32(ir, piece);

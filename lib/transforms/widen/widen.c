@@ -66,6 +66,7 @@ GangCode widen(const Analysis *analysis, const Machine *machine, OcelotTier tier
         .favours_speed = favours_speed,
         .choices = choices,
         .code.function = begin_function(ir, kernel, suffix, "ipppppi"),
+        .code.is_lone = gang_width(form) == 1,
     };
     LLVMBasicBlockRef start = ir_append_block(ir, "start");
     LLVMBuildBr(ir->builder, start);

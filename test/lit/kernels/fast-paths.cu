@@ -58,8 +58,9 @@ extern "C" __global__ void straggling(int n, const int *table, int *keys) {
   keys[threadIdx.x] = low;
 }
 
+// The ids are counted, so nothing steps through the table of gangs, whose entries have 20 bytes.
 // REDEFINE: %{kernel} = alone
-// RUN: %{check}
+// RUN: %{check} --implicit-check-not='mul {{.*}}, 20'
 // alone: .1x1.block
 // alone-COUNT-2: call void @llvm.prefetch
 extern "C" __global__ void alone(const int *starts, const int *columns, const float *values, const float *x, float *y) {
