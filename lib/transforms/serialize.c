@@ -19,10 +19,14 @@ static LLVMValueRef frame_of(const Serializer *s, LLVMValueRef index) {
     return element(s->ir, LOAD_FIELD(s->ir, ptr, s->block, OcelotBlock, frames), index, s->code->frame_bytes);
 }
 
+static LLVMValueRef run_at(const Serializer *s, LLVMValueRef place, LLVMValueRef frame, LLVMValueRef state) {
+    return ir_call(s->ir, s->code->function, (LLVMValueRef[]){s->thread, s->block, place, frame, s->votes, state});
+}
+
 static LLVMValueRef run_gang(const Serializer *s, LLVMValueRef index, LLVMValueRef frame, LLVMValueRef state) {
     Ir *ir = s->ir;
     LLVMValueRef place = element(ir, LOAD_FIELD(ir, ptr, s->block, OcelotBlock, gangs), index, sizeof(OcelotGang));
-    return ir_call(ir, s->code->function, (LLVMValueRef[]){s->thread, s->block, place, frame, s->votes, state});
+    return run_at(s, place, frame, state);
 }
 
 static LLVMValueRef begin_gang_loop(const Serializer *s) {
@@ -132,9 +136,7 @@ static void run_lone_threads(const Serializer *s) {
         LLVMBuildStore(ir->builder, tid[axis], field_address(ir, place, special_offset_in_gang(SPECIAL_TID + axis)));
     }
     LLVMBuildStore(ir->builder, index, field_address(ir, place, offsetof(OcelotGang, index)));
-    LLVMValueRef frame = frame_of(s, ir_i64(ir, 0));
-    ir_call(ir, s->code->function,
-            (LLVMValueRef[]){s->thread, s->block, place, frame, s->votes, ir_i32(ir, GANG_START)});
+    run_at(s, place, frame_of(s, ir_i64(ir, 0)), ir_i32(ir, GANG_START));
     for (unsigned axis = 0; axis < 3; axis++) {
         LLVMValueRef next = LLVMBuildAdd(ir->builder, tid[axis], ir_i32(ir, 1), "");
         ir_while(ir, tid[axis], next, LLVMBuildICmp(ir->builder, LLVMIntULT, next, ntid[axis], ""));

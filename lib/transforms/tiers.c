@@ -137,10 +137,10 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
                 .stack_bytes = (uint32_t)stack_bytes,
                 .may_wait = plan->tier == OCELOT_TIER_WARP},
     };
-    if (gang_width(form) == 1)
+    if (code.is_lone)
         ir_add_string_attribute(variant.entry, LONE_THREADS, "");
     vec_push(plan->arena, &plan->built->variants, variant);
-    plan->serves_all = form.layout != OCELOT_LAYOUT_TILES || gang_width(form) == 1;
+    plan->serves_all = form.layout != OCELOT_LAYOUT_TILES || code.is_lone;
     plan->shapes = plan->shapes ? arena_printf(plan->arena, "%s, %s", plan->shapes, name) : name;
     return true;
 }

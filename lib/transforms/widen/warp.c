@@ -8,6 +8,7 @@ static LLVMValueRef special_base(Widener *w, unsigned special, unsigned piece) {
     Ir *ir = w->ir;
     LLVMValueRef place = gang_param(w, GANG_PLACE);
     size_t offset = special_offset_in_gang(special);
+    /* A lone thread's place is rewritten for each thread, so its load must not be marked invariant. */
     if (w->code.is_lone)
         return LLVMBuildLoad2(w->builder, ir->i32, field_address(ir, place, offset), "");
     LLVMValueRef first = load_fixed_field(ir, ir->i32, place, offset);
