@@ -40,7 +40,6 @@ typedef struct Job {
     const Target *target;
     Bytes part;
     Catalog catalog;
-    size_t module_size;
     const char *prefix; /* Of the variables' symbols. */
     ImageOptions options;
     Digest key;
@@ -68,17 +67,6 @@ static Build begin_build(Arena *arena, const CompileOptions *options) {
     return build;
 }
 
-/* See Program. */
-static size_t size_of_module(const Module *module) {
-    size_t size = 0;
-    vec_each(unit, &module->units)
-        vec_each(symbol, &(*unit)->ptx->symbols)
-            size += (*symbol)->function ? (*symbol)->function->body.count : 0;
-    while (size & (size - 1))
-        size &= size - 1;
-    return size < SMALL_MODULE ? 0 : size;
-}
-
 static bool translate_module(Arena *arena, Diag *diag, Translation *translation, Program *program) {
     const Module *module = translation->module;
     const CompileOptions *options = translation->build->options;
@@ -87,8 +75,7 @@ static bool translate_module(Arena *arena, Diag *diag, Translation *translation,
         units[i] = module->units.items[i]->ptx;
     *program =
         (Program){.ir = translation->target->create_module(translation->target, module->units.items[0]->source.name),
-                  .dialect = translation->target->dialect,
-                  .module_size = size_of_module(module)};
+                  .dialect = translation->target->dialect};
     bool done =
         translate(arena, diag, units, module->units.count,
                   &(TranslateOptions){
@@ -180,7 +167,6 @@ static bool run_job(Arena *arena, Diag *diag, void *item) {
         return true;
     Arena scratch = {0};
     Program program = load_part(&scratch, job->part, &job->catalog, job->prefix);
-    program.module_size = job->module_size;
     Image image = {0};
     bool done = job->target->compile(job->target, &scratch, diag, &program, &job->options, &image);
     ir_dispose(&program.ir);
@@ -207,14 +193,12 @@ static Job *describe_job(Arena *arena, const Translation *translation, const Tar
                  target,
                  part,
                  catalog,
-                 size_of_module(translation->module),
                  image_symbol(arena, translation->module, target->name),
                  .options = {.opt_level = build->options->opt_level, .watch = build->watch},
                  .key = build->key};
     digest_add_text(&job->key, target->name);
     digest_add(&job->key, part);
     digest_add(&job->key, write_catalog(arena, &catalog, 0));
-    digest_add_number(&job->key, job->module_size);
     job->options.choices = choices_for(arena, build->options, translation->module, &catalog, target->name);
     digest_add(&job->key, (Bytes){(const char *)job->options.choices, catalog.kernels.count * sizeof(Choices)});
     digest_add_number(&job->key, job->options.is_trial = build->options->trial.kernel);

@@ -7,8 +7,6 @@
 #include "ir/dialect.h"
 #include "ir/ir.h"
 
-enum { SMALL_MODULE = 4096 };
-
 /* The kernels and variables have external linkage, so that passes keep them; everything else is internal. No name
  * taken from PTX starts with "llvm." or "ocelot.", or is that of a C library function that LLVM knows. */
 typedef struct Program {
@@ -19,9 +17,6 @@ typedef struct Program {
     Loc *kernel_locs;
     LLVMValueRef *kernels;   /* One for each of the catalog's; NULL for an unsupported one, or one in another part. */
     LLVMValueRef *variables; /* Likewise, never NULL. */
-    /* The PTX instructions of the module that this is or was cut from: 0 if it is small, or else a power of two, so
-     * that an edit seldom changes how the other kernels are compiled. */
-    size_t module_size;
 } Program;
 
 #endif

@@ -3,7 +3,7 @@
 #include "transforms/analysis/cost.h"
 
 /* Each variant costs compile time, so a kernel that weighs more than this gets fewer of them. */
-enum { TINY_KERNEL = 100, SMALL_KERNEL = 1000, LARGE_KERNEL = 4000, HUGE_KERNEL = 10000, MODULE_SHARE = 16 };
+enum { SMALL_KERNEL = 1000, LARGE_KERNEL = 4000, HUGE_KERNEL = 10000 };
 enum { MAX_LOCAL_BYTES = 1 << 20, MIN_LANES = 8 };
 
 typedef Vec(GangForm) FormVec;
@@ -16,7 +16,7 @@ typedef struct Plan {
     KernelState *state; /* The pipeline's. */
     const KernelInfo *info;
     LLVMValueRef kernel;
-    size_t weight;    /* Its instructions, and a share of the module's. */
+    size_t weight;    /* Its instructions. */
     bool has_rows;    /* It tells the rows of a block apart. */
     bool keeps_warps; /* No warp may be spread over several gangs. */
     bool serves_all;
@@ -329,12 +329,6 @@ static size_t build_kernel(Plan *plan, Choices choices, LLVMValueRef thread_entr
     return stack_bytes;
 }
 
-/* Many kernels of middling size take as long to compile as a large one. */
-static size_t weigh(LLVMValueRef kernel, size_t module_size) {
-    size_t size = ir_count_instructions(kernel), share = module_size / MODULE_SHARE;
-    return size + (size < TINY_KERNEL ? 0 : share < SMALL_KERNEL ? share : SMALL_KERNEL);
-}
-
 BuiltKernel *build_tiers(Pipeline *p) {
     const Program *program = p->program;
     ValueVec callees = {0};
@@ -355,7 +349,7 @@ BuiltKernel *build_tiers(Pipeline *p) {
                      .built = &built[i]};
         if (!plan.kernel)
             continue;
-        plan.weight = weigh(plan.kernel, program->module_size);
+        plan.weight = ir_count_instructions(plan.kernel);
         stack_bytes += build_kernel(&plan, p->options->choices[i], p->thread_entries[i]);
     }
     vec_each(function, &callees) {
