@@ -6,11 +6,10 @@
 enum { MAX_DISTANCE = 24 };
 
 Place place_of(const Widener *w, LLVMValueRef access) {
-    LLVMValueRef pointer = ir_pointer_of(access);
-    int64_t offset;
-    if (gep_scale(w->analysis, pointer) == 1 && ir_is_int(LLVMGetOperand(pointer, 1), &offset))
-        return (Place){LLVMGetOperand(pointer, 0), offset};
-    return (Place){pointer, 0};
+    Place place = {ir_pointer_of(access), 0};
+    for (int64_t offset; gep_scale(w->analysis, place.root) == 1 && ir_is_int(LLVMGetOperand(place.root, 1), &offset);)
+        place = (Place){LLVMGetOperand(place.root, 0), (int64_t)((uint64_t)place.offset + (uint64_t)offset)};
+    return place;
 }
 
 static bool is_next_field(const Widener *w, LLVMValueRef access, LLVMValueRef other) {
