@@ -33,4 +33,10 @@ LLVMValueRef readable_base(const Access *access, unsigned row);
 bool unrolls(const Access *access);
 LLVMValueRef lane_address(const Access *access, LLVMValueRef base, unsigned lane);
 
+/* scattered.c. These take any addresses. `values` has each lane's fields side by side. */
+Fields gather(const Access *access);
+void scatter(const Access *access, LLVMValueRef values);
+/* The helper whose name is the stem and the bits that each lane moves. */
+LLVMValueRef call_sized_helper(const Access *access, const char *stem, LLVMValueRef *args);
+
 #endif

@@ -1,30 +1,6 @@
 /* No store touches the memory of an inactive lane if another block may own it. */
 #include "transforms/vectorize/memory/access.h"
 
-#include <stdio.h>
-
-enum { MAX_HELPER_NAME = 32 };
-
-static LLVMValueRef call_sized_helper(const Access *access, const char *stem, LLVMValueRef *args) {
-    char name[MAX_HELPER_NAME];
-    snprintf(name, sizeof name, "%s%zu", stem, 8 * access->size);
-    return call_helper(access->w->ir, name, args);
-}
-
-static void scatter(const Access *access, LLVMValueRef values) {
-    Widener *w = access->w;
-    Addresses addresses = addresses_of(w, access->pointer);
-    if (has_masked_instructions(access)) {
-        LLVMValueRef pointers = pointer_vector(w, addresses);
-        call_masked(access, "llvm.masked.scatter", w->width, pointers,
-                    (LLVMValueRef[]){values, pointers, mask_to_vector(w, w->mask, w->width)});
-        return;
-    }
-    LLVMValueRef args[] = {spill(w, SCRATCH_STORED, values), spill(w, SCRATCH_INDEX, addresses.index),
-                           long_mask(w, w->mask), addresses.base, ir_i64(w->ir, (uint64_t)addresses.scale)};
-    call_sized_helper(access, addresses.base ? "scatter" : "scatter_far", args);
-}
-
 static void store_whole(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
     for (unsigned row = 0; row < w->rows; row++)
