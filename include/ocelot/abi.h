@@ -126,6 +126,16 @@ void ocelot_rt_unregister(const OcelotModuleRecord *record);
 /* For the tuning library: the target of the current device, or NULL if there is none. */
 const char *ocelot_rt_target(void);
 
+/* Instructions that an image's level does not promise. */
+typedef enum OcelotExtension {
+    OCELOT_BYTE_PRODUCTS = 1 << 0, /* AVX512_VNNI */
+    OCELOT_BF16_PRODUCTS = 1 << 1, /* AVX512_BF16 */
+    OCELOT_BIT_COUNTS = 1 << 2,    /* AVX512_VPOPCNTDQ */
+} OcelotExtension;
+
+/* Those that kernels may use. It is set before the first one runs. */
+extern uint32_t ocelot_rt_extensions __attribute__((visibility("default")));
+
 /* Services for running kernels. They act for ocelot_rt_thread, which the runtime sets before it enters or
  * resumes compiled code. A fiber never moves to another host thread. */
 extern __thread OcelotThread *ocelot_rt_thread __attribute__((tls_model("initial-exec")));

@@ -2,6 +2,7 @@
 #include "transforms/pipeline.h"
 
 #include "common/support/text.h"
+#include "ir/packed.h"
 #include "ir/promote.h"
 #include "transforms/canonicalize/alignment.h"
 #include "transforms/canonicalize/loop_interchange.h"
@@ -144,6 +145,10 @@ static void run_target_passes(Pipeline *p) {
     run_if(p->options->opt_level, p->target->optimize, p->ir);
 }
 
+static void run_target_instructions(Pipeline *p) {
+    run_if(true, p->target->select_instructions, p->ir);
+}
+
 static const Pass passes[] = {
     {STAGE_PREPARE, "translate", .run = NULL}, /* Has been done. The row lets its IR be printed. */
     {STAGE_PREPARE, "loop-separation", .on_function = separate_loops},
@@ -189,6 +194,8 @@ static const Pass passes[] = {
     {STAGE_LATE, "clean-up", .run = run_clean_up},
     {STAGE_LATE, "lower-nans", .on_module = lower_canonical_nans},
     {STAGE_LATE, "target-passes", .run = run_target_passes},
+    {STAGE_LATE, "target-instructions", .run = run_target_instructions},
+    {STAGE_LATE, "lower-packed", .on_module = lower_packed},
     {STAGE_LATE, "lower-alignment", .on_module = lower_alignment_checks},
     {STAGE_LATE, "debug-scopes", .on_module = scope_line_copies},
 };

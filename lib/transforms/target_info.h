@@ -4,6 +4,8 @@
 
 #include "ir/ir.h"
 
+#include <ocelot/abi.h>
+
 /* Rough counts of cycles. */
 typedef struct Costs {
     double operation, access;
@@ -22,8 +24,12 @@ typedef struct TargetInfo {
     bool converts_long_lanes; /* From vectors of i64 to floats. */
     bool has_canonical_nans;  /* It computes the NaNs that a GPU does. */
 
+    /* NULL, or the builders of a test at run time, and of what may stand behind it. x86/extensions.h has the terms. */
+    LLVMValueRef (*has_extension)(Ir *ir, OcelotExtension extension);
+    LLVMValueRef (*dot_product)(Ir *ir, OcelotExtension extension, LLVMValueRef sum, LLVMValueRef a, LLVMValueRef b);
+
     /* The target's own passes, any of which may be NULL. pipeline.c says when they run. */
-    void (*replace_builtins)(Ir *ir), (*lower)(Ir *ir), (*optimize)(Ir *ir);
+    void (*replace_builtins)(Ir *ir), (*lower)(Ir *ir), (*optimize)(Ir *ir), (*select_instructions)(Ir *ir);
 } TargetInfo;
 
 /* Of 32 bits each. */

@@ -7,7 +7,7 @@
 
 #define CAPABILITIES "5.0 5.2 5.3 6.0 6.1 6.2 7.0 7.2 7.5 8.0 8.6 8.7 8.8 8.9 9.0 10.0 10.1 10.3 11.0 12.0 12.1"
 
-typedef enum Name { TIER, THREADS, CAPABILITY, LOG, BLOCKING, DEBUG_INFO, NAMES } Name;
+typedef enum Name { TIER, THREADS, CAPABILITY, LOG, BLOCKING, DEBUG_INFO, EXTENSIONS, NAMES } Name;
 
 static const struct {
     const char *name;
@@ -20,6 +20,7 @@ static const struct {
     [LOG] = {"OCELOT_LOG", "0 1", "0 or 1"},
     [BLOCKING] = {"CUDA_LAUNCH_BLOCKING", "0 1", "0 or 1"},
     [DEBUG_INFO] = {"OCELOT_DEBUG_INFO", "0 1", "0 or 1"},
+    [EXTENSIONS] = {"OCELOT_EXTENSIONS", "0 1", "0 or 1"},
 };
 
 /* -1 if the value is not allowed. */
@@ -58,6 +59,7 @@ Settings settings_read(FILE *messages) {
     settings.capability = read_variable(messages, CAPABILITY, 0);
     settings.launches_block = read_variable(messages, BLOCKING, settings.launches_block);
     settings.debug_info = read_variable(messages, DEBUG_INFO, false);
+    settings.uses_extensions = read_variable(messages, EXTENSIONS, true);
     const char *tools = secure_getenv(TOOLS_VARIABLE);
     settings.tools = tools && *tools ? strdup(tools) : NULL;
     const char *target = getenv("OCELOT_TARGET");

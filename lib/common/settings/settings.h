@@ -20,6 +20,7 @@ typedef struct Settings {
     unsigned capability;  /* Such as 90. 0: what the program needs. */
     unsigned opt_level;   /* For PTX that is compiled at run time. */
     bool debug_info;      /* For the same. */
+    bool uses_extensions; /* See OcelotExtension. */
     bool launches_block, log;
 
     const char *tools; /* The value of TOOLS_VARIABLE, or NULL. */

@@ -3,12 +3,8 @@
 #include "targets/x86/avx512.h"
 
 #include "ir/numbers.h"
-#include "transforms/analysis/operations.h"
+#include "targets/x86/registers.h"
 #include "transforms/canonicalize/native_halves.h"
-
-#include <string.h>
-
-enum { REGISTER_LANES = 16, MAX_OPERANDS = 5, MAX_GANG_LANES = 64 };
 
 typedef struct Instruction {
     const char *name, *intrinsic;
@@ -52,59 +48,21 @@ void use_avx512(Ir *ir) {
     replace_calls(ir, "builtin_ex2_ftz", flushing_exponential);
 }
 
-/* Lanes past the end are zeros. */
-static LLVMValueRef take_lanes(Ir *ir, LLVMValueRef vector, unsigned first, unsigned count) {
-    LLVMValueRef order[MAX_GANG_LANES];
-    unsigned length = LLVMGetVectorSize(LLVMTypeOf(vector));
-    for (unsigned i = 0; i < count; i++)
-        order[i] = ir_i32(ir, first + i < length ? first + i : length);
-    return LLVMBuildShuffleVector(ir->builder, vector, LLVMConstNull(LLVMTypeOf(vector)), LLVMConstVector(order, count),
-                                  "");
-}
-
-static LLVMValueRef build_register(Ir *ir, const Instruction *instruction, LLVMValueRef call, unsigned first) {
-    LLVMValueRef operands[MAX_OPERANDS];
-    unsigned count = count_inputs(call);
-    for (unsigned i = 0; i < count; i++) {
-        LLVMValueRef operand = LLVMGetOperand(call, i);
-        if (LLVMTypeOf(operand) == ir->f32)
-            operand = LLVMBuildBitCast(ir->builder, operand, LLVMVectorType(ir->f32, 1), "");
-        operands[i] = take_lanes(ir, operand, first, REGISTER_LANES);
-    }
-    if (instruction == &scale) {
-        operands[count++] = LLVMConstNull(LLVMVectorType(ir->f32, REGISTER_LANES));
-        operands[count++] = LLVMConstAllOnes(ir->i16);
-    }
-    operands[count] = ir_i32(ir, instruction->rounding);
+static LLVMValueRef build_register(Ir *ir, LLVMValueRef *x, const void *details) {
+    const Instruction *instruction = details;
+    LLVMValueRef rounding = ir_i32(ir, instruction->rounding);
+    if (instruction != &scale)
+        return ir_intrinsic(ir, instruction->intrinsic, NULL, (LLVMValueRef[]){x[0], x[1], x[2], rounding});
+    LLVMValueRef operands[] = {x[0], x[1], LLVMConstNull(LLVMTypeOf(x[0])), LLVMConstAllOnes(ir->i16), rounding};
     return ir_intrinsic(ir, instruction->intrinsic, NULL, operands);
 }
 
-/* `lanes` is a power of two. */
-static LLVMValueRef build_lanes(Ir *ir, const Instruction *instruction, LLVMValueRef call, unsigned first,
-                                unsigned lanes) {
-    if (lanes <= REGISTER_LANES)
-        return take_lanes(ir, build_register(ir, instruction, call, first), 0, lanes);
-    LLVMValueRef low = build_lanes(ir, instruction, call, first, lanes / 2);
-    LLVMValueRef high = build_lanes(ir, instruction, call, first + lanes / 2, lanes / 2), order[MAX_GANG_LANES];
-    for (unsigned i = 0; i < lanes; i++)
-        order[i] = ir_i32(ir, i);
-    return LLVMBuildShuffleVector(ir->builder, low, high, LLVMConstVector(order, lanes), "");
-}
-
-static void lower_calls(Ir *ir, LLVMValueRef function, const Instruction *instruction) {
-    for (LLVMUseRef use; is_lanewise(function, instruction->name) && (use = LLVMGetFirstUse(function));) {
-        LLVMValueRef call = LLVMGetUser(use);
-        LLVMTypeRef type = LLVMTypeOf(call);
-        LLVMPositionBuilderBefore(ir->builder, call);
-        LLVMValueRef lanes = build_lanes(ir, instruction, call, 0, type == ir->f32 ? 1 : LLVMGetVectorSize(type));
-        ir_replace(call, LLVMBuildBitCast(ir->builder, lanes, type, ""));
-    }
+static LLVMValueRef build_instruction(Ir *ir, LLVMValueRef *x, const void *instruction) {
+    return by_registers(ir, ZMM_BITS, build_register, x, instruction);
 }
 
 void lower_avx512(Ir *ir) {
-    ir_each_function(function, ir->module) {
-        lower_calls(ir, function, &scale);
-        for (Rounding rounding = ROUND_ZERO; rounding <= ROUND_UP; rounding++)
-            lower_calls(ir, function, &fmas[rounding]);
-    }
+    lower_lanewise(ir, scale.name, build_instruction, &scale);
+    for (Rounding rounding = ROUND_ZERO; rounding <= ROUND_UP; rounding++)
+        lower_lanewise(ir, fmas[rounding].name, build_instruction, &fmas[rounding]);
 }

@@ -2,6 +2,9 @@
 
 #include "targets/cpu/cpu.h"
 #include "targets/x86/avx512.h"
+#include "targets/x86/bytes.h"
+#include "targets/x86/extensions.h"
+#include "targets/x86/registers.h"
 #include "targets/x86/remainder_peeling.h"
 #include "targets/x86/scheduling_barriers.h"
 #include "targets/x86/soft_fma.h"
@@ -15,10 +18,36 @@ static void add_attributes(LLVMValueRef function) {
     ir_add_string_attribute(function, "prefer-vector-width", "512");
 }
 
+static void replace_for_sse(Ir *ir) {
+    use_byte_instructions(ir, XMM_BITS);
+}
+
+static void select_for_sse(Ir *ir) {
+    lower_byte_instructions(ir, XMM_BITS);
+}
+
+static void replace_for_avx2(Ir *ir) {
+    use_byte_instructions(ir, YMM_BITS);
+}
+
 static void optimize_for_avx2(Ir *ir) {
     peel_remainders(ir);
     split_vectors(ir);
     place_scheduling_barriers(ir);
+}
+
+static void select_for_avx2(Ir *ir) {
+    lower_byte_instructions(ir, YMM_BITS);
+}
+
+static void replace_for_avx512(Ir *ir) {
+    use_avx512(ir);
+    use_byte_instructions(ir, ZMM_BITS);
+}
+
+static void select_for_avx512(Ir *ir) {
+    use_extensions(ir);
+    lower_byte_instructions(ir, ZMM_BITS);
 }
 
 static const Architecture x86 = {"x86-64", "x86_64-unknown-linux-gnu", add_attributes};
@@ -31,8 +60,10 @@ static const Cpu sse = {
     .info = {.vector_bits = 128,
              .vector_registers = 16,
              .costs = &costs,
+             .replace_builtins = replace_for_sse,
              .lower = emulate_vector_fmas,
-             .optimize = peel_remainders},
+             .optimize = peel_remainders,
+             .select_instructions = select_for_sse},
 };
 
 static const Cpu avx2 = {
@@ -43,7 +74,9 @@ static const Cpu avx2 = {
              .has_fma = true,
              .has_gathers = true,
              .converts_halves = true,
-             .optimize = optimize_for_avx2},
+             .replace_builtins = replace_for_avx2,
+             .optimize = optimize_for_avx2,
+             .select_instructions = select_for_avx2},
 };
 
 static const Cpu avx512 = {
@@ -56,9 +89,12 @@ static const Cpu avx512 = {
              .has_mask_registers = true,
              .converts_halves = true,
              .converts_long_lanes = true,
-             .replace_builtins = use_avx512,
+             .has_extension = has_extension,
+             .dot_product = build_dot_product,
+             .replace_builtins = replace_for_avx512,
              .lower = lower_avx512,
-             .optimize = peel_remainders},
+             .optimize = peel_remainders,
+             .select_instructions = select_for_avx512},
 };
 
 const Target *x86_target(const char *name) {

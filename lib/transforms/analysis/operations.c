@@ -1,34 +1,6 @@
 #include "transforms/analysis/operations.h"
 
-#include "common/support/text.h"
-
-#include <stdio.h>
 #include <string.h>
-
-#define LANEWISE_PREFIX "ocelot.lanewise."
-
-enum { MAX_LANEWISE_NAME = 64 };
-
-/* Its name ends in the number of lanes, which for a scalar is 0. */
-LLVMValueRef call_lanewise(Ir *ir, const char *name, LLVMValueRef *inputs, unsigned count) {
-    LLVMTypeRef type = LLVMTypeOf(inputs[0]), parameters[] = {type, type, type};
-    char symbol[MAX_LANEWISE_NAME];
-    snprintf(symbol, sizeof symbol, LANEWISE_PREFIX "%.*s.%u", (int)strcspn(name, "."), name,
-             LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 0);
-    LLVMValueRef function = LLVMGetNamedFunction(ir->module, symbol);
-    if (!function) {
-        function = LLVMAddFunction(ir->module, symbol, LLVMFunctionType(type, parameters, count, false));
-        ir_add_attribute(function, "memory", IR_MEMORY_NONE);
-        ir_add_attribute(function, "nounwind", 0);
-        ir_add_attribute(function, "willreturn", 0);
-    }
-    return ir_call(ir, function, inputs);
-}
-
-bool is_lanewise(LLVMValueRef function, const char *name) {
-    const char *rest = text_after(ir_name(function), LANEWISE_PREFIX);
-    return rest && (rest = text_after(rest, name)) && *rest == '.';
-}
 
 bool calls_intrinsic_among(LLVMValueRef call, const char *const *names, size_t count) {
     unsigned id = ir_callee(call) ? LLVMGetIntrinsicID(ir_callee(call)) : 0;

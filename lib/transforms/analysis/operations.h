@@ -2,7 +2,7 @@
 #ifndef OCELOT_TRANSFORMS_ANALYSIS_OPERATIONS_H
 #define OCELOT_TRANSFORMS_ANALYSIS_OPERATIONS_H
 
-#include "ir/ir.h"
+#include "ir/lanewise.h"
 
 enum { MAX_INPUTS = 4 }; /* Of such an instruction. */
 
@@ -15,9 +15,5 @@ bool is_pure(LLVMValueRef inst);
 unsigned count_inputs(LLVMValueRef inst);
 /* Builds the same arithmetic, cast, comparison, selection or elementwise call on other inputs, without its flags. */
 LLVMValueRef repeat_operation(Ir *ir, LLVMValueRef inst, LLVMValueRef *inputs, LLVMTypeRef result);
-
-/* A target's own elementwise function of up to three operands of one type. The target lowers it after widening. */
-LLVMValueRef call_lanewise(Ir *ir, const char *name, LLVMValueRef *inputs, unsigned count);
-bool is_lanewise(LLVMValueRef function, const char *name);
 
 #endif

@@ -35,13 +35,17 @@ static LLVMValueRef encode(Ir *ir, LLVMValueRef call) {
 }
 
 void replace_calls(Ir *ir, const char *builtin, Replacer *replace) {
-    LLVMValueRef function = LLVMGetNamedFunction(ir->module, builtin);
-    for (LLVMUseRef use = function ? LLVMGetFirstUse(function) : NULL, next; use; use = next) {
-        next = LLVMGetNextUse(use);
-        LLVMPositionBuilderBefore(ir->builder, LLVMGetUser(use));
-        LLVMValueRef replacement = replace(ir, LLVMGetUser(use));
-        if (replacement)
-            ir_replace(LLVMGetUser(use), replacement);
+    LLVMValueRef callee = LLVMGetNamedFunction(ir->module, builtin);
+    for (LLVMValueRef function = LLVMGetFirstFunction(ir->module); callee && function;
+         function = LLVMGetNextFunction(function)) {
+        ir_each_inst_in_function(inst, function) {
+            if (ir_callee(inst) != callee)
+                continue;
+            LLVMPositionBuilderBefore(ir->builder, inst);
+            LLVMValueRef replacement = replace(ir, inst);
+            if (replacement)
+                ir_replace(inst, replacement);
+        }
     }
 }
 

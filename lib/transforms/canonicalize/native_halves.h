@@ -7,6 +7,7 @@
 
 /* Returns NULL if the call must stay. */
 typedef LLVMValueRef Replacer(Ir *ir, LLVMValueRef call);
+/* In the order of the code. */
 void replace_calls(Ir *ir, const char *builtin, Replacer *replace);
 
 /* An f32 argument, rounded to f16. */

@@ -10,6 +10,17 @@ INLINED uint32_t builtin_prmt(uint32_t low, uint32_t high, uint32_t control) {
            permuted_byte(low, high, control >> 8) << 16 | permuted_byte(low, high, control >> 12) << 24;
 }
 
+INLINED static int32_t byte_of(uint32_t word, uint32_t index, bool is_signed) {
+    return is_signed ? (int32_t)(word << (24 - 8 * index)) >> 24 : (int32_t)(word >> 8 * index & 0xFF);
+}
+
+INLINED int32_t builtin_dp4a(uint32_t a, uint32_t b, int32_t sum, uint32_t a_is_signed, uint32_t b_is_signed) {
+#pragma clang loop unroll(full)
+    for (uint32_t i = 0; i < 4; i++)
+        sum += byte_of(a, i, a_is_signed) * byte_of(b, i, b_is_signed);
+    return sum;
+}
+
 /* Searches by halves. A search downwards is one upwards in the mirrored mask. */
 INLINED uint32_t builtin_fns(uint32_t mask, uint32_t base, int32_t offset) {
     bool is_downwards = offset < 0;

@@ -119,13 +119,21 @@ void emit_neg(Translator *t) {
     set_result(t, LLVMBuildNeg(t->builder, source(t, 1), ""));
 }
 
-void emit_dot_product(Translator *t) {
-    unsigned count = is(t, "dp4a") ? 4 : 2, first_byte = choice(t, "lo|hi") == 1 ? 2 : 0;
-    Value a = source(t, 1), b = source(t, 2), sum = source(t, 3);
-    for (unsigned i = 0; i < count; i++) {
-        Value x = resize(t, piece(t, a, i, 32 / count), 32, is_signed(t->mnemonic->types[0]));
+static Value dot_halves(Translator *t, Value a, Value b, Value sum) {
+    unsigned first_byte = choice(t, "lo|hi") == 1 ? 2 : 0;
+    for (unsigned i = 0; i < 2; i++) {
+        Value x = resize(t, piece(t, a, i, 16), 32, is_signed(t->mnemonic->types[0]));
         Value y = resize(t, piece(t, b, first_byte + i, 8), 32, is_signed(t->mnemonic->types[1]));
         sum = apply(t, LLVMAdd, sum, apply(t, LLVMMul, x, y));
     }
-    set_result(t, sum);
+    return sum;
+}
+
+void emit_dot_product(Translator *t) {
+    Value a = source(t, 1), b = source(t, 2), sum = source(t, 3);
+    if (is(t, "dp2a"))
+        set_result(t, dot_halves(t, a, b, sum));
+    else
+        set_result(t, BUILTIN(t, "builtin_dp4a", a, b, sum, word(t, is_signed(t->mnemonic->types[0])),
+                              word(t, is_signed(t->mnemonic->types[1]))));
 }

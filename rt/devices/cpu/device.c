@@ -4,6 +4,7 @@
 #include "core/module/rebuild.h"
 #include "core/stream/child_launches.h"
 #include "core/tools.h"
+#include "devices/cpu/arch/arch.h"
 #include "devices/cpu/cpu.h"
 #include "devices/cpu/exec/worker.h"
 #include "devices/cpu/team/cores.h"
@@ -15,6 +16,7 @@
 
 Device cpu_device = {.number = -1};
 _Atomic bool cpu_limit_is_fixed[LIMIT_COUNT];
+uint32_t ocelot_rt_extensions;
 
 static Device *open_cpu(const Processor *processor) {
     long cache_bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
@@ -29,6 +31,7 @@ static Device *open_cpu(const Processor *processor) {
         .cache_bytes = cache_bytes > 0 ? (size_t)cache_bytes : 1 << 20,
     };
     snprintf(info->name, sizeof info->name, "Ocelot on %s", processor->name);
+    ocelot_rt_extensions = settings()->uses_extensions ? arch_find_extensions() : 0;
     team_open();
     return &cpu_device;
 }

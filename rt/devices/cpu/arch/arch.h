@@ -5,6 +5,8 @@
 #include "common/fatbin/select.h"
 
 Processor arch_describe_processor(Arena *arena);
+/* A bit for each OcelotExtension that it has. */
+uint32_t arch_find_extensions(void);
 
 typedef unsigned FloatControl;
 

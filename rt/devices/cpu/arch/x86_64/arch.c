@@ -1,7 +1,9 @@
 #include "devices/cpu/arch/arch.h"
 
 #include <cpuid.h>
+#include <ocelot/abi.h>
 #include <string.h>
+#include <sys/platform/x86.h>
 #include <ucontext.h>
 #include <xmmintrin.h>
 
@@ -19,6 +21,12 @@ static const char *cpu_name(Arena *arena) {
 
 Processor arch_describe_processor(Arena *arena) {
     return (Processor){PROCESSOR_CPU, 0, cpu_name(arena), x86_level_name(x86_host_level())};
+}
+
+uint32_t arch_find_extensions(void) {
+    return (CPU_FEATURE_ACTIVE(AVX512_VNNI) ? OCELOT_BYTE_PRODUCTS : 0) |
+           (CPU_FEATURE_ACTIVE(AVX512_BF16) ? OCELOT_BF16_PRODUCTS : 0) |
+           (CPU_FEATURE_ACTIVE(AVX512_VPOPCNTDQ) ? OCELOT_BIT_COUNTS : 0);
 }
 
 FloatControl arch_enter_kernel_float_control(void) {

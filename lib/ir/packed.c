@@ -1,0 +1,68 @@
+#include "ir/packed.h"
+
+#include "ir/lanewise.h"
+
+#include <stdio.h>
+
+typedef struct Operation {
+    const char *name, *intrinsic;
+    LLVMOpcode opcode;
+    LLVMIntPredicate predicate;
+} Operation;
+
+static const Operation operations[PACKED_COUNT] = {
+    [PACKED_ADD] = {"add", .opcode = LLVMAdd},
+    [PACKED_SUB] = {"sub", .opcode = LLVMSub},
+    [PACKED_EQUAL] = {"eq", .predicate = LLVMIntEQ},
+    [PACKED_SHL] = {"shl", .opcode = LLVMShl},
+    [PACKED_SHR] = {"lshr", .opcode = LLVMLShr},
+    [PACKED_SIGNED_SHR] = {"ashr", .opcode = LLVMAShr},
+    [PACKED_ADD_SAT] = {"uadd_sat", .intrinsic = "llvm.uadd.sat"},
+    [PACKED_SIGNED_ADD_SAT] = {"sadd_sat", .intrinsic = "llvm.sadd.sat"},
+    [PACKED_SUB_SAT] = {"usub_sat", .intrinsic = "llvm.usub.sat"},
+    [PACKED_SIGNED_SUB_SAT] = {"ssub_sat", .intrinsic = "llvm.ssub.sat"},
+    [PACKED_MIN] = {"umin", .intrinsic = "llvm.umin"},
+    [PACKED_SIGNED_MIN] = {"smin", .intrinsic = "llvm.smin"},
+    [PACKED_MAX] = {"umax", .intrinsic = "llvm.umax"},
+    [PACKED_SIGNED_MAX] = {"smax", .intrinsic = "llvm.smax"},
+    [PACKED_LESS] = {"ult", .predicate = LLVMIntULT},
+    [PACKED_SIGNED_LESS] = {"slt", .predicate = LLVMIntSLT},
+};
+
+typedef struct Form {
+    const Operation *operation;
+    unsigned bits;
+    char name[sizeof "uadd_sat_i16"];
+} Form;
+
+static Form form_of(Packed operation, unsigned bits) {
+    Form form = {&operations[operation], .bits = bits};
+    snprintf(form.name, sizeof form.name, "%s_%s", form.operation->name, bits == 8 ? "i8" : "i16");
+    return form;
+}
+
+LLVMValueRef call_packed(Ir *ir, Packed operation, unsigned bits, LLVMValueRef a, LLVMValueRef b) {
+    Form form = form_of(operation, bits);
+    return LANEWISE(ir, form.name, a, b);
+}
+
+static LLVMValueRef operate_on_parts(Ir *ir, LLVMValueRef *x, const void *details) {
+    const Form *form = details;
+    const Operation *operation = form->operation;
+    LLVMTypeRef part = LLVMIntTypeInContext(ir->context, form->bits);
+    LLVMValueRef a = as_vector_of(ir, x[0], part), b = as_vector_of(ir, x[1], part);
+    if (operation->intrinsic)
+        return ir_intrinsic(ir, operation->intrinsic, LLVMTypeOf(a), (LLVMValueRef[]){a, b});
+    if (operation->opcode)
+        return LLVMBuildBinOp(ir->builder, operation->opcode, a, b, "");
+    return LLVMBuildSExt(ir->builder, LLVMBuildICmp(ir->builder, operation->predicate, a, b, ""), LLVMTypeOf(a), "");
+}
+
+void lower_packed(Ir *ir) {
+    for (Packed operation = 0; operation < PACKED_COUNT; operation++) {
+        for (unsigned bits = 8; bits <= 16; bits *= 2) {
+            Form form = form_of(operation, bits);
+            lower_lanewise(ir, form.name, operate_on_parts, &form);
+        }
+    }
+}
