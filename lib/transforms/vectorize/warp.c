@@ -132,6 +132,17 @@ static void apply(Widener *w, LLVMValueRef function) {
     LLVMBuildCall2(w->builder, type, function, (LLVMValueRef[]){slot_address(w, ir_i32(ir, 0)), w->mask}, 2, "");
 }
 
+static void widen_slot_marker(Widener *w, LLVMValueRef call) {
+    if (widen_matrix_marker(w, call))
+        return;
+    if (marker_of(call) == MARKER_WARP_PUT)
+        put_slot(w, LLVMGetOperand(call, 0), vector_of(w, LLVMGetOperand(call, 1)));
+    else if (marker_of(call) == MARKER_WARP_APPLY)
+        apply(w, LLVMGetOperand(call, 1));
+    else
+        set_vector(w, call, get_slot(w, LLVMGetOperand(call, 0)));
+}
+
 static void run_warp_function(Widener *w, LLVMValueRef call) {
     Ir *ir = w->ir;
     LLVMTypeRef words = vector_type(w, ir->i32);
@@ -219,7 +230,6 @@ static void widen_reduce(Widener *w, LLVMValueRef call) {
 
 void widen_marker(Widener *w, LLVMValueRef call) {
     Ir *ir = w->ir;
-    LLVMValueRef first = LLVMGetOperand(call, 0);
     switch (marker_of(call)) {
     case MARKER_SPECIAL: widen_special(w, call); break;
     case MARKER_SHARED_WINDOW:
@@ -235,9 +245,9 @@ void widen_marker(Widener *w, LLVMValueRef call) {
     case MARKER_MATCH: run_warp_function(w, call); break;
     case MARKER_REDUCE: widen_reduce(w, call); break;
     case MARKER_ACTIVE_MASK: set_uniform(w, call, w->mask); break;
-    case MARKER_WARP_PUT: put_slot(w, first, vector_of(w, LLVMGetOperand(call, 1))); break;
-    case MARKER_WARP_APPLY: apply(w, LLVMGetOperand(call, 1)); break;
-    case MARKER_WARP_GET: set_vector(w, call, get_slot(w, first)); break;
+    case MARKER_WARP_PUT:
+    case MARKER_WARP_APPLY:
+    case MARKER_WARP_GET: widen_slot_marker(w, call); break;
     case MARKER_YIELD: sit_out_if_advised(w, poll_in_loop(w, call, constant_mask(w, 0))); break;
     case MARKER_CLOCK:
     case MARKER_NANOSECONDS: set_uniform(w, call, ir_call(ir, service_function(ir, marker_of(call)), NULL)); break;

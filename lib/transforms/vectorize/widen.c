@@ -38,6 +38,8 @@ static void widen_call(Widener *w, LLVMValueRef call) {
         widen_arithmetic(w, call);
     else if (is_alignment_check(call))
         widen_alignment_check(w, call);
+    else if (is_piece_copy(call) && w->width > 1)
+        widen_piece_copy(w, call);
     else if (!is_hint(call))
         run_lane_by_lane(w, call);
 }

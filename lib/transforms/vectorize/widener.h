@@ -38,6 +38,7 @@ typedef struct Widener {
     GangCode code;
     Map values, groups, prefetched;
     ValueVec scratch;
+    struct Workspace *workspace; /* Of matrix instructions. */
     Vec(struct SlowPath) slow_paths;
     bool favours_speed;
     Choices choices;
@@ -171,6 +172,23 @@ bool has_vector_form(const Widener *w, LLVMValueRef access);
 void widen_local(Widener *w, LLVMValueRef variable);
 void widen_load(Widener *w, LLVMValueRef load);
 void widen_store(Widener *w, LLVMValueRef store);
+
+/* copies.c. For cp.async. */
+bool is_piece_copy(LLVMValueRef call);
+void widen_piece_copy(Widener *w, LLVMValueRef call);
+
+/* routines.c. A routine returns nothing. If there is none of this name yet, begins it and returns true. */
+typedef struct Routine {
+    LLVMValueRef function;
+    LLVMBasicBlockRef caller;
+    LLVMMetadataRef line;
+} Routine;
+bool begin_routine(Widener *w, Routine *routine, const char *name, LLVMTypeRef *parameters, unsigned count);
+/* Goes on in the caller, and returns the function. */
+LLVMValueRef end_routine(Widener *w, const Routine *routine);
+
+/* matrix/calls.c. For a put, a get, or the call between them. Returns false if the warp function must run. */
+bool widen_matrix_marker(Widener *w, LLVMValueRef marker);
 
 /* lanes.c */
 void run_lane_by_lane(Widener *w, LLVMValueRef inst);

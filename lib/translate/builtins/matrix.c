@@ -1,30 +1,16 @@
-/* The bodies of the warp functions for matrices. They are never widened, so they may use vectors. */
-#include "translate/builtins/matrix.h"
+/* The bodies of the warp functions for matrices, which the thread tier runs. Gangs run them only for what
+ * lib/transforms/vectorize/matrix has no code for. They are never widened, so they may use vectors. */
+#include "ir/matrix.h"
 #include "translate/builtins/formats.h"
 
 #include <ocelot/abi.h>
 
-enum { LINES = 8, LANES_PER_LINE = 4, MAX_ELEMENTS = 1024, MAX_K = 128 };
+enum { LINES = TILE_LINES, MAX_ELEMENTS = 1024, MAX_K = 128 };
 
 typedef uint32_t (*Slots)[OCELOT_WARP_SIZE];
 typedef float Row __attribute__((ext_vector_type(LINES)));
 
 double builtin_fma_f64(double a, double b, double c, Rounding rounding);
-
-/* How many elements of a line each lane holds in one tile. */
-INLINED static uint32_t share(const Fragment *f) {
-    return f->slot == SLOT_C ? 2 : f->bits < 32 ? 32 / f->bits : 1;
-}
-
-INLINED static uint32_t tile_length(const Fragment *f) {
-    return LANES_PER_LINE * share(f);
-}
-
-/* B's tiles go along its lines first, and the others' across them. */
-INLINED static uint32_t tile_at(const Fragment *f, uint32_t line, uint32_t position) {
-    uint32_t across = line / LINES, along = position / tile_length(f);
-    return f->slot == SLOT_B ? across * (f->length / tile_length(f)) + along : along * (f->lines / LINES) + across;
-}
 
 /* Element `index` of those that a lane holds. */
 INLINED static uint64_t get(Slots slots, const Fragment *f, uint32_t lane, uint32_t index) {
@@ -42,11 +28,11 @@ INLINED static void set(Slots slots, const Fragment *f, uint32_t lane, uint32_t 
 }
 
 INLINED static uint32_t lane_at(const Fragment *f, uint32_t line, uint32_t position) {
-    return line % LINES * LANES_PER_LINE + position / share(f) % LANES_PER_LINE;
+    return line % LINES * LANES_PER_LINE + position / lane_share(f) % LANES_PER_LINE;
 }
 
 INLINED static uint32_t index_at(const Fragment *f, uint32_t line, uint32_t position) {
-    return tile_at(f, line, position) * share(f) + position % share(f);
+    return tile_at(f, line, position) * lane_share(f) + position % lane_share(f);
 }
 
 INLINED static uint64_t element(Slots slots, const Fragment *f, uint32_t line, uint32_t position) {
@@ -266,7 +252,7 @@ INLINED static void load_transposed_tiles(Slots slots, const Fragment *f) {
 INLINED static void move_fragment(Slots slots, const Fragment *f, bool is_store) {
     char *memory = address_in(slots, 0);
     int64_t stride = (int32_t)slots[SLOT_STRIDE][0];
-    bool moves_lines = !f->is_transposed && share(f) * f->bits == 32;
+    bool moves_lines = !f->is_transposed && lane_share(f) * f->bits == 32;
     for (uint32_t line = 0; line < f->lines; line++) {
         for (uint32_t position = 0; position < f->length; position += moves_lines ? tile_length(f) : 1) {
             char *place =
@@ -294,8 +280,6 @@ INLINED void builtin_store_fragment(Slots slots, const MatrixOperation *op) {
     move_fragment(slots, &op->d, true);
 }
 
-/* For ldmatrix, stmatrix and movmatrix `d` has 8 lines for each matrix. */
-
 INLINED void builtin_transpose(Slots slots, const MatrixOperation *op) {
     for (uint32_t i = 0; op->d.is_transposed && i < op->d.lines / LINES; i++)
         transpose(slots[op->d.slot + i]);
@@ -306,12 +290,12 @@ INLINED static void move_lines(Slots slots, const Fragment *f, bool is_store) {
         move(word_at(slots, f, line, 0), address_in(slots, line), LANES_PER_LINE * sizeof(uint32_t), is_store);
 }
 
-INLINED void builtin_load_matrices(Slots slots, const MatrixOperation *op) {
+INLINED void builtin_load_lines(Slots slots, const MatrixOperation *op) {
     move_lines(slots, &op->d, false);
     builtin_transpose(slots, op);
 }
 
-INLINED void builtin_store_matrices(Slots slots, const MatrixOperation *op) {
+INLINED void builtin_store_lines(Slots slots, const MatrixOperation *op) {
     builtin_transpose(slots, op);
     move_lines(slots, &op->d, true);
 }

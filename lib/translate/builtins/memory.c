@@ -24,6 +24,12 @@ INLINED uint32_t builtin_load_part(const uint32_t *from, int32_t bytes) {
     return *from & (bytes < 4 ? ~(~0U << 8 * bytes) : ~0U);
 }
 
+/* cp.async of 16 bytes. The vectorizer knows this function, and copies the pieces of a whole gang in its place. */
+CALLED void builtin_copy_piece(uint32_t *to, const uint32_t *from, int32_t available) {
+    for (int32_t i = 0; i < 4; i++)
+        to[i] = builtin_load_part(from + i, available - 4 * i);
+}
+
 CALLED void builtin_copy(void *to, const void *from, size_t size) {
     __builtin_memmove(to, from, size);
 }

@@ -1,7 +1,7 @@
 /* Asynchronous copies, which are done at once, and mbarriers. */
 #include "translate/translator.h"
 
-enum { WORD_BYTES = 4 };
+enum { WORD_BYTES = 4, PIECE_BYTES = 16 };
 
 static Access barrier_at(Translator *t, size_t index, ProbeKind kind) {
     return probe_mbarrier(t, index, access_of(t, index, t->mnemonic->spaces[0]), kind, word(t, MBARRIER_BYTES));
@@ -61,10 +61,22 @@ void emit_copy_arrive(Translator *t) {
         update_barrier(t, barrier, word(t, UINT32_MAX), word(t, 0), word(t, 0));
 }
 
+static void copy_words(Translator *t, Access to, Access from, size_t count, Value available) {
+    Value words[PIECE_BYTES / WORD_BYTES];
+    for (size_t i = 0; i < count; i++) {
+        Access part = advance(t, from, i * WORD_BYTES);
+        words[i] = available ? BUILTIN(t, "builtin_load_part", part.pointer,
+                                       apply_with(t, LLVMSub, available, (int64_t)i * WORD_BYTES))
+                             : load_from(t, part, t->ir->i32);
+    }
+    for (size_t i = 0; i < count; i++)
+        store_to(t, advance(t, to, i * WORD_BYTES), words[i]);
+}
+
 void emit_copy(Translator *t) {
     uint64_t size = operand(t, 2)->value;
     bool may_be_small = choice(t, "ca|cg") == 0;
-    if (size != 16 && (!may_be_small || (size != 4 && size != 8))) {
+    if (size != PIECE_BYTES && (!may_be_small || (size != 4 && size != 8))) {
         malformed(t, "the size must be 16, or with '.ca' 4 or 8");
         return;
     }
@@ -74,13 +86,10 @@ void emit_copy(Translator *t) {
     Access from =
         probe_range(t, 1, access_of(t, 1, PTX_GLOBAL), PROBE_LOAD, available ?: word(t, size), (unsigned)size);
     Access to = probe_range(t, 0, access_of(t, 0, PTX_SHARED), PROBE_STORE, word(t, size), (unsigned)size);
-    for (uint64_t offset = 0; offset < size; offset += WORD_BYTES) {
-        Access part = advance(t, from, offset);
-        Value value = available ? BUILTIN(t, "builtin_load_part", part.pointer,
-                                          apply_with(t, LLVMSub, available, (int64_t)offset))
-                                : load_from(t, part, t->ir->i32);
-        store_to(t, advance(t, to, offset), value);
-    }
+    if (size == PIECE_BYTES && !t->dialect->gpus)
+        BUILTIN(t, "builtin_copy_piece", to.pointer, from.pointer, available ?: word(t, size));
+    else
+        copy_words(t, to, from, size / WORD_BYTES, available);
 }
 
 void emit_bulk_copy(Translator *t) {

@@ -1,13 +1,13 @@
 /* Warp-wide matrix instructions. Each lane puts its registers in the warp's slots, and lib/translate/builtins does the
  * rest. */
-#include "translate/builtins/matrix.h"
+#include "ir/matrix.h"
 #include "translate/translator.h"
 
 #include <assert.h>
 #include <ocelot/abi.h>
 #include <stdlib.h>
 
-enum { WMMA_F16_REGISTERS = 8, MATRIX_LINES = 8, LINE_ALIGNMENT = 16 };
+enum { WMMA_F16_REGISTERS = 8, LINE_ALIGNMENT = 16 };
 
 typedef struct Shape {
     unsigned m, n, k;
@@ -44,8 +44,23 @@ static Fragment fragment_of(Shape shape, unsigned slot, const PtxType *type, boo
     };
 }
 
+static const char *builtin_for(const MatrixOperation *operation) {
+    static const char *const builtins[] = {
+        [MATRIX_MULTIPLY] = "builtin_mma",
+        [MATRIX_MULTIPLY_QUADS] = "builtin_mma_quads",
+        [MATRIX_LOAD_FRAGMENT] = "builtin_load_fragment",
+        [MATRIX_STORE_FRAGMENT] = "builtin_store_fragment",
+        [MATRIX_LOAD_LINES] = "builtin_load_lines",
+        [MATRIX_STORE_LINES] = "builtin_store_lines",
+        [MATRIX_TRANSPOSE] = "builtin_transpose",
+    };
+    return operation->a.bits == 64  ? "builtin_mma_f64"
+           : operation->a.bits == 1 ? "builtin_mma_bits"
+                                    : builtins[operation->kind];
+}
+
 /* The instruction's own copy of a builtin, in which the operation is a constant. */
-static Value warp_function(Translator *t, const char *builtin, const MatrixOperation *operation) {
+static Value warp_function(Translator *t, const MatrixOperation *operation) {
     Value function = map_get(&t->warp_functions, t->mnemonic);
     if (function)
         return function;
@@ -64,15 +79,16 @@ static Value warp_function(Translator *t, const char *builtin, const MatrixOpera
     Ir ir = *t->ir;
     ir.builder = LLVMCreateBuilderInContext(ir.context);
     LLVMPositionBuilderAtEnd(ir.builder, LLVMAppendBasicBlockInContext(ir.context, function, "entry"));
-    ir_call(&ir, builtin_function(t, builtin), (Value[]){LLVMGetParam(function, 0), constant});
+    ir_call(&ir, builtin_function(t, builtin_for(operation)), (Value[]){LLVMGetParam(function, 0), constant});
     LLVMBuildRetVoid(ir.builder);
     LLVMDisposeBuilder(ir.builder);
     map_put(t->arena, &t->warp_functions, t->mnemonic, function);
     return function;
 }
 
-static void run(Translator *t, const char *builtin, const MatrixOperation *operation) {
-    MARK(t, WARP_APPLY, word(t, UINT32_MAX), warp_function(t, builtin, operation));
+static void run(Translator *t, const MatrixOperation *operation) {
+    LLVMMetadataRef bytes = LLVMMDStringInContext2(t->ir->context, (const char *)operation, sizeof *operation);
+    ir_set_metadata(MARK(t, WARP_APPLY, word(t, UINT32_MAX), warp_function(t, operation)), MATRIX_METADATA, &bytes, 1);
 }
 
 static void put(Translator *t, unsigned slot, Value value) {
@@ -87,7 +103,7 @@ static bool has_quads(const Translator *t) {
 /* Returns how many registers the fragment fills, or 0 after an error. wmma repeats an f16 factor to fill eight. */
 static unsigned count_registers(Translator *t, size_t index, const Fragment *fragment) {
     const PtxOperand *vector = operand(t, index);
-    unsigned lanes = has_quads(t) ? MATRIX_LINES : OCELOT_WARP_SIZE;
+    unsigned lanes = has_quads(t) ? TILE_LINES : OCELOT_WARP_SIZE;
     unsigned count = fragment->lines * fragment->length * fragment->bits / lanes / vector->type->bits;
     bool repeats = is(t, "wmma.load|wmma.mma") && fragment->slot != SLOT_C && fragment->exponent_bits == 5;
     unsigned expected = repeats ? WMMA_F16_REGISTERS : count;
@@ -132,6 +148,7 @@ void emit_mma(Translator *t) {
     const PtxType *const *types = t->mnemonic->types;
     bool names_factors = t->mnemonic->type_count == 4;
     MatrixOperation operation = {
+        .kind = has_quads(t) ? MATRIX_MULTIPLY_QUADS : MATRIX_MULTIPLY,
         .d = fragment_of(shape, SLOT_C, types[0], false),
         .a = fragment_of(shape, SLOT_A, names_factors ? types[1] : ptx_type("f16"), shape.is_column_major[0]),
         .b = fragment_of(shape, SLOT_B, names_factors ? types[2] : ptx_type("f16"), shape.is_column_major[1]),
@@ -149,11 +166,12 @@ void emit_mma(Translator *t) {
     put_fragment(t, 1, &operation.a);
     put_fragment(t, 2, &operation.b);
     put_fragment(t, 3, &operation.c);
-    const char *builtin = operation.a.bits == 64  ? "builtin_mma_f64"
-                          : operation.a.bits == 1 ? "builtin_mma_bits"
-                                                  : "builtin_mma";
-    run(t, has_quads(t) ? "builtin_mma_quads" : builtin, &operation);
+    run(t, &operation);
     get_fragment(t, &operation.d);
+}
+
+static bool stores(const Translator *t) {
+    return is(t, "wmma.store|stmatrix");
 }
 
 /* In probed code these count as warp barriers, so it does not matter which lane speaks for which line. */
@@ -163,7 +181,7 @@ static void sync_if_probed(Translator *t) {
 }
 
 static Access probe_line(Translator *t, Access line, unsigned lines, unsigned bytes) {
-    bool is_store = is(t, "wmma.store|stmatrix");
+    bool is_store = stores(t);
     Value size = word(t, bytes);
     if (lines < OCELOT_WARP_SIZE)
         size = pick(t, compare_with(t, LLVMIntULT, lane_id(t), lines), size, word(t, 0));
@@ -189,15 +207,15 @@ static void probe_fragment(Translator *t, const Fragment *fragment, Access *memo
 }
 
 static Access memory_operand(Translator *t) {
-    return access_of(t, !is(t, "wmma.store|stmatrix"), t->mnemonic->spaces[0]);
+    return access_of(t, !stores(t), t->mnemonic->spaces[0]);
 }
 
-static void move(Translator *t, const MatrixOperation *operation, Access memory, const char *what) {
-    bool is_store = is(t, "wmma.store|stmatrix");
+static void move(Translator *t, const MatrixOperation *operation, Access memory) {
+    bool is_store = stores(t);
     put(t, SLOT_ADDRESS, generic_address(t, memory.pointer));
     if (is_store)
         put_fragment(t, 1, &operation->d);
-    run(t, arena_printf(t->arena, "builtin_%s_%s", is_store ? "store" : "load", what), operation);
+    run(t, operation);
     if (!is_store)
         get_fragment(t, &operation->d);
     sync_if_probed(t);
@@ -212,22 +230,22 @@ void emit_move_fragment(Translator *t) {
     if (t->options->probes)
         probe_fragment(t, &fragment, &memory, &stride);
     put(t, SLOT_STRIDE, stride);
-    move(t, &(MatrixOperation){.d = fragment}, memory, "fragment");
+    move(t, &(MatrixOperation){stores(t) ? MATRIX_STORE_FRAGMENT : MATRIX_LOAD_FRAGMENT, .d = fragment}, memory);
 }
 
-static MatrixOperation square_matrices(Translator *t) {
-    Shape shape = {.m = MATRIX_LINES * t->mnemonic->vector_length, .k = MATRIX_LINES};
-    return (MatrixOperation){.d = fragment_of(shape, SLOT_A, t->type, has(t, "trans"))};
+static MatrixOperation square_matrices(Translator *t, MatrixKind kind) {
+    Shape shape = {.m = TILE_LINES * t->mnemonic->vector_length, .k = TILE_LINES};
+    return (MatrixOperation){kind, .d = fragment_of(shape, SLOT_A, t->type, has(t, "trans"))};
 }
 
 void emit_move_matrices(Translator *t) {
-    MatrixOperation operation = square_matrices(t);
-    move(t, &operation, probe_line(t, memory_operand(t), operation.d.lines, LINE_ALIGNMENT), "matrices");
+    MatrixOperation operation = square_matrices(t, stores(t) ? MATRIX_STORE_LINES : MATRIX_LOAD_LINES);
+    move(t, &operation, probe_line(t, memory_operand(t), operation.d.lines, LINE_ALIGNMENT));
 }
 
 void emit_movmatrix(Translator *t) {
-    MatrixOperation operation = square_matrices(t);
+    MatrixOperation operation = square_matrices(t, MATRIX_TRANSPOSE);
     put(t, SLOT_A, source(t, 1));
-    run(t, "builtin_transpose", &operation);
+    run(t, &operation);
     set_result(t, MARK(t, WARP_GET, word(t, SLOT_A)));
 }

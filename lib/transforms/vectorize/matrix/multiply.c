@@ -1,0 +1,154 @@
+/* Multiplies panels, with the sums in the very lanes that C has them in.
+ *
+ * A register of sums has four lanes for each of a few rows, and either the even or the odd columns. For each k it takes
+ * one multiplication:
+ *
+ *     sums  [c00 c02 c04 c06  c10 c12 c14 c16 ...]
+ *     +=    [a0k a0k a0k a0k  a1k a1k a1k a1k ...]    one of A's four lanes for each row, copied to the others
+ *     *     [bk0 bk2 bk4 bk6  bk0 bk2 bk4 bk6 ...]    a load that repeats four words
+ *
+ * Half of the registers hold sums, so each shuffle of A and each load of B serves several multiplications. */
+#include "transforms/vectorize/matrix/tiles.h"
+
+enum { PARAM_SUMS, PARAM_A, PARAM_B };
+enum { MAX_SUMS = 16, MAX_WORDS = 16 };
+
+/* The sums that are in registers at one time. */
+typedef struct Block {
+    Widener *w;
+    const MatrixOperation *op;
+    Words words;
+    LLVMValueRef routine;
+    unsigned lanes;         /* Of a register. */
+    unsigned rows, columns; /* In registers. */
+    LLVMValueRef first;     /* Its first lane, of those that all the rows have. */
+    LLVMValueRef sums[MAX_SUMS];
+} Block;
+
+static LLVMValueRef word_address(const Block *block, unsigned param, LLVMValueRef index, unsigned offset) {
+    Ir *ir = block->w->ir;
+    LLVMValueRef start =
+        LLVMBuildGEP2(ir->builder, block->words.type, LLVMGetParam(block->routine, param), &index, 1, "");
+    return field_address(ir, start, offset * ir_size_of(ir, block->words.type));
+}
+
+static LLVMValueRef times(const Block *block, LLVMValueRef index, unsigned factor) {
+    return LLVMBuildMul(block->w->builder, index, ir_i64(block->w->ir, factor), "");
+}
+
+static unsigned lanes_of_all_rows(const Block *block) {
+    return block->op->a.lines * LANES_PER_LINE;
+}
+
+static LLVMTypeRef register_type(const Block *block) {
+    return LLVMVectorType(block->words.type, block->lanes);
+}
+
+/* The vectors of a tile's two elements alternate in memory, so each whole tile before a lane counts twice. */
+static LLVMValueRef sum_address(const Block *block, unsigned index) {
+    Ir *ir = block->w->ir;
+    unsigned lane = index / block->columns * block->lanes, column = index % block->columns;
+    unsigned panel = column / SHARE_OF_SUMS * SHARE_OF_SUMS * lanes_of_all_rows(block);
+    LLVMValueRef tiles = LLVMBuildAnd(ir->builder, block->first, ir_i64(ir, -(uint64_t)OCELOT_WARP_SIZE), "");
+    return word_address(block, PARAM_SUMS, LLVMBuildAdd(ir->builder, block->first, tiles, ""),
+                        panel + lane + (lane / OCELOT_WARP_SIZE + column % SHARE_OF_SUMS) * OCELOT_WARP_SIZE);
+}
+
+static LLVMValueRef load_a(const Block *block, LLVMValueRef tile, unsigned part, unsigned holder, unsigned row) {
+    unsigned lanes = lanes_of_all_rows(block), order[MAX_WORDS];
+    for (unsigned i = 0; i < block->lanes; i++)
+        order[i] = i - i % LANES_PER_LINE + holder;
+    LLVMValueRef index =
+        LLVMBuildAdd(block->w->builder, times(block, tile, block->words.parts * lanes), block->first, "");
+    LLVMValueRef address = word_address(block, PARAM_A, index, part * lanes + row * block->lanes);
+    return reorder(block->w, load_aligned(block->w, register_type(block), address), order, block->lanes);
+}
+
+static LLVMValueRef load_b(const Block *block, LLVMValueRef tile, unsigned part, unsigned holder, unsigned column) {
+    unsigned order[MAX_WORDS];
+    for (unsigned i = 0; i < block->lanes; i++)
+        order[i] = i % LANES_PER_LINE;
+    LLVMValueRef address =
+        word_address(block, PARAM_B + column / SHARE_OF_SUMS, times(block, tile, block->words.parts * OCELOT_WARP_SIZE),
+                     part * OCELOT_WARP_SIZE + holder * TILE_LINES + column % SHARE_OF_SUMS * LANES_PER_LINE);
+    return reorder(block->w, load_aligned(block->w, LLVMVectorType(block->words.type, LANES_PER_LINE), address), order,
+                   block->lanes);
+}
+
+/* The back end knows this pattern. */
+static LLVMValueRef add_products_of_shorts(Widener *w, LLVMValueRef sums, LLVMValueRef a, LLVMValueRef b) {
+    unsigned lanes = LLVMGetVectorSize(LLVMTypeOf(sums));
+    LLVMTypeRef type = LLVMVectorType(w->ir->i32, 2 * lanes);
+    LLVMValueRef products = LLVMBuildMul(w->builder, LLVMBuildSExt(w->builder, as_elements(w, a, w->ir->i16), type, ""),
+                                         LLVMBuildSExt(w->builder, as_elements(w, b, w->ir->i16), type, ""), "");
+    LLVMValueRef sides[2];
+    for (unsigned i = 0; i < 2; i++)
+        sides[i] =
+            LLVMBuildShuffleVector(w->builder, products, LLVMGetPoison(type), progression(w->ir->i32, i, 2, lanes), "");
+    return LLVMBuildAdd(w->builder, sums, LLVMBuildAdd(w->builder, sides[0], sides[1], ""), "");
+}
+
+static LLVMValueRef add_products(const Block *block, LLVMValueRef sums, LLVMValueRef a, LLVMValueRef b) {
+    if (block->words.kind == WORD_SHORTS)
+        return add_products_of_shorts(block->w, sums, a, b);
+    return ir_intrinsic(block->w->ir, "llvm.fma", LLVMTypeOf(sums), (LLVMValueRef[]){a, b, sums});
+}
+
+/* For the words that are one part of what one of each line's four lanes holds. */
+static void multiply_words(Block *block, LLVMValueRef tile, unsigned part, unsigned holder) {
+    LLVMValueRef b[MAX_PANELS * SHARE_OF_SUMS] = {0}, *sum = block->sums;
+    for (unsigned column = 0; column < block->columns; column++)
+        b[column] = load_b(block, tile, part, holder, column);
+    for (unsigned row = 0; row < block->rows; row++) {
+        LLVMValueRef a = load_a(block, tile, part, holder, row);
+        for (unsigned column = 0; column < block->columns; column++, sum++)
+            *sum = add_products(block, *sum, a, b[column]);
+    }
+}
+
+static void count_up(Ir *ir, LLVMValueRef variable, unsigned step, unsigned end) {
+    LLVMValueRef next = LLVMBuildAdd(ir->builder, variable, ir_i64(ir, step), "");
+    ir_while(ir, variable, next,
+             step < end ? LLVMBuildICmp(ir->builder, LLVMIntNE, next, ir_i64(ir, end), "") : ir_int(ir->i1, false));
+}
+
+static void multiply_block(Block *block) {
+    Widener *w = block->w;
+    Ir *ir = w->ir;
+    unsigned count = block->rows * block->columns;
+    LLVMValueRef phis[MAX_SUMS] = {0};
+    for (unsigned i = 0; i < count; i++)
+        block->sums[i] = block->words.kind == WORD_DOUBLE ? load_aligned(w, register_type(block), sum_address(block, i))
+                                                          : LLVMConstNull(register_type(block));
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(w->builder);
+    LLVMValueRef tile = ir_do(ir, ir_i64(ir, 0));
+    for (unsigned i = 0; i < count; i++) {
+        phis[i] = LLVMBuildPhi(w->builder, register_type(block), "sum");
+        LLVMAddIncoming(phis[i], &block->sums[i], &before, 1);
+        block->sums[i] = phis[i];
+    }
+    for (unsigned holder = 0; holder < LANES_PER_LINE; holder++)
+        for (unsigned part = 0; part < block->words.parts; part++)
+            multiply_words(block, tile, part, holder);
+    for (unsigned i = 0; i < count; i++)
+        LLVMAddIncoming(phis[i], &block->sums[i], (LLVMBasicBlockRef[]){LLVMGetInsertBlock(w->builder)}, 1);
+    count_up(ir, tile, 1, block->op->a.length / tile_length(&block->op->a));
+    for (unsigned i = 0; i < count; i++)
+        store_aligned(w, block->sums[i], sum_address(block, i));
+}
+
+LLVMValueRef multiplying_routine(Widener *w, const MatrixCall *call, unsigned panels) {
+    Ir *ir = w->ir;
+    LLVMTypeRef parameters[PARAM_B + MAX_PANELS] = {ir->ptr, ir->ptr, ir->ptr, ir->ptr};
+    Routine routine;
+    if (!begin_routine(w, &routine, routine_name(w, call, "multiply", panels), parameters, PARAM_B + panels))
+        return routine.function;
+    Block block = {w, &call->op, words_for(w, &call->op), routine.function, .columns = panels * SHARE_OF_SUMS};
+    block.lanes = w->target->vector_bits / 8 / (unsigned)ir_size_of(ir, block.words.type);
+    unsigned all_rows = lanes_of_all_rows(&block) / block.lanes, room = w->target->vector_registers / 2 / block.columns;
+    block.rows = all_rows < room ? all_rows : room;
+    block.first = ir_do(ir, ir_i64(ir, 0));
+    multiply_block(&block);
+    count_up(ir, block.first, block.rows * block.lanes, lanes_of_all_rows(&block));
+    return end_routine(w, &routine);
+}
