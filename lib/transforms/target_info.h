@@ -28,6 +28,9 @@ typedef struct TargetInfo {
     LLVMValueRef (*has_extension)(Ir *ir, OcelotExtension extension);
     LLVMValueRef (*dot_product)(Ir *ir, OcelotExtension extension, LLVMValueRef sum, LLVMValueRef a, LLVMValueRef b);
 
+    /* Picks from one register of i32 by the low bits of each lane of another. May be NULL. */
+    LLVMValueRef (*permute)(Ir *ir, LLVMValueRef values, LLVMValueRef lanes);
+
     /* The target's own passes, any of which may be NULL. pipeline.c says when they run. */
     void (*replace_builtins)(Ir *ir), (*lower)(Ir *ir), (*optimize)(Ir *ir), (*select_instructions)(Ir *ir);
 } TargetInfo;

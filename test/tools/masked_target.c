@@ -12,6 +12,7 @@ __attribute__((constructor)) static void make_target(void) {
     masked = *__real_x86_target("x86-64-v3");
     cpu = *(const Cpu *)__real_x86_target("x86-64-v4")->details;
     cpu.info.replace_builtins = NULL;
+    cpu.info.permute = NULL;
     masked.details = &cpu;
 }
 

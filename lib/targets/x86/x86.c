@@ -4,6 +4,7 @@
 #include "targets/x86/avx512.h"
 #include "targets/x86/bytes.h"
 #include "targets/x86/extensions.h"
+#include "targets/x86/extremes.h"
 #include "targets/x86/registers.h"
 #include "targets/x86/remainder_peeling.h"
 #include "targets/x86/scheduling_barriers.h"
@@ -20,14 +21,17 @@ static void add_attributes(LLVMValueRef function) {
 
 static void replace_for_sse(Ir *ir) {
     use_byte_instructions(ir, XMM_BITS);
+    use_extremes(ir);
 }
 
 static void select_for_sse(Ir *ir) {
     lower_byte_instructions(ir, XMM_BITS);
+    lower_extremes(ir, false);
 }
 
 static void replace_for_avx2(Ir *ir) {
     use_byte_instructions(ir, YMM_BITS);
+    use_extremes(ir);
 }
 
 static void optimize_for_avx2(Ir *ir) {
@@ -38,16 +42,25 @@ static void optimize_for_avx2(Ir *ir) {
 
 static void select_for_avx2(Ir *ir) {
     lower_byte_instructions(ir, YMM_BITS);
+    lower_extremes(ir, false);
 }
 
 static void replace_for_avx512(Ir *ir) {
     use_avx512(ir);
     use_byte_instructions(ir, ZMM_BITS);
+    use_extremes(ir);
 }
 
 static void select_for_avx512(Ir *ir) {
     use_extensions(ir);
     lower_byte_instructions(ir, ZMM_BITS);
+    lower_extremes(ir, true);
+}
+
+static LLVMValueRef permute(Ir *ir, LLVMValueRef values, LLVMValueRef lanes) {
+    bool is_wide = count_lanes_of(values) * 32 == ZMM_BITS;
+    return ir_intrinsic(ir, is_wide ? "llvm.x86.avx512.permvar.si.512" : "llvm.x86.avx2.permd", NULL,
+                        (LLVMValueRef[]){values, lanes});
 }
 
 static const Architecture x86 = {"x86-64", "x86_64-unknown-linux-gnu", add_attributes};
@@ -74,6 +87,7 @@ static const Cpu avx2 = {
              .has_fma = true,
              .has_gathers = true,
              .converts_halves = true,
+             .permute = permute,
              .replace_builtins = replace_for_avx2,
              .optimize = optimize_for_avx2,
              .select_instructions = select_for_avx2},
@@ -91,6 +105,7 @@ static const Cpu avx512 = {
              .converts_long_lanes = true,
              .has_extension = has_extension,
              .dot_product = build_dot_product,
+             .permute = permute,
              .replace_builtins = replace_for_avx512,
              .lower = lower_avx512,
              .optimize = peel_remainders,
