@@ -3,7 +3,10 @@
  *     v = ...; barrier; use v    =>    v = ...; frame.v = v; return 2;   case 2: use frame.v
  *
  * A value is stored once, where it is made, and loaded wherever a barrier may have come between. Each gang has its own
- * state, so gangs may wait at different barriers. */
+ * state, so gangs may wait at different barriers.
+ *
+ * A loop that does not spin seldom yields. Its values stay in registers, and pass through the frame only when it does.
+ */
 #include "ir/flow.h"
 #include "ir/passes.h"
 #include "transforms/serialize/context.h"
@@ -13,6 +16,7 @@ enum { MAX_REMATERIALIZED_DEPTH = 4, MAX_GROWTH = 3 };
 
 typedef struct Marks {
     bool is_resumed;                  /* A barrier stands on the only edge into the node. */
+    bool is_rare;                     /* It is a yield that is seldom taken. */
     LLVMValueRef live, stale, loaded; /* The last value for which each was found. */
     LLVMValueRef reload;
 } Marks;
@@ -23,7 +27,8 @@ typedef struct Splitter {
     GangCode *code;
     const Cfg *cfg;
     Marks *marks; /* By order. */
-    NodeVec work, resumed;
+    NodeVec work;
+    NodeVec crossed; /* The resumed nodes at which the value at hand is live. */
 } Splitter;
 
 typedef struct Use {
@@ -52,6 +57,7 @@ static UseVec uses_elsewhere(Splitter *splitter, LLVMValueRef value, const Node 
 /* Marks the nodes that the value can enter after it has lived through a barrier. */
 static void mark_stale(Splitter *splitter, LLVMValueRef value, const Node *home, const UseVec *uses) {
     Arena *arena = &splitter->arena;
+    splitter->crossed.count = 0;
     vec_each(use, uses)
         vec_push(arena, &splitter->work, use->node);
     while (splitter->work.count) {
@@ -61,18 +67,20 @@ static void mark_stale(Splitter *splitter, LLVMValueRef value, const Node *home,
             continue;
         marks->live = value;
         if (marks->is_resumed)
-            vec_push(arena, &splitter->resumed, node);
+            vec_push(arena, &splitter->crossed, node);
         vec_each(from, &node->predecessors)
             vec_push(arena, &splitter->work, *from);
     }
-    while (splitter->resumed.count) {
-        Node *node = vec_pop(&splitter->resumed);
+    vec_each(node, &splitter->crossed)
+        vec_push(arena, &splitter->work, *node);
+    while (splitter->work.count) {
+        Node *node = vec_pop(&splitter->work);
         Marks *marks = &splitter->marks[node->order];
         if (marks->live != value || marks->stale == value)
             continue;
         marks->stale = value;
         vec_each(next, &node->successors)
-            vec_push(arena, &splitter->resumed, *next);
+            vec_push(arena, &splitter->work, *next);
     }
 }
 
@@ -100,23 +108,72 @@ static size_t alignment_in_frame(const Ir *ir, LLVMValueRef value) {
     return alignment < VECTOR_ALIGNMENT ? alignment : VECTOR_ALIGNMENT;
 }
 
-/* Stores the value to its place in the frame, or loads it from there. */
-static LLVMValueRef access_frame(Splitter *splitter, LLVMValueRef value, size_t offset, bool is_store) {
+/* A value that lives through barriers. */
+typedef struct Carried {
+    LLVMValueRef value;
+    bool is_rematerialized;
+    size_t offset;         /* In the frame, unless it is rematerialized. */
+    LLVMValueRef variable; /* If it stays in a register meanwhile. */
+} Carried;
+
+/* Stores a value to its place in the frame, or if that is NULL loads it from there. */
+static LLVMValueRef access_frame(Splitter *splitter, const Carried *carried, LLVMValueRef stored) {
     Ir *ir = splitter->ir;
-    LLVMValueRef address = field_address(ir, LLVMGetParam(splitter->code->function, GANG_FRAME), offset);
-    LLVMValueRef access = is_store ? LLVMBuildStore(ir->builder, value, address)
-                                   : LLVMBuildLoad2(ir->builder, LLVMTypeOf(value), address, "");
-    LLVMSetAlignment(access, (unsigned)alignment_in_frame(ir, value));
+    LLVMValueRef address = field_address(ir, LLVMGetParam(splitter->code->function, GANG_FRAME), carried->offset);
+    LLVMValueRef access = stored ? LLVMBuildStore(ir->builder, stored, address)
+                                 : LLVMBuildLoad2(ir->builder, LLVMTypeOf(carried->value), address, "");
+    LLVMSetAlignment(access, (unsigned)alignment_in_frame(ir, carried->value));
     ir_tag_access(ir, access, IR_MEMORY_FRAME);
     return access;
 }
 
-static size_t save(Splitter *splitter, LLVMValueRef value) {
-    size_t offset = align_up(splitter->code->frame_bytes, alignment_in_frame(splitter->ir, value));
-    splitter->code->frame_bytes = offset + ir_size_of(splitter->ir, LLVMTypeOf(value));
-    ir_position_after(splitter->ir, value);
-    access_frame(splitter, value, offset, true);
-    return offset;
+static LLVMValueRef restore(Splitter *splitter, const Carried *carried) {
+    return carried->is_rematerialized ? rematerialize(splitter->ir, carried->value)
+                                      : access_frame(splitter, carried, NULL);
+}
+
+static LLVMValueRef read_variable(Ir *ir, const Carried *carried) {
+    return LLVMBuildLoad2(ir->builder, LLVMTypeOf(carried->value), carried->variable, "");
+}
+
+static bool stays_in_register(const Splitter *splitter, const UseVec *uses) {
+    vec_each(node, &splitter->crossed)
+        if (!splitter->marks[(*node)->order].is_rare)
+            return false;
+    vec_each(use, uses)
+        if (use->node->loop)
+            return true;
+    return false;
+}
+
+static void keep_in_variable(Splitter *splitter, Carried *carried, bool saves_at_yields) {
+    Ir *ir = splitter->ir;
+    carried->variable = ir_alloca(ir, LLVMTypeOf(carried->value), "carried");
+    LLVMBuildStore(ir->builder, carried->value, carried->variable);
+    vec_each(node, &splitter->crossed) {
+        LLVMPositionBuilderBefore(ir->builder, LLVMGetBasicBlockTerminator((*node)->predecessors.items[0]->block));
+        if (saves_at_yields)
+            access_frame(splitter, carried, read_variable(ir, carried));
+        LLVMPositionBuilderBefore(ir->builder, LLVMGetFirstInstruction((*node)->block));
+        LLVMBuildStore(ir->builder, restore(splitter, carried), carried->variable);
+    }
+}
+
+static Carried save(Splitter *splitter, LLVMValueRef value, const Node *home, const UseVec *uses) {
+    Ir *ir = splitter->ir;
+    Carried carried = {value, .is_rematerialized = can_rematerialize(ir, value, 0)};
+    bool stays = stays_in_register(splitter, uses);
+    bool saves_at_yields = stays && home->loop && !carried.is_rematerialized;
+    ir_position_after(ir, value);
+    if (!carried.is_rematerialized) {
+        carried.offset = align_up(splitter->code->frame_bytes, alignment_in_frame(ir, value));
+        splitter->code->frame_bytes = carried.offset + ir_size_of(ir, LLVMTypeOf(value));
+    }
+    if (!carried.is_rematerialized && !saves_at_yields)
+        access_frame(splitter, &carried, value);
+    if (stays)
+        keep_in_variable(splitter, &carried, saves_at_yields);
+    return carried;
 }
 
 static void carry_over_barriers(Splitter *splitter, LLVMValueRef value) {
@@ -124,14 +181,13 @@ static void carry_over_barriers(Splitter *splitter, LLVMValueRef value) {
     const Node *home = cfg_node_of(splitter->cfg, value);
     UseVec uses = uses_elsewhere(splitter, value, home);
     mark_stale(splitter, value, home, &uses);
-    bool is_rematerialized = can_rematerialize(ir, value, 0);
-    size_t offset = SIZE_MAX;
+    if (!splitter->crossed.count)
+        return;
+    Carried carried = save(splitter, value, home, &uses);
     vec_each(use, &uses) {
         Marks *marks = &splitter->marks[use->node->order];
         if (marks->stale != value)
             continue;
-        if (!is_rematerialized && offset == SIZE_MAX)
-            offset = save(splitter, value);
         /* All of a phi's entries for one block must be the same value. */
         bool is_phi = LLVMIsAPHINode(use->user) != NULL;
         if (is_phi && marks->loaded == value) {
@@ -140,7 +196,7 @@ static void carry_over_barriers(Splitter *splitter, LLVMValueRef value) {
         }
         LLVMPositionBuilderBefore(ir->builder, is_phi ? LLVMGetBasicBlockTerminator(use->node->block) : use->user);
         marks->loaded = value;
-        marks->reload = is_rematerialized ? rematerialize(ir, value) : access_frame(splitter, value, offset, false);
+        marks->reload = carried.variable ? read_variable(ir, &carried) : restore(splitter, &carried);
         LLVMSetOperand(use->user, use->operand, marks->reload);
     }
 }
@@ -186,6 +242,10 @@ static void return_at_barriers(Splitter *splitter, const ValueVec *barriers) {
     }
 }
 
+static bool is_rare_yield(LLVMValueRef marker) {
+    return marker_of(marker) == MARKER_YIELD && LLVMConstIntGetZExtValue(LLVMGetOperand(marker, 0)) < OCELOT_LOOP_SPINS;
+}
+
 void split_at_barriers(Ir *ir, GangCode *code) {
     /* With these phis, a value that an inner loop keeps changing is stored only once the loop ends. */
     ir_run_function_passes(code->function, "unreachableblockelim,loop-simplify,lcssa");
@@ -196,7 +256,7 @@ void split_at_barriers(Ir *ir, GangCode *code) {
     splitter.cfg = cfg_build(&splitter.arena, code->function);
     splitter.marks = arena_array(&splitter.arena, Marks, splitter.cfg->nodes.count);
     vec_each(barrier, &barriers)
-        splitter.marks[cfg_node_of(splitter.cfg, *barrier)->order].is_resumed = true;
+        splitter.marks[cfg_node_of(splitter.cfg, *barrier)->order] = (Marks){true, .is_rare = is_rare_yield(*barrier)};
     ir_each_inst_in_function(inst, code->function) {
         if (!LLVMIsAAllocaInst(inst))
             vec_push(&splitter.arena, &values, inst);
@@ -204,6 +264,8 @@ void split_at_barriers(Ir *ir, GangCode *code) {
     vec_each(value, &values)
         carry_over_barriers(&splitter, *value);
     return_at_barriers(&splitter, &barriers);
+    if (code->first_sitting_state)
+        ir_run_function_passes(code->function, "mem2reg");
     arena_free(&splitter.arena);
 }
 
