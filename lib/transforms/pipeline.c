@@ -5,6 +5,7 @@
 #include "ir/packed.h"
 #include "ir/promote.h"
 #include "transforms/canonicalize/alignment.h"
+#include "transforms/canonicalize/locks.h"
 #include "transforms/canonicalize/loop_interchange.h"
 #include "transforms/canonicalize/nans.h"
 #include "transforms/canonicalize/native_halves.h"
@@ -58,6 +59,12 @@ static void run_unroll_shuffles(Pipeline *p) {
 static void analyze_again(Pipeline *p) {
     const Analysis *old = p->kernel.analysis;
     p->kernel.analysis = analyze(old->arena, p->ir, p->function, old->form);
+}
+
+static void run_locks(Pipeline *p) {
+    enum { MAX_LOCKS = 8 };
+    for (int i = 0; p->kernel.effects & EFFECT_POLLS && i < MAX_LOCKS && take_turns_at_lock(p->kernel.analysis); i++)
+        analyze_again(p);
 }
 
 static void run_tail_duplication(Pipeline *p) {
@@ -160,6 +167,7 @@ static const Pass passes[] = {
     {STAGE_PREPARE, "target-builtins", .run = run_target_builtins},
     {STAGE_PREPARE, "inline-builtins", .llvm = "always-inline,globaldce"},
     {STAGE_PREPARE, "ssa", .on_function = build_ssa},
+    {STAGE_PREPARE, "dispatch", .on_module = dispatch_indirect_calls},
     {STAGE_PREPARE, "inline", .on_module = inline_calls},
     {STAGE_PREPARE, "ssa", .on_function = build_ssa},
     {STAGE_PREPARE, "canonical-loops", .llvm = "function(" CANONICAL_FLOW ")"},
@@ -172,6 +180,7 @@ static const Pass passes[] = {
 
     {STAGE_KERNEL, "linear-thread-id", .on_function = recognize_linear_thread_id},
     {STAGE_KERNEL, "unroll-shuffles", .run = run_unroll_shuffles},
+    {STAGE_SHAPES, "locks", .run = run_locks},
     {STAGE_SHAPES, "tail-duplication", .run = run_tail_duplication},
     {STAGE_SHAPES, "pointer-induction", .run = run_pointer_induction},
     {STAGE_TUNED, "loop-interchange", .run = run_loop_interchange},

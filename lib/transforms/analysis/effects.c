@@ -47,6 +47,10 @@ bool has_members(LLVMValueRef inst) {
            marker == MARKER_MATCH || marker == MARKER_REDUCE;
 }
 
+bool is_shared_arrival(LLVMValueRef inst) {
+    return ir_calls_prefix(inst, "builtin_mbarrier_arrive");
+}
+
 bool is_local_pointer(LLVMValueRef pointer) {
     while (LLVMIsAGetElementPtrInst(pointer))
         pointer = LLVMGetOperand(pointer, 0);
@@ -114,7 +118,7 @@ static bool update(Effects *effects, LLVMValueRef function) {
     unsigned *known = map_get(&effects->of_function, function), before = *known;
     ir_each_inst_in_function(inst, function)
         *known |= effects_of_inst(effects, inst) | (is_lockstep_access(inst) ? EFFECT_LOCKSTEP : 0);
-    if (is_address_taken(function))
+    if (is_address_taken(function) && !ir_has_string_attribute(function, ATTRIBUTE_DISPATCHED))
         effects->of_indirect_call |= *known;
     return *known != before;
 }

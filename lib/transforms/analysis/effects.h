@@ -23,6 +23,9 @@ typedef enum Effect {
  */
 enum { TURN_BARRIER = -1 };
 
+/* The attribute of a function that no indirect call reaches any more. See canonicalize/dispatch.c. */
+#define ATTRIBUTE_DISPATCHED "ocelot-dispatched"
+
 typedef struct Effects {
     Ir *ir;
     Map of_function;
@@ -42,6 +45,8 @@ bool is_waiting_hint(LLVMValueRef inst);
 bool is_barrier(LLVMValueRef inst);
 /* A collective whose first operand is a member mask, and which may pair with one that stands elsewhere. */
 bool has_members(LLVMValueRef inst);
+/* An arrival at an mbarrier that one lane can make for several. Its last argument says for how many. */
+bool is_shared_arrival(LLVMValueRef inst);
 /* Whether it is sure to point into a local variable. */
 bool is_local_pointer(LLVMValueRef pointer);
 /* A call of a function of the module, direct or not, as against a marker or an intrinsic. */

@@ -44,9 +44,7 @@ bool is_fixed_local(LLVMValueRef variable) {
            ir_is_int(LLVMGetOperand(variable, 0), &count) && count == 1;
 }
 
-static const char *why_unvectorizable(const Effects *effects, LLVMValueRef inst) {
-    if (is_device_call(inst) && (effects_of_inst(effects, inst) & EFFECTS_THAT_WAIT))
-        return "a function that cannot be inlined waits for other threads";
+static const char *why_unvectorizable(LLVMValueRef inst) {
     if (LLVMIsAAllocaInst(inst) ? !is_fixed_local(inst) : ir_calls_prefix(inst, "llvm.stack"))
         return "it allocates stack memory at run time";
     if (!has_lane_type(inst) || (LLVMIsAStoreInst(inst) && !is_scalar_type(LLVMTypeOf(LLVMGetOperand(inst, 0)))))
@@ -56,11 +54,21 @@ static const char *why_unvectorizable(const Effects *effects, LLVMValueRef inst)
 
 const char *why_kernel_is_unvectorizable(const Effects *effects, LLVMValueRef kernel) {
     ir_each_inst_in_function(inst, kernel) {
-        const char *why = why_unvectorizable(effects, inst);
+        if (is_device_call(inst) && (effects_of_inst(effects, inst) & EFFECTS_THAT_WAIT))
+            return "a function that cannot be inlined waits for other threads";
+        const char *why = why_unvectorizable(inst);
         if (why)
             return why;
     }
     return NULL;
+}
+
+bool callee_is_vectorizable(LLVMValueRef function) {
+    ir_each_inst_in_function(inst, function) {
+        if (why_unvectorizable(inst))
+            return false;
+    }
+    return true;
 }
 
 /* What matters about a node, up to the first place at which a lane waits for its whole warp. */

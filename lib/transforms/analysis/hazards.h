@@ -7,6 +7,8 @@
 
 /* NULL, or why only the thread tier can run the kernel. */
 const char *why_kernel_is_unvectorizable(const Effects *effects, LLVMValueRef kernel);
+/* For a function that such a kernel calls. */
+bool callee_is_vectorizable(LLVMValueRef function);
 
 typedef struct Hazards {
     const char *first; /* NULL, or how the running lanes may come to wait for some that are switched off. */

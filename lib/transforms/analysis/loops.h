@@ -22,6 +22,9 @@ LoopLimit find_loop_limit(const Effects *effects, const Cfg *cfg, const Loop *lo
 /* Makes the sleeps between a limited number of tries take their time. */
 void time_sleeps(const Effects *effects, LLVMValueRef function);
 
+/* For a loop that spins. Leaves variables to promote. */
+void start_clocks_late(Ir *ir, const Cfg *cfg, const Loop *loop);
+
 /* Whether the loop is sure to end soon, whatever other threads do or fail to do. */
 bool loop_ends_soon(Ir *ir, const Cfg *cfg, const Loop *loop);
 

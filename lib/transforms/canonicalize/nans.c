@@ -158,6 +158,16 @@ bool canonicalizes_nan(LLVMValueRef inst) {
     return callee && (is_lanewise(callee, SETTLE_F32) || is_lanewise(callee, SETTLE_F64));
 }
 
+bool ignores_nan_bits(const Ir *ir, LLVMValueRef value) {
+    ir_each_use(use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsABitCastInst(user) ? !ignores_nan_bits(ir, user)
+                                     : LLVMTypeOf(value) != ir->f32 || !is_arithmetic(user))
+            return false;
+    }
+    return true;
+}
+
 LLVMValueRef build_canonical_nan(Ir *ir, LLVMValueRef number) {
     const uint64_t quiet_bit = 1ULL << 51;
     LLVMBuilderRef builder = ir->builder;

@@ -7,6 +7,8 @@
 /* Puts a lanewise call wherever the bits of a computed float can be seen. Runs before the builtins are inlined. */
 void canonicalize_nans(Ir *ir);
 bool canonicalizes_nan(LLVMValueRef inst);
+/* Whether the value goes only into f32 arithmetic, which takes one NaN for another. */
+bool ignores_nan_bits(const Ir *ir, LLVMValueRef value);
 /* Puts build_canonical_nan() in their place. Runs after LLVM's passes, which take one NaN for another. */
 void lower_canonical_nans(Ir *ir);
 

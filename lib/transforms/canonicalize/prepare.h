@@ -12,6 +12,7 @@ void canonicalize_flow(LLVMValueRef function);
 /* Promotes registers, and the local variables whose addresses do not escape. */
 void build_ssa(Ir *ir, LLVMValueRef function);
 void separate_loops(Ir *ir, LLVMValueRef function);
+void dispatch_indirect_calls(Ir *ir);
 void inline_calls(Ir *ir);
 /* Returns whether anything changed. */
 bool recover_local_pointers(Ir *ir, LLVMValueRef function);

@@ -6,6 +6,7 @@
  * too. Needs canonical loops, and keeps them. */
 #include "ir/flow.h"
 #include "ir/markers.h"
+#include "ir/promote.h"
 #include "transforms/analysis/loops.h"
 #include "transforms/canonicalize/prepare.h"
 
@@ -14,6 +15,7 @@
 typedef struct Yield {
     LLVMBasicBlockRef preheader, header, latch;
     OcelotLoop kind;
+    const Loop *loop;
     LLVMValueRef renewal, marker;
 } Yield;
 
@@ -65,7 +67,7 @@ static YieldVec choose_yields(Arena *arena, const Effects *effects, const Cfg *c
         is_in_spin[(*node)->order] = is_inner || (spins && yields_here);
         if (yields_here)
             vec_push(arena, &yields,
-                     (Yield){(*node)->dominator->block, (*node)->block, loop_latch(cfg, loop)->block, kind,
+                     (Yield){(*node)->dominator->block, (*node)->block, loop_latch(cfg, loop)->block, kind, loop,
                              .renewal = find_renewal(cfg, loop)});
     }
     return yields;
@@ -104,12 +106,18 @@ void place_yields(Ir *ir) {
     ir_each_function(function, ir->module) {
         if (!is_from_ptx(function))
             continue;
-        YieldVec yields = choose_yields(&arena, &effects, cfg_build(&arena, function));
+        const Cfg *cfg = cfg_build(&arena, function);
+        YieldVec yields = choose_yields(&arena, &effects, cfg);
+        vec_each(yield, &yields)
+            if (yield->kind >= OCELOT_LOOP_SPINS)
+                start_clocks_late(ir, cfg, yield->loop);
         vec_each(yield, &yields)
             place(ir, yield);
         vec_each(yield, &yields)
             if (yield->renewal)
                 move_to_renewal(ir, yield);
+        if (yields.count)
+            promote_variables(ir, function);
         if (effects_of_function(&effects, function) & EFFECT_OBSERVES)
             time_sleeps(&effects, function);
         ir_each_inst_in_function(inst, function) {

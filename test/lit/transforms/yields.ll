@@ -255,3 +255,28 @@ loop:
 done:
   ret void
 }
+
+; The clock is not read unless the wait lasts.
+; CHECK-LABEL: @backs_off(
+; CHECK-NOT:   @ocelot.clock
+; CHECK:       load volatile
+; CHECK:       %now = call i64 @ocelot.clock()
+; CHECK:       %[[START:.+]] = select i1 %{{.+}}, i64 %now, i64
+; CHECK-NEXT:  sub i64 %now, %[[START]]
+; CHECK:       call void @ocelot.yield(i32 3,
+define void @backs_off(ptr %p) {
+entry:
+  %start = call i64 @ocelot.clock()
+  br label %loop
+loop:
+  %seen = load volatile i32, ptr %p
+  %again = icmp eq i32 %seen, 0
+  br i1 %again, label %pause, label %done
+pause:
+  %now = call i64 @ocelot.clock()
+  %elapsed = sub i64 %now, %start
+  %is_late = icmp ugt i64 %elapsed, 1000
+  br i1 %is_late, label %done, label %loop
+done:
+  ret void
+}
