@@ -63,7 +63,7 @@ const char *routine_name(Widener *w, const MatrixCall *call, const char *role, i
 }
 
 LLVMValueRef words_of(Widener *w, LLVMValueRef operand) {
-    return as_elements(w, vector_of(w, operand), w->ir->i32);
+    return as_vector_of(w->ir, vector_of(w, operand), w->ir->i32);
 }
 
 LLVMValueRef slot_in(Widener *w, LLVMValueRef memory, unsigned slot) {
@@ -118,16 +118,16 @@ LLVMValueRef reorder(Widener *w, LLVMValueRef vector, const unsigned *order, uns
                                   LLVMConstVector(indices, count), "");
 }
 
+LLVMValueRef take_run(Widener *w, LLVMValueRef vector, unsigned first, unsigned count) {
+    return LLVMBuildShuffleVector(w->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)),
+                                  progression(w->ir->i32, first, 1, count), "");
+}
+
 LLVMValueRef transpose_vector(Widener *w, LLVMValueRef vector, unsigned row_length) {
     unsigned count = LLVMGetVectorSize(LLVMTypeOf(vector)), rows = count / row_length, order[MAX_ELEMENTS];
     for (unsigned i = 0; i < count; i++)
         order[i] = i % rows * row_length + i / rows;
     return reorder(w, vector, order, count);
-}
-
-LLVMValueRef as_elements(Widener *w, LLVMValueRef vector, LLVMTypeRef element) {
-    size_t count = ir_size_of(w->ir, LLVMTypeOf(vector)) / ir_size_of(w->ir, element);
-    return LLVMBuildBitCast(w->builder, vector, LLVMVectorType(element, (unsigned)count), "");
 }
 
 LLVMValueRef join_slots(Widener *w, LLVMValueRef *slots, unsigned count) {

@@ -50,8 +50,8 @@ static unsigned words_in_piece(const Fragment *f) {
 static LLVMValueRef transpose_tile(Widener *w, const Fragment *f, LLVMValueRef words, unsigned row_length) {
     if (!f->is_transposed)
         return words;
-    LLVMValueRef elements = as_elements(w, words, LLVMIntTypeInContext(w->ir->context, f->bits));
-    return as_elements(w, transpose_vector(w, elements, row_length), w->ir->i32);
+    LLVMValueRef elements = as_vector_of(w->ir, words, LLVMIntTypeInContext(w->ir->context, f->bits));
+    return as_vector_of(w->ir, transpose_vector(w, elements, row_length), w->ir->i32);
 }
 
 static LLVMValueRef slot_address(const Move *move, unsigned line, unsigned position, unsigned slot) {
@@ -82,8 +82,7 @@ static void store_tile(const Move *move, unsigned line, unsigned position) {
         slots[i] = load_aligned(w, vector_type(w, w->ir->i32), slot_address(move, line, position, i));
     LLVMValueRef tile = transpose_tile(w, f, join_slots(w, slots, slots_per_tile(f)), tile_length(f));
     for (unsigned i = 0, words = words_in_piece(f); i < count_pieces(f); i++) {
-        LLVMValueRef piece = LLVMBuildShuffleVector(w->builder, tile, LLVMGetPoison(LLVMTypeOf(tile)),
-                                                    progression(w->ir->i32, (uint64_t)i * words, 1, words), "");
+        LLVMValueRef piece = take_run(w, tile, i * words, words);
         LLVMSetAlignment(LLVMBuildStore(w->builder, piece, piece_address(move, line, position, i)), 1);
     }
 }

@@ -75,25 +75,6 @@ static LLVMValueRef load_b(const Block *block, LLVMValueRef tile, unsigned part,
                    block->lanes);
 }
 
-/* The back end knows this pattern. */
-static LLVMValueRef add_products_of_shorts(Widener *w, LLVMValueRef sums, LLVMValueRef a, LLVMValueRef b) {
-    unsigned lanes = LLVMGetVectorSize(LLVMTypeOf(sums));
-    LLVMTypeRef type = LLVMVectorType(w->ir->i32, 2 * lanes);
-    LLVMValueRef products = LLVMBuildMul(w->builder, LLVMBuildSExt(w->builder, as_elements(w, a, w->ir->i16), type, ""),
-                                         LLVMBuildSExt(w->builder, as_elements(w, b, w->ir->i16), type, ""), "");
-    LLVMValueRef sides[2];
-    for (unsigned i = 0; i < 2; i++)
-        sides[i] =
-            LLVMBuildShuffleVector(w->builder, products, LLVMGetPoison(type), progression(w->ir->i32, i, 2, lanes), "");
-    return LLVMBuildAdd(w->builder, sums, LLVMBuildAdd(w->builder, sides[0], sides[1], ""), "");
-}
-
-static LLVMValueRef add_products(const Block *block, LLVMValueRef sums, LLVMValueRef a, LLVMValueRef b) {
-    if (block->words.kind == WORD_SHORTS)
-        return add_products_of_shorts(block->w, sums, a, b);
-    return ir_intrinsic(block->w->ir, "llvm.fma", LLVMTypeOf(sums), (LLVMValueRef[]){a, b, sums});
-}
-
 /* For the words that are one part of what one of each line's four lanes holds. */
 static void multiply_words(Block *block, LLVMValueRef tile, unsigned part, unsigned holder) {
     LLVMValueRef b[MAX_PANELS * SHARE_OF_SUMS] = {0}, *sum = block->sums;
@@ -102,7 +83,7 @@ static void multiply_words(Block *block, LLVMValueRef tile, unsigned part, unsig
     for (unsigned row = 0; row < block->rows; row++) {
         LLVMValueRef a = load_a(block, tile, part, holder, row);
         for (unsigned column = 0; column < block->columns; column++, sum++)
-            *sum = add_products(block, *sum, a, b[column]);
+            *sum = add_products(block->w, block->words, *sum, a, b[column]);
     }
 }
 
@@ -112,18 +93,29 @@ static void count_up(Ir *ir, LLVMValueRef variable, unsigned step, unsigned end)
              step < end ? LLVMBuildICmp(ir->builder, LLVMIntNE, next, ir_i64(ir, end), "") : ir_int(ir->i1, false));
 }
 
+static unsigned count_tiles(const Block *block) {
+    return block->op->a.length / tile_length(&block->op->a);
+}
+
+static LLVMValueRef first_sums(const Block *block, unsigned index) {
+    if (block->words.kind == WORD_DOUBLE)
+        return load_aligned(block->w, register_type(block), sum_address(block, index));
+    if (block->words.flips_a)
+        return load_b(block, ir_i64(block->w->ir, count_tiles(block)), 0, 0, index % block->columns);
+    return LLVMConstNull(LLVMVectorType(block->words.sum_type, block->lanes));
+}
+
 static void multiply_block(Block *block) {
     Widener *w = block->w;
     Ir *ir = w->ir;
     unsigned count = block->rows * block->columns;
     LLVMValueRef phis[MAX_SUMS] = {0};
     for (unsigned i = 0; i < count; i++)
-        block->sums[i] = block->words.kind == WORD_DOUBLE ? load_aligned(w, register_type(block), sum_address(block, i))
-                                                          : LLVMConstNull(register_type(block));
+        block->sums[i] = first_sums(block, i);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(w->builder);
     LLVMValueRef tile = ir_do(ir, ir_i64(ir, 0));
     for (unsigned i = 0; i < count; i++) {
-        phis[i] = LLVMBuildPhi(w->builder, register_type(block), "sum");
+        phis[i] = LLVMBuildPhi(w->builder, LLVMTypeOf(block->sums[i]), "sum");
         LLVMAddIncoming(phis[i], &block->sums[i], &before, 1);
         block->sums[i] = phis[i];
     }
@@ -132,9 +124,22 @@ static void multiply_block(Block *block) {
             multiply_words(block, tile, part, holder);
     for (unsigned i = 0; i < count; i++)
         LLVMAddIncoming(phis[i], &block->sums[i], (LLVMBasicBlockRef[]){LLVMGetInsertBlock(w->builder)}, 1);
-    count_up(ir, tile, 1, block->op->a.length / tile_length(&block->op->a));
+    count_up(ir, tile, 1, count_tiles(block));
     for (unsigned i = 0; i < count; i++)
         store_aligned(w, block->sums[i], sum_address(block, i));
+}
+
+static void multiply_blocks(Words words, void *data) {
+    Block *block = data;
+    Ir *ir = block->w->ir;
+    const TargetInfo *target = block->w->target;
+    block->words = words;
+    block->lanes = target->vector_bits / 8 / (unsigned)ir_size_of(ir, words.type);
+    unsigned all_rows = lanes_of_all_rows(block) / block->lanes, room = target->vector_registers / 2 / block->columns;
+    block->rows = all_rows < room ? all_rows : room;
+    block->first = ir_do(ir, ir_i64(ir, 0));
+    multiply_block(block);
+    count_up(ir, block->first, block->rows * block->lanes, lanes_of_all_rows(block));
 }
 
 LLVMValueRef multiplying_routine(Widener *w, const MatrixCall *call, unsigned panels) {
@@ -143,12 +148,7 @@ LLVMValueRef multiplying_routine(Widener *w, const MatrixCall *call, unsigned pa
     Routine routine;
     if (!begin_routine(w, &routine, routine_name(w, call, "multiply", panels), parameters, PARAM_B + panels))
         return routine.function;
-    Block block = {w, &call->op, words_for(w, &call->op), routine.function, .columns = panels * SHARE_OF_SUMS};
-    block.lanes = w->target->vector_bits / 8 / (unsigned)ir_size_of(ir, block.words.type);
-    unsigned all_rows = lanes_of_all_rows(&block) / block.lanes, room = w->target->vector_registers / 2 / block.columns;
-    block.rows = all_rows < room ? all_rows : room;
-    block.first = ir_do(ir, ir_i64(ir, 0));
-    multiply_block(&block);
-    count_up(ir, block.first, block.rows * block.lanes, lanes_of_all_rows(&block));
+    Block block = {w, &call->op, .routine = routine.function, .columns = panels * SHARE_OF_SUMS};
+    for_each_kind_of_words(w, &call->op, multiply_blocks, &block);
     return end_routine(w, &routine);
 }

@@ -64,8 +64,9 @@ static LLVMValueRef add_words(Widener *w, const MatrixOperation *op, LLVMValueRe
         return ir_intrinsic(w->ir, "llvm.sadd.sat", LLVMTypeOf(c), (LLVMValueRef[]){c, sums});
     if (!op->d.exponent_bits)
         return LLVMBuildAdd(w->builder, c, sums, "");
-    LLVMValueRef d = LLVMBuildFAdd(w->builder, as_elements(w, c, w->ir->f32), as_elements(w, sums, w->ir->f32), "");
-    return as_elements(w, d, w->ir->i32);
+    LLVMValueRef d =
+        LLVMBuildFAdd(w->builder, as_vector_of(w->ir, c, w->ir->f32), as_vector_of(w->ir, sums, w->ir->f32), "");
+    return as_vector_of(w->ir, d, w->ir->i32);
 }
 
 /* Where C or D is of f16, a lane's two elements lie side by side. Returns D's tile. */
@@ -74,12 +75,13 @@ static LLVMValueRef add_pairs(Widener *w, const MatrixOperation *op, const LLVMV
     LLVMTypeRef half = LLVMHalfTypeInContext(ir->context);
     unsigned count = SHARE_OF_SUMS * OCELOT_WARP_SIZE;
     LLVMValueRef slots[] = {words_of(w, c[0]), op->c.bits == 32 ? words_of(w, c[1]) : NULL};
-    LLVMValueRef tile = as_elements(w, join_slots(w, slots, slots_per_tile(&op->c)), op->c.bits == 32 ? ir->f32 : half);
+    LLVMValueRef tile =
+        as_vector_of(w->ir, join_slots(w, slots, slots_per_tile(&op->c)), op->c.bits == 32 ? ir->f32 : half);
     tile = LLVMBuildFAdd(w->builder, LLVMBuildFPCast(w->builder, tile, LLVMVectorType(ir->f32, count), ""),
-                         as_elements(w, join_slots(w, sums, SHARE_OF_SUMS), ir->f32), "");
+                         as_vector_of(w->ir, join_slots(w, sums, SHARE_OF_SUMS), ir->f32), "");
     if (op->d.bits == 16)
         tile = LLVMBuildFPTrunc(w->builder, build_canonical_nan(ir, tile), LLVMVectorType(half, count), "");
-    return as_elements(w, tile, ir->i32);
+    return as_vector_of(w->ir, tile, ir->i32);
 }
 
 static void finish_tile(Widener *w, Strip strip, unsigned index, unsigned row) {

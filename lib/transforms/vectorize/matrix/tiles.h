@@ -5,6 +5,7 @@
 #ifndef OCELOT_TRANSFORMS_VECTORIZE_MATRIX_TILES_H
 #define OCELOT_TRANSFORMS_VECTORIZE_MATRIX_TILES_H
 
+#include "ir/lanewise.h"
 #include "ir/matrix.h"
 #include "transforms/vectorize/widener.h"
 
@@ -46,10 +47,9 @@ void reserve_workspace(Widener *w, size_t bytes);
 LLVMValueRef take_workspace(Widener *w, size_t bytes);
 /* Element i of the result is element order[i] of the vector. */
 LLVMValueRef reorder(Widener *w, LLVMValueRef vector, const unsigned *order, unsigned count);
+LLVMValueRef take_run(Widener *w, LLVMValueRef vector, unsigned first, unsigned count);
 /* Sees the vector as rows of so many elements, and swaps its rows and columns. */
 LLVMValueRef transpose_vector(Widener *w, LLVMValueRef vector, unsigned row_length);
-/* The same bits, as a vector of other elements. */
-LLVMValueRef as_elements(Widener *w, LLVMValueRef vector, LLVMTypeRef element);
 /* Between a vector for each of a tile's slots, and one vector that has the tile's elements line by line. */
 LLVMValueRef join_slots(Widener *w, LLVMValueRef *slots, unsigned count);
 LLVMValueRef take_slot(Widener *w, LLVMValueRef tile, unsigned slot);
@@ -61,21 +61,28 @@ void widen_matrix_move(Widener *w, const MatrixCall *call);
 bool can_widen_product(const Widener *w, const MatrixOperation *op);
 void widen_product(Widener *w, const MatrixCall *call);
 
-/* Each lane's part of a panel is words, which the processor multiplies in one step. */
-typedef enum WordKind {
-    WORD_FLOAT,
-    WORD_DOUBLE,
-    WORD_SHORTS, /* Two of 16 bits. */
-} WordKind;
+/* words.c. A panel is made of words, which hold as many elements as the processor multiplies in one step. */
+typedef enum WordKind { WORD_FLOAT, WORD_DOUBLE, WORD_BF16_PAIR, WORD_SHORT_PAIR, WORD_BYTES } WordKind;
 
 typedef struct Words {
     WordKind kind;
-    LLVMTypeRef type;
+    LLVMTypeRef type, sum_type;
     unsigned parts; /* How many a lane gets from one tile. */
+    /* Bytes multiply only if one side is signed and the other is not. If A's are made so by flipping their top bits,
+     * the sums start from offsets that make up for it. */
+    bool flips_a, has_signed_b;
 } Words;
 
-/* unpack.c. A panel has 32 words for each part of each tile, with A's tiles across its lines innermost. */
-Words words_for(const Widener *w, const MatrixOperation *op);
+/* What every processor of the target can use. No other words take more room. */
+Words plain_words(const Widener *w, const MatrixOperation *op);
+/* Builds the same thing for each kind that some processor uses, behind a test of which one this is. */
+void for_each_kind_of_words(Widener *w, const MatrixOperation *op, void (*build)(Words words, void *data), void *data);
+/* One word for each lane, from a tile's packed elements. */
+LLVMValueRef make_words(Widener *w, Words words, const Fragment *factor, LLVMValueRef tile, unsigned part);
+LLVMValueRef add_products(Widener *w, Words words, LLVMValueRef sums, LLVMValueRef a, LLVMValueRef b);
+
+/* unpack.c. A panel has 32 words for each part of each tile, with A's tiles across its lines innermost. After B's come
+ * the offsets of its columns, if there are any. */
 unsigned slots_in_panel(const Fragment *factor);
 size_t panel_bytes(const Widener *w, const MatrixOperation *op, const Fragment *factor);
 /* The routine takes the memory of the panel, and then a vector for each of the slots that it is made of. */
