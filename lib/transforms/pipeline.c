@@ -16,6 +16,7 @@
 #include "transforms/serialize/context.h"
 #include "transforms/serialize/float_atomics.h"
 #include "transforms/serialize/shared_atomics.h"
+#include "transforms/vectorize/matrix/homes.h"
 
 #include <llvm-c/Analysis.h>
 #include <stdlib.h>
@@ -103,6 +104,10 @@ static void run_widen(Pipeline *p) {
     p->function = k->code.function;
 }
 
+static void run_fragment_homes(Pipeline *p) {
+    give_fragments_homes(p->ir, &p->kernel.code);
+}
+
 static void run_split(Pipeline *p) {
     GangCode *code = &p->kernel.code;
     if (code->has_barriers)
@@ -187,6 +192,7 @@ static const Pass passes[] = {
 
     {STAGE_HAZARDS, "departures", .run = run_departures},
     {STAGE_VARIANT, "widen", .run = run_widen},
+    {STAGE_VARIANT, "fragment-homes", .run = run_fragment_homes},
     {STAGE_VARIANT, "split", .run = run_split},
     {STAGE_VARIANT, "shared-atomics", .on_function = relax_shared_atomics},
     {STAGE_VARIANT, "outline", .run = outline_gang_code},

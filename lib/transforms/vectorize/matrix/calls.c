@@ -1,9 +1,9 @@
-/* Takes over the markers of those matrix instructions that have vector code, and keeps what their parts share. */
+/* Takes over the markers of those matrix instructions that have vector code, and calls their routines. */
 #include "transforms/vectorize/matrix/tiles.h"
 
 #include <string.h>
 
-enum { EXCHANGE_BYTES = MAX_FRAGMENT_SLOTS * SLOT_BYTES, WORKSPACE_BYTES = 16 << 10, MAX_ELEMENTS = 256 };
+enum { MAX_OWN_PARAMS = 1 + MAX_PANELS };
 
 static bool read_operation(LLVMValueRef apply, MatrixOperation *op) {
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(apply));
@@ -58,85 +58,72 @@ bool widen_matrix_marker(Widener *w, LLVMValueRef marker) {
     return true;
 }
 
-const char *routine_name(Widener *w, const MatrixCall *call, const char *role, int64_t number) {
-    return arena_printf(w->arena, "%s.%s%lld", ir_name(LLVMGetOperand(call->apply, 1)), role, (long long)number);
+Workspace *workspace_of(Widener *w) {
+    if (!w->workspace)
+        w->workspace = arena_new(w->arena, Workspace);
+    return w->workspace;
 }
 
 LLVMValueRef words_of(Widener *w, LLVMValueRef operand) {
     return as_vector_of(w->ir, vector_of(w, operand), w->ir->i32);
 }
 
-LLVMValueRef slot_in(Widener *w, LLVMValueRef memory, unsigned slot) {
-    return field_address(w->ir, memory, (size_t)slot * SLOT_BYTES);
+bool begin_matrix_routine(Widener *w, Routine *routine, const MatrixCall *call, const char *role,
+                          const char *signature) {
+    const char *name = arena_printf(w->arena, "%s.%s", ir_name(LLVMGetOperand(call->apply, 1)), role);
+    LLVMTypeRef parameters[FIRST_OWN_PARAM + MAX_OWN_PARAMS] = {w->ir->ptr, w->ir->ptr};
+    unsigned count = FIRST_OWN_PARAM;
+    for (; *signature; signature++)
+        parameters[count++] = *signature == 'p' ? w->ir->ptr : w->ir->i64;
+    if (!begin_routine(w, routine, name, parameters, count))
+        return false;
+    ir_add_string_attribute(routine->function, HAS_SLOTS, "");
+    return true;
 }
 
-static LLVMValueRef aligned(Widener *w, LLVMValueRef access) {
-    size_t size = ir_size_of(w->ir, ir_accessed_type(access));
-    LLVMSetAlignment(access, size < VECTOR_ALIGNMENT ? (unsigned)size : VECTOR_ALIGNMENT);
-    return access;
-}
-
-LLVMValueRef load_aligned(Widener *w, LLVMTypeRef type, LLVMValueRef address) {
-    return aligned(w, LLVMBuildLoad2(w->builder, type, address, ""));
-}
-
-void store_aligned(Widener *w, LLVMValueRef value, LLVMValueRef address) {
-    aligned(w, LLVMBuildStore(w->builder, value, address));
-}
-
-LLVMValueRef exchange_memory(Widener *w) {
-    if (!w->workspace) {
-        w->workspace = arena_new(w->arena, Workspace);
-        w->workspace->memory = ir_alloca(w->ir, LLVMArrayType2(w->ir->i8, WORKSPACE_BYTES), "workspace");
-        w->workspace->used = WORKSPACE_BYTES;
-        LLVMSetAlignment(w->workspace->memory, VECTOR_ALIGNMENT);
+static LLVMValueRef passed_slot(Widener *w, unsigned slot) {
+    Workspace *space = workspace_of(w);
+    if (!space->slots) {
+        space->slots = ir_alloca(w->ir, LLVMArrayType2(w->ir->i8, (uint64_t)MAX_ROUTINE_SLOTS * SLOT_BYTES), "slots");
+        LLVMSetAlignment(space->slots, VECTOR_ALIGNMENT);
     }
-    return w->workspace->memory;
+    return field_address(w->ir, space->slots, (size_t)slot * SLOT_BYTES);
 }
 
-void reserve_workspace(Widener *w, size_t bytes) {
-    exchange_memory(w);
-    Workspace *space = w->workspace;
-    if (space->scope == w->main_scope && space->used + bytes <= WORKSPACE_BYTES)
-        return;
-    space->scope = w->main_scope;
-    space->used = EXCHANGE_BYTES;
-    space->panels.count = 0;
+void call_matrix_routine(Widener *w, LLVMValueRef routine, const Slots *slots, const LLVMValueRef *own_args) {
+    LLVMValueRef vectors[MAX_ROUTINE_SLOTS] = {0};
+    for (unsigned i = 0; i < slots->count; i++)
+        vectors[i] = slots->operands[i] ? words_of(w, slots->operands[i]) : NULL;
+    for (unsigned i = 0; i < slots->count; i++)
+        if (vectors[i])
+            store_aligned(w, vectors[i], passed_slot(w, i));
+    LLVMValueRef args[FIRST_OWN_PARAM + MAX_OWN_PARAMS] = {
+        passed_slot(w, 0), ir_constant(w->ir, "offsets", steps(w->ir->i32, SLOT_BYTES, slots->count))};
+    memcpy(args + FIRST_OWN_PARAM, own_args, (LLVMCountParams(routine) - FIRST_OWN_PARAM) * sizeof(LLVMValueRef));
+    ir_call(w->ir, routine, args);
+    for (unsigned i = 0; i < slots->count; i++)
+        if (slots->results[i])
+            set_vector(w, slots->results[i], load_aligned(w, vector_type(w, w->ir->i32), passed_slot(w, i)));
+    if (!slots->results[0])
+        ir_add_string_attribute(routine, KEEPS_SLOTS, "");
 }
 
-LLVMValueRef take_workspace(Widener *w, size_t bytes) {
-    LLVMValueRef memory = field_address(w->ir, w->workspace->memory, w->workspace->used);
-    w->workspace->used += align_up(bytes, VECTOR_ALIGNMENT);
-    return memory;
+LLVMValueRef own_param(Widener *w, unsigned index) {
+    return LLVMGetParam(ir_current_function(w->ir), FIRST_OWN_PARAM + index);
 }
 
-LLVMValueRef reorder(Widener *w, LLVMValueRef vector, const unsigned *order, unsigned count) {
-    LLVMValueRef indices[MAX_ELEMENTS];
-    for (unsigned i = 0; i < count; i++)
-        indices[i] = ir_i32(w->ir, order[i]);
-    return LLVMBuildShuffleVector(w->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)),
-                                  LLVMConstVector(indices, count), "");
+LLVMValueRef slot_at(Widener *w, LLVMValueRef index) {
+    Ir *ir = w->ir;
+    LLVMValueRef routine = ir_current_function(ir);
+    LLVMValueRef entry = LLVMBuildGEP2(w->builder, ir->i32, LLVMGetParam(routine, PARAM_OFFSETS), &index, 1, "");
+    return ir_offset(ir, LLVMGetParam(routine, PARAM_HOMES),
+                     LLVMBuildZExt(w->builder, load_fixed_field(ir, ir->i32, entry, 0), ir->i64, ""));
 }
 
-LLVMValueRef take_run(Widener *w, LLVMValueRef vector, unsigned first, unsigned count) {
-    return LLVMBuildShuffleVector(w->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)),
-                                  progression(w->ir->i32, first, 1, count), "");
+LLVMValueRef load_slot(Widener *w, unsigned slot) {
+    return load_aligned(w, vector_type(w, w->ir->i32), slot_at(w, ir_i64(w->ir, slot)));
 }
 
-LLVMValueRef transpose_vector(Widener *w, LLVMValueRef vector, unsigned row_length) {
-    unsigned count = LLVMGetVectorSize(LLVMTypeOf(vector)), rows = count / row_length, order[MAX_ELEMENTS];
-    for (unsigned i = 0; i < count; i++)
-        order[i] = i % rows * row_length + i / rows;
-    return reorder(w, vector, order, count);
-}
-
-LLVMValueRef join_slots(Widener *w, LLVMValueRef *slots, unsigned count) {
-    return count == 1 ? slots[0] : transpose_vector(w, concatenate(w, slots, count), OCELOT_WARP_SIZE);
-}
-
-LLVMValueRef take_slot(Widener *w, LLVMValueRef tile, unsigned slot) {
-    unsigned count = LLVMGetVectorSize(LLVMTypeOf(tile)) / OCELOT_WARP_SIZE, order[OCELOT_WARP_SIZE];
-    for (unsigned lane = 0; lane < OCELOT_WARP_SIZE; lane++)
-        order[lane] = lane * count + slot;
-    return count == 1 ? tile : reorder(w, tile, order, OCELOT_WARP_SIZE);
+void store_slot(Widener *w, unsigned slot, LLVMValueRef vector) {
+    store_aligned(w, vector, slot_at(w, ir_i64(w->ir, slot)));
 }

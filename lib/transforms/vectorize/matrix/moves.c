@@ -4,8 +4,8 @@
  * constant permutation lies between the pieces and the lanes' registers. */
 #include "transforms/vectorize/matrix/tiles.h"
 
-enum { PARAM_SLOTS, PARAM_BASE, PARAM_LINES };
-enum { MAX_PIECES = 16, MAX_TILE_SLOTS = 4 };
+enum { PARAM_BASE, PARAM_LINES }; /* The routines' own. */
+enum { MAX_PIECES = 16 };
 
 typedef struct Move {
     Widener *w;
@@ -13,18 +13,16 @@ typedef struct Move {
     bool is_store;
     LLVMTypeRef index; /* If each line has an address, which is made as in Addresses. */
     int64_t scale;
-    LLVMValueRef routine;
 } Move;
 
 static LLVMValueRef line_address(const Move *move, unsigned line) {
     Ir *ir = move->w->ir;
-    LLVMValueRef place =
-        field_address(ir, LLVMGetParam(move->routine, PARAM_LINES), line * ir_size_of(ir, move->index));
+    LLVMValueRef place = field_address(ir, own_param(move->w, PARAM_LINES), line * ir_size_of(ir, move->index));
     LLVMValueRef index =
         LLVMBuildSExtOrBitCast(ir->builder, LLVMBuildLoad2(ir->builder, move->index, place, ""), ir->i64, "");
     if (move->index == ir->i64)
         return LLVMBuildIntToPtr(ir->builder, index, ir->ptr, "");
-    return ir_offset(ir, LLVMGetParam(move->routine, PARAM_BASE),
+    return ir_offset(ir, own_param(move->w, PARAM_BASE),
                      LLVMBuildMul(ir->builder, index, ir_i64(ir, (uint64_t)move->scale), ""));
 }
 
@@ -35,8 +33,8 @@ static LLVMValueRef piece_address(const Move *move, unsigned line, unsigned posi
     if (move->index)
         return line_address(move, line + piece);
     unsigned major = (f->is_transposed ? position : line) + piece, minor = f->is_transposed ? line : position;
-    LLVMValueRef skipped = LLVMBuildMul(ir->builder, LLVMGetParam(move->routine, PARAM_LINES), ir_i64(ir, major), "");
-    return field_address(ir, ir_offset(ir, LLVMGetParam(move->routine, PARAM_BASE), skipped), minor * f->bits / 8);
+    LLVMValueRef skipped = LLVMBuildMul(ir->builder, own_param(move->w, PARAM_LINES), ir_i64(ir, major), "");
+    return field_address(ir, ir_offset(ir, own_param(move->w, PARAM_BASE), skipped), minor * f->bits / 8);
 }
 
 static unsigned count_pieces(const Fragment *f) {
@@ -54,13 +52,7 @@ static LLVMValueRef transpose_tile(Widener *w, const Fragment *f, LLVMValueRef w
     return as_vector_of(w->ir, transpose_vector(w, elements, row_length), w->ir->i32);
 }
 
-static LLVMValueRef slot_address(const Move *move, unsigned line, unsigned position, unsigned slot) {
-    const Fragment *f = move->fragment;
-    return slot_in(move->w, LLVMGetParam(move->routine, PARAM_SLOTS),
-                   tile_at(f, line, position) * slots_per_tile(f) + slot);
-}
-
-static void load_tile(const Move *move, unsigned line, unsigned position) {
+static void load_pieces(const Move *move, unsigned line, unsigned position) {
     Widener *w = move->w;
     const Fragment *f = move->fragment;
     LLVMValueRef pieces[MAX_PIECES] = {0};
@@ -69,39 +61,43 @@ static void load_tile(const Move *move, unsigned line, unsigned position) {
                                    piece_address(move, line, position, i), "");
         LLVMSetAlignment(pieces[i], 1);
     }
-    LLVMValueRef tile = transpose_tile(w, f, concatenate(w, pieces, count_pieces(f)), TILE_LINES);
-    for (unsigned i = 0; i < slots_per_tile(f); i++)
-        store_aligned(w, take_slot(w, tile, i), slot_address(move, line, position, i));
+    store_tile(w, tile_at(f, line, position) * slots_per_tile(f),
+               transpose_tile(w, f, concatenate(w, pieces, count_pieces(f)), TILE_LINES));
 }
 
-static void store_tile(const Move *move, unsigned line, unsigned position) {
+static void store_pieces(const Move *move, unsigned line, unsigned position) {
     Widener *w = move->w;
     const Fragment *f = move->fragment;
-    LLVMValueRef slots[MAX_TILE_SLOTS] = {0};
-    for (unsigned i = 0; i < slots_per_tile(f); i++)
-        slots[i] = load_aligned(w, vector_type(w, w->ir->i32), slot_address(move, line, position, i));
-    LLVMValueRef tile = transpose_tile(w, f, join_slots(w, slots, slots_per_tile(f)), tile_length(f));
+    LLVMValueRef tile = load_tile(w, tile_at(f, line, position) * slots_per_tile(f), slots_per_tile(f));
+    tile = transpose_tile(w, f, tile, tile_length(f));
     for (unsigned i = 0, words = words_in_piece(f); i < count_pieces(f); i++) {
         LLVMValueRef piece = take_run(w, tile, i * words, words);
         LLVMSetAlignment(LLVMBuildStore(w->builder, piece, piece_address(move, line, position, i)), 1);
     }
 }
 
-/* It takes the slots, a base, and then either the lines' indices or the bytes from one piece to the next. */
-static LLVMValueRef moving_routine(Move *move, const MatrixCall *call) {
+static LLVMValueRef moving_routine(const Move *move, const MatrixCall *call) {
     Widener *w = move->w;
-    Ir *ir = w->ir;
-    const char *name = routine_name(w, call, move->index == ir->i64 ? "far" : "by", move->scale);
-    LLVMTypeRef parameters[] = {ir->ptr, ir->ptr, move->index ? ir->ptr : ir->i64};
+    const char *role =
+        arena_printf(w->arena, "%s%lld", move->index == w->ir->i64 ? "far" : "by", (long long)move->scale);
     Routine routine;
-    bool is_new = begin_routine(w, &routine, name, parameters, COUNT_OF(parameters));
-    move->routine = routine.function;
-    if (!is_new)
+    if (!begin_matrix_routine(w, &routine, call, role, move->index ? "pp" : "pl"))
         return routine.function;
     for (unsigned line = 0; line < move->fragment->lines; line += TILE_LINES)
         for (unsigned position = 0; position < move->fragment->length; position += tile_length(move->fragment))
-            (move->is_store ? store_tile : load_tile)(move, line, position);
+            (move->is_store ? store_pieces : load_pieces)(move, line, position);
     return end_routine(w, &routine);
+}
+
+/* `lines` is the memory of their indices, or else the bytes from one piece to the next. */
+static void call_to_move(const Move *move, const MatrixCall *call, LLVMValueRef base, LLVMValueRef lines) {
+    const Fragment *f = move->fragment;
+    Slots slots = {.count = f->lines * f->length * f->bits / 8 / SLOT_BYTES};
+    for (unsigned i = 0; i < slots.count; i++) {
+        slots.operands[i] = call->operands[f->slot + i];
+        slots.results[i] = call->results[f->slot + i];
+    }
+    call_matrix_routine(move->w, moving_routine(move, call), &slots, (LLVMValueRef[]){base, lines});
 }
 
 static LLVMValueRef join_halves(Widener *w, LLVMValueRef low, LLVMValueRef high, LLVMTypeRef type) {
@@ -123,9 +119,7 @@ static void move_lines(Move *move, const MatrixCall *call) {
     Addresses lines = addresses_of_lines(w, call);
     move->index = LLVMGetElementType(LLVMTypeOf(lines.index));
     move->scale = lines.scale;
-    LLVMValueRef args[] = {exchange_memory(w), lines.base ?: LLVMConstNull(w->ir->ptr),
-                           spill(w, SCRATCH_INDEX, lines.index)};
-    ir_call(w->ir, moving_routine(move, call), args);
+    call_to_move(move, call, lines.base ?: LLVMConstNull(w->ir->ptr), spill(w, SCRATCH_INDEX, lines.index));
 }
 
 /* All lanes must give the same. */
@@ -140,8 +134,7 @@ static void move_fragment(Move *move, const MatrixCall *call) {
     LLVMValueRef base = LLVMBuildIntToPtr(w->builder, join_halves(w, low, high, ir->i64), ir->ptr, "");
     LLVMValueRef stride = LLVMBuildSExt(w->builder, common_word(w, call, SLOT_STRIDE), ir->i64, "");
     LLVMValueRef bits = LLVMBuildMul(w->builder, stride, ir_i64(ir, move->fragment->bits), "");
-    LLVMValueRef args[] = {exchange_memory(w), base, LLVMBuildAShr(w->builder, bits, ir_i64(ir, 3), "")};
-    ir_call(ir, moving_routine(move, call), args);
+    call_to_move(move, call, base, LLVMBuildAShr(w->builder, bits, ir_i64(ir, 3), ""));
 }
 
 void widen_matrix_move(Widener *w, const MatrixCall *call) {
@@ -152,11 +145,5 @@ void widen_matrix_move(Widener *w, const MatrixCall *call) {
         return;
     }
     Move move = {w, f, .is_store = kind == MATRIX_STORE_FRAGMENT || kind == MATRIX_STORE_LINES};
-    unsigned count = f->lines * f->length * f->bits / 8 / SLOT_BYTES;
-    for (unsigned i = 0; move.is_store && i < count; i++)
-        store_aligned(w, words_of(w, call->operands[f->slot + i]), slot_in(w, exchange_memory(w), i));
     (kind == MATRIX_LOAD_LINES || kind == MATRIX_STORE_LINES ? move_lines : move_fragment)(&move, call);
-    for (unsigned i = 0; !move.is_store && i < count; i++)
-        set_vector(w, call->results[f->slot + i],
-                   load_aligned(w, vector_type(w, w->ir->i32), slot_in(w, exchange_memory(w), i)));
 }

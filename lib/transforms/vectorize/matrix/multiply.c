@@ -7,10 +7,11 @@
  *     +=    [a0k a0k a0k a0k  a1k a1k a1k a1k ...]    one of A's four lanes for each row, copied to the others
  *     *     [bk0 bk2 bk4 bk6  bk0 bk2 bk4 bk6 ...]    a load that repeats four words
  *
- * Half of the registers hold sums, so each shuffle of A and each load of B serves several multiplications. */
+ * Half of the registers hold sums, so each shuffle of A and each load of B serves several multiplications. The products
+ * are summed in the order of k, and C is added last, as in the thread tier. */
 #include "transforms/vectorize/matrix/tiles.h"
 
-enum { PARAM_SUMS, PARAM_A, PARAM_B };
+enum { PARAM_A, PARAM_B }; /* The routine's own. */
 enum { MAX_SUMS = 16, MAX_WORDS = 16 };
 
 /* The sums that are in registers at one time. */
@@ -18,17 +19,16 @@ typedef struct Block {
     Widener *w;
     const MatrixOperation *op;
     Words words;
-    LLVMValueRef routine;
+    LLVMValueRef memory;    /* That the sums pass through, if any. */
     unsigned lanes;         /* Of a register. */
     unsigned rows, columns; /* In registers. */
     LLVMValueRef first;     /* Its first lane, of those that all the rows have. */
     LLVMValueRef sums[MAX_SUMS];
 } Block;
 
-static LLVMValueRef word_address(const Block *block, unsigned param, LLVMValueRef index, unsigned offset) {
+static LLVMValueRef word_address(const Block *block, LLVMValueRef memory, LLVMValueRef index, unsigned offset) {
     Ir *ir = block->w->ir;
-    LLVMValueRef start =
-        LLVMBuildGEP2(ir->builder, block->words.type, LLVMGetParam(block->routine, param), &index, 1, "");
+    LLVMValueRef start = LLVMBuildGEP2(ir->builder, block->words.type, memory, &index, 1, "");
     return field_address(ir, start, offset * ir_size_of(ir, block->words.type));
 }
 
@@ -44,14 +44,17 @@ static LLVMTypeRef register_type(const Block *block) {
     return LLVMVectorType(block->words.type, block->lanes);
 }
 
-/* The vectors of a tile's two elements alternate in memory, so each whole tile before a lane counts twice. */
 static LLVMValueRef sum_address(const Block *block, unsigned index) {
     Ir *ir = block->w->ir;
-    unsigned lane = index / block->columns * block->lanes, column = index % block->columns;
-    unsigned panel = column / SHARE_OF_SUMS * SHARE_OF_SUMS * lanes_of_all_rows(block);
-    LLVMValueRef tiles = LLVMBuildAnd(ir->builder, block->first, ir_i64(ir, -(uint64_t)OCELOT_WARP_SIZE), "");
-    return word_address(block, PARAM_SUMS, LLVMBuildAdd(ir->builder, block->first, tiles, ""),
-                        panel + lane + (lane / OCELOT_WARP_SIZE + column % SHARE_OF_SUMS) * OCELOT_WARP_SIZE);
+    unsigned column = index % block->columns, lane = index / block->columns * block->lanes;
+    unsigned tile = (column / SHARE_OF_SUMS * lanes_of_all_rows(block) + lane) / OCELOT_WARP_SIZE;
+    LLVMValueRef size = ir_i64(ir, OCELOT_WARP_SIZE);
+    LLVMValueRef vector =
+        LLVMBuildAdd(ir->builder, times(block, LLVMBuildUDiv(ir->builder, block->first, size, ""), SHARE_OF_SUMS),
+                     ir_i64(ir, tile * SHARE_OF_SUMS + column % SHARE_OF_SUMS), "");
+    LLVMValueRef start = block->memory ? word_address(block, block->memory, times(block, vector, OCELOT_WARP_SIZE), 0)
+                                       : slot_at(block->w, vector);
+    return word_address(block, start, LLVMBuildURem(ir->builder, block->first, size, ""), lane % OCELOT_WARP_SIZE);
 }
 
 static LLVMValueRef load_a(const Block *block, LLVMValueRef tile, unsigned part, unsigned holder, unsigned row) {
@@ -60,7 +63,7 @@ static LLVMValueRef load_a(const Block *block, LLVMValueRef tile, unsigned part,
         order[i] = i - i % LANES_PER_LINE + holder;
     LLVMValueRef index =
         LLVMBuildAdd(block->w->builder, times(block, tile, block->words.parts * lanes), block->first, "");
-    LLVMValueRef address = word_address(block, PARAM_A, index, part * lanes + row * block->lanes);
+    LLVMValueRef address = word_address(block, own_param(block->w, PARAM_A), index, part * lanes + row * block->lanes);
     return reorder(block->w, load_aligned(block->w, register_type(block), address), order, block->lanes);
 }
 
@@ -69,7 +72,8 @@ static LLVMValueRef load_b(const Block *block, LLVMValueRef tile, unsigned part,
     for (unsigned i = 0; i < block->lanes; i++)
         order[i] = i % LANES_PER_LINE;
     LLVMValueRef address =
-        word_address(block, PARAM_B + column / SHARE_OF_SUMS, times(block, tile, block->words.parts * OCELOT_WARP_SIZE),
+        word_address(block, own_param(block->w, PARAM_B + column / SHARE_OF_SUMS),
+                     times(block, tile, block->words.parts * OCELOT_WARP_SIZE),
                      part * OCELOT_WARP_SIZE + holder * TILE_LINES + column % SHARE_OF_SUMS * LANES_PER_LINE);
     return reorder(block->w, load_aligned(block->w, LLVMVectorType(block->words.type, LANES_PER_LINE), address), order,
                    block->lanes);
@@ -105,6 +109,18 @@ static LLVMValueRef first_sums(const Block *block, unsigned index) {
     return LLVMConstNull(LLVMVectorType(block->words.sum_type, block->lanes));
 }
 
+static void store_sums(const Block *block, unsigned index) {
+    Widener *w = block->w;
+    LLVMValueRef sums = block->sums[index], address = sum_address(block, index);
+    if (!block->memory) {
+        LLVMValueRef c = load_aligned(w, LLVMTypeOf(sums), address);
+        sums = block->op->saturates
+                   ? ir_intrinsic(w->ir, "llvm.sadd.sat", LLVMTypeOf(c), (LLVMValueRef[]){c, sums})
+                   : LLVMBuildBinOp(w->builder, block->op->c.exponent_bits ? LLVMFAdd : LLVMAdd, c, sums, "");
+    }
+    store_aligned(w, sums, address);
+}
+
 static void multiply_block(Block *block) {
     Widener *w = block->w;
     Ir *ir = w->ir;
@@ -126,7 +142,7 @@ static void multiply_block(Block *block) {
         LLVMAddIncoming(phis[i], &block->sums[i], (LLVMBasicBlockRef[]){LLVMGetInsertBlock(w->builder)}, 1);
     count_up(ir, tile, 1, count_tiles(block));
     for (unsigned i = 0; i < count; i++)
-        store_aligned(w, block->sums[i], sum_address(block, i));
+        store_sums(block, i);
 }
 
 static void multiply_blocks(Words words, void *data) {
@@ -143,12 +159,21 @@ static void multiply_blocks(Words words, void *data) {
 }
 
 LLVMValueRef multiplying_routine(Widener *w, const MatrixCall *call, unsigned panels) {
-    Ir *ir = w->ir;
-    LLVMTypeRef parameters[PARAM_B + MAX_PANELS] = {ir->ptr, ir->ptr, ir->ptr, ir->ptr};
+    const MatrixOperation *op = &call->op;
     Routine routine;
-    if (!begin_routine(w, &routine, routine_name(w, call, "multiply", panels), parameters, PARAM_B + panels))
+    if (!begin_matrix_routine(w, &routine, call, panels == 1 ? "multiply" : "multiply_two", panels == 1 ? "pp" : "ppp"))
         return routine.function;
-    Block block = {w, &call->op, .routine = routine.function, .columns = panels * SHARE_OF_SUMS};
-    for_each_kind_of_words(w, &call->op, multiply_blocks, &block);
+    Block block = {w, op, .columns = panels * SHARE_OF_SUMS};
+    unsigned tiles = panels * op->c.lines / TILE_LINES;
+    if (op->c.bits != 32 || op->d.bits != 32) {
+        uint64_t count = (uint64_t)tiles * SHARE_OF_SUMS * OCELOT_WARP_SIZE;
+        block.memory = ir_alloca(w->ir, LLVMArrayType2(plain_words(w, op).sum_type, count), "sums");
+        LLVMSetAlignment(block.memory, VECTOR_ALIGNMENT);
+    }
+    for (unsigned tile = 0; op->c.bits == 64 && tile < tiles; tile++)
+        start_sums(w, op, block.memory, tile);
+    for_each_kind_of_words(w, op, multiply_blocks, &block);
+    for (unsigned tile = 0; block.memory && tile < tiles; tile++)
+        finish_sums(w, op, block.memory, tile);
     return end_routine(w, &routine);
 }

@@ -1,15 +1,14 @@
 /* Matrix instructions in a gang, which is one warp.
  *
- * A kernel may hold hundreds of them, so the work is done in routines, one of each kind in a module, and the kernel
- * keeps little more than calls. Such a kernel has far more sums than registers, so a call costs it no extra spills. */
+ * A kernel may hold hundreds of them, and far more fragments than there are registers. So the work is done by routines,
+ * one of each kind in a module, which find each 32-bit register of the warp in memory. homes.h says where. */
 #ifndef OCELOT_TRANSFORMS_VECTORIZE_MATRIX_TILES_H
 #define OCELOT_TRANSFORMS_VECTORIZE_MATRIX_TILES_H
 
 #include "ir/lanewise.h"
 #include "ir/matrix.h"
+#include "transforms/vectorize/matrix/homes.h"
 #include "transforms/vectorize/widener.h"
-
-enum { SLOT_BYTES = OCELOT_WARP_SIZE * sizeof(uint32_t), MAX_FRAGMENT_SLOTS = 16 };
 
 /* One instruction of the scalar kernel: its puts, its call of the warp function, and its gets. */
 typedef struct MatrixCall {
@@ -18,15 +17,22 @@ typedef struct MatrixCall {
     LLVMValueRef operands[OCELOT_WARP_SLOTS], results[OCELOT_WARP_SLOTS]; /* By slot. An operand may be a float. */
 } MatrixCall;
 
+/* The values of the scalar kernel that a routine reads from each of its slots, and those that it leaves there. */
+typedef struct Slots {
+    LLVMValueRef operands[MAX_ROUTINE_SLOTS], results[MAX_ROUTINE_SLOTS];
+    unsigned count;
+} Slots;
+
 /* An operand of a product, unpacked in memory: all of A, or one tile's worth of B's columns. */
 typedef struct Panel {
-    LLVMValueRef routine, registers[MAX_FRAGMENT_SLOTS];
+    LLVMValueRef routine;
+    Slots slots;
     LLVMValueRef memory;
 } Panel;
 
-/* Stack memory that lasts for one main scope, and what it holds. */
+/* Stack memory. The panels last for one main scope. */
 typedef struct Workspace {
-    LLVMValueRef memory;
+    LLVMValueRef slots, panel_memory;
     size_t used;
     unsigned scope;
     Vec(Panel) panels;
@@ -34,25 +40,29 @@ typedef struct Workspace {
 
 /* calls.c */
 MatrixCall read_matrix_call(LLVMValueRef apply);
-/* The name of one of the instruction's routines. */
-const char *routine_name(Widener *w, const MatrixCall *call, const char *role, int64_t number);
+Workspace *workspace_of(Widener *w);
 LLVMValueRef words_of(Widener *w, LLVMValueRef operand);
-LLVMValueRef slot_in(Widener *w, LLVMValueRef memory, unsigned slot);
+/* begin_routine() for one of an instruction's routines. The signature is of the parameters from FIRST_OWN_PARAM on. */
+bool begin_matrix_routine(Widener *w, Routine *routine, const MatrixCall *call, const char *role,
+                          const char *signature);
+void call_matrix_routine(Widener *w, LLVMValueRef routine, const Slots *slots, const LLVMValueRef *own_args);
+/* Within such a routine. */
+LLVMValueRef own_param(Widener *w, unsigned index);
+LLVMValueRef slot_at(Widener *w, LLVMValueRef index);
+LLVMValueRef load_slot(Widener *w, unsigned slot);
+void store_slot(Widener *w, unsigned slot, LLVMValueRef vector);
+
+/* shuffles.c */
 LLVMValueRef load_aligned(Widener *w, LLVMTypeRef type, LLVMValueRef address);
 void store_aligned(Widener *w, LLVMValueRef value, LLVMValueRef address);
-/* Memory for MAX_FRAGMENT_SLOTS, which does not outlast the widening of one instruction. */
-LLVMValueRef exchange_memory(Widener *w);
-/* Makes sure that so many bytes can be taken. It may forget all panels. */
-void reserve_workspace(Widener *w, size_t bytes);
-LLVMValueRef take_workspace(Widener *w, size_t bytes);
 /* Element i of the result is element order[i] of the vector. */
 LLVMValueRef reorder(Widener *w, LLVMValueRef vector, const unsigned *order, unsigned count);
 LLVMValueRef take_run(Widener *w, LLVMValueRef vector, unsigned first, unsigned count);
 /* Sees the vector as rows of so many elements, and swaps its rows and columns. */
 LLVMValueRef transpose_vector(Widener *w, LLVMValueRef vector, unsigned row_length);
-/* Between a vector for each of a tile's slots, and one vector that has the tile's elements line by line. */
-LLVMValueRef join_slots(Widener *w, LLVMValueRef *slots, unsigned count);
-LLVMValueRef take_slot(Widener *w, LLVMValueRef tile, unsigned slot);
+/* Between the slots of a tile, from `first` on, and a vector of words that has the tile's elements line by line. */
+LLVMValueRef load_tile(Widener *w, unsigned first, unsigned count);
+void store_tile(Widener *w, unsigned first, LLVMValueRef tile);
 
 /* moves.c */
 void widen_matrix_move(Widener *w, const MatrixCall *call);
@@ -85,13 +95,19 @@ LLVMValueRef add_products(Widener *w, Words words, LLVMValueRef sums, LLVMValueR
  * the offsets of its columns, if there are any. */
 unsigned slots_in_panel(const Fragment *factor);
 size_t panel_bytes(const Widener *w, const MatrixOperation *op, const Fragment *factor);
-/* The routine takes the memory of the panel, and then a vector for each of the slots that it is made of. */
+/* Its own parameter is the memory of the panel. */
 LLVMValueRef unpacking_routine(Widener *w, const MatrixCall *call, const Fragment *factor);
 
-/* multiply.c. The routine takes the memory of the sums, the panel of A, and so many panels of B. For each of those, the
- * sums are tiles as C has them, but with one vector for each of a lane's two elements. Those of f64 start from what
- * the memory holds, and the others from 0. */
+/* multiply.c. Its own parameters are the panel of A, and so many panels of B. For each of those, it has the slots of a
+ * strip of C's tiles, and turns them into D's. */
 enum { MAX_PANELS = 2, SHARE_OF_SUMS = 2 };
 LLVMValueRef multiplying_routine(Widener *w, const MatrixCall *call, unsigned panels);
+
+/* sums.c. What each tile of a strip takes, which is the more of C's and D's slots. */
+unsigned slots_for_sums(const MatrixOperation *op);
+/* Unless C and D have 32 bits, the sums pass through memory that has a vector for each of a lane's two elements in each
+ * tile. Those of f64 start from C, and the others from 0. */
+void start_sums(Widener *w, const MatrixOperation *op, LLVMValueRef memory, unsigned tile);
+void finish_sums(Widener *w, const MatrixOperation *op, LLVMValueRef memory, unsigned tile);
 
 #endif

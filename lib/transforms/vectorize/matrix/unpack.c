@@ -7,7 +7,6 @@
 typedef struct Unpacker {
     Widener *w;
     const Fragment *factor;
-    LLVMValueRef routine;
 } Unpacker;
 
 static unsigned tiles_in_panel(const Fragment *factor) {
@@ -35,7 +34,7 @@ static LLVMValueRef sort_columns(Widener *w, LLVMValueRef words) {
 static void store_words(const Unpacker *u, LLVMValueRef vector, size_t place) {
     Ir *ir = u->w->ir;
     size_t bytes = OCELOT_WARP_SIZE * ir_size_of(ir, LLVMGetElementType(LLVMTypeOf(vector)));
-    store_aligned(u->w, vector, field_address(ir, LLVMGetParam(u->routine, 0), place * bytes));
+    store_aligned(u->w, vector, field_address(ir, own_param(u->w, 0), place * bytes));
 }
 
 /* From what the flipped bits of A add to the products with each of B's words. */
@@ -49,10 +48,7 @@ static LLVMValueRef offsets_of_columns(Widener *w, LLVMValueRef excess) {
 static LLVMValueRef packed_tile(const Unpacker *u, Words words, unsigned tile) {
     Widener *w = u->w;
     unsigned count = slots_per_tile(u->factor);
-    LLVMValueRef slots[2] = {0};
-    for (unsigned i = 0; i < count; i++)
-        slots[i] = LLVMGetParam(u->routine, 1 + tile * count + i);
-    LLVMValueRef packed = join_slots(w, slots, count);
+    LLVMValueRef packed = load_tile(w, tile * count, count);
     return u->factor->slot == SLOT_A
                ? packed
                : as_vector_of(w->ir, sort_columns(w, as_vector_of(w->ir, packed, words.type)), w->ir->i32);
@@ -78,13 +74,9 @@ static void unpack_tiles(Words words, void *data) {
 }
 
 LLVMValueRef unpacking_routine(Widener *w, const MatrixCall *call, const Fragment *factor) {
-    LLVMTypeRef parameters[1 + MAX_FRAGMENT_SLOTS] = {w->ir->ptr};
-    unsigned count = slots_in_panel(factor);
-    for (unsigned i = 0; i < count; i++)
-        parameters[1 + i] = vector_type(w, w->ir->i32);
     Routine routine;
-    if (!begin_routine(w, &routine, routine_name(w, call, "unpack", factor->slot == SLOT_B), parameters, 1 + count))
+    if (!begin_matrix_routine(w, &routine, call, factor->slot == SLOT_A ? "unpack_a" : "unpack_b", "p"))
         return routine.function;
-    for_each_kind_of_words(w, &call->op, unpack_tiles, &(Unpacker){w, factor, routine.function});
+    for_each_kind_of_words(w, &call->op, unpack_tiles, &(Unpacker){w, factor});
     return end_routine(w, &routine);
 }
