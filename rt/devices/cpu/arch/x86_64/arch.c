@@ -24,8 +24,9 @@ Processor arch_describe_processor(Arena *arena) {
 }
 
 uint32_t arch_find_extensions(void) {
-    return (CPU_FEATURE_ACTIVE(AVX512_VNNI) ? OCELOT_BYTE_PRODUCTS : 0) |
-           (CPU_FEATURE_ACTIVE(AVX512_BF16) ? OCELOT_BF16_PRODUCTS : 0) |
+    /* On the Xeons that have AMX, vdpbf16ps is slower than the two FMAs that it stands for. */
+    bool has_quick_bf16 = CPU_FEATURE_ACTIVE(AVX512_BF16) && !CPU_FEATURE_PRESENT(AMX_BF16);
+    return (CPU_FEATURE_ACTIVE(AVX512_VNNI) ? OCELOT_BYTE_PRODUCTS : 0) | (has_quick_bf16 ? OCELOT_BF16_PRODUCTS : 0) |
            (CPU_FEATURE_ACTIVE(AVX512_VPOPCNTDQ) ? OCELOT_BIT_COUNTS : 0);
 }
 
