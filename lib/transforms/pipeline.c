@@ -185,6 +185,7 @@ static const Pass passes[] = {
 
     {STAGE_KERNEL, "linear-thread-id", .on_function = recognize_linear_thread_id},
     {STAGE_KERNEL, "unroll-shuffles", .run = run_unroll_shuffles},
+    {STAGE_KERNEL, "join-separation", .on_function = separate_joins},
     {STAGE_SHAPES, "locks", .run = run_locks},
     {STAGE_SHAPES, "tail-duplication", .run = run_tail_duplication},
     {STAGE_SHAPES, "pointer-induction", .run = run_pointer_induction},

@@ -30,4 +30,7 @@ void recognize_linear_thread_id(Ir *ir, LLVMValueRef function);
 /* So is this, since it copies collectives. */
 void unroll_shuffles(LLVMValueRef function);
 
+/* Only gangs gain from this. */
+void separate_joins(Ir *ir, LLVMValueRef function);
+
 #endif
