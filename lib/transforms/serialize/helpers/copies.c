@@ -4,7 +4,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { WARP_LANES = 32, PIECE_BYTES = 16, RUN_LANES = 4 };
+enum { WARP_LANES = 32, PIECE_BYTES = 16, RUN_LANES = 4, BEYOND_FIRST_CACHE = 2 };
+static const uint64_t FIRST_LANES_OF_RUNS = 0x1111111111111111;
 
 typedef int8_t Piece __attribute__((vector_size(PIECE_BYTES), aligned(1)));
 typedef int8_t Run __attribute__((vector_size(RUN_LANES * PIECE_BYTES), aligned(1)));
@@ -38,9 +39,21 @@ static inline Piece load_part(const Piece *from, int32_t available) {
     return available > 0 ? *from & (positions < (int8_t)available) : (Piece){0};
 }
 
-/* Of the lanes, those that are not `whole` have fewer bytes available, and get zeros for the rest. */
+/* The instruction will probably copy from as far beyond these pieces as they are from its last ones. A guess made at
+ * run time also serves the iterators of GEMM libraries, whose steps no analysis can follow. */
+static inline void prefetch_next(const uint64_t *from, uint64_t lanes, uint64_t *last) {
+    uint64_t first = from[__builtin_ctzll(lanes)], step = first - *last;
+    *last = first;
+    each_lane(lane, lanes & FIRST_LANES_OF_RUNS)
+        __builtin_prefetch((const void *)(from[lane] + step), 0, BEYOND_FIRST_CACHE);
+}
+
+/* Of the lanes, those that are not `whole` have fewer bytes available, and get zeros for the rest. `last` is the
+ * instruction's own word in the frame, or null to prefetch nothing. */
 HELPER(__attribute__((noinline)) void, copy_pieces, const uint64_t *to, const uint64_t *from, const int32_t *available,
-       uint64_t lanes, uint64_t whole) {
+       uint64_t lanes, uint64_t whole, uint64_t *last) {
+    if (last && whole)
+        prefetch_next(from, whole, last);
     each_lane(lane, lanes & ~whole)
         *(Piece *)to[lane] = load_part((const Piece *)from[lane], available[lane]);
     for (; whole; whole >>= WARP_LANES, to += WARP_LANES, from += WARP_LANES) {
