@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { INPUT_WORDS = 4096, OUTPUT_SLOTS = 29, COUNTERS = 19, PAGE = 4096 };
+enum { INPUT_WORDS = 4096, THREAD_WORDS = 56, SPARE_WORDS = 1024, PAGE = 4096 };
 
 static uint32_t *make_input(void) {
     size_t bytes = INPUT_WORDS * sizeof(uint32_t);
@@ -29,7 +29,7 @@ int main(void) {
     unsigned blocks, n, bias;
     OcelotDim block;
     while (scanf("%63s %u %u %u %u %u %u", name, &blocks, &block.x, &block.y, &block.z, &n, &bias) == 7) {
-        size_t words = (size_t)blocks * block.x * block.y * block.z * OUTPUT_SLOTS + COUNTERS;
+        size_t words = (size_t)blocks * block.x * block.y * block.z * THREAD_WORDS + SPARE_WORDS;
         size_t bytes = words * sizeof(uint32_t);
         uint32_t *output = calloc(words, sizeof *output);
         void *device;

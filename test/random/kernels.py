@@ -10,10 +10,12 @@ from dataclasses import dataclass, replace
 INPUT_WORDS = 4096
 OUTPUT_SLOTS = 29  # Words for each thread, followed by the counters that all threads share.
 COUNTERS = 16  # And three more for tickets.
+STRUCTS_SLOT, STRUCTS_OFFSET = 32, 128  # Where an array of structs of up to 64 bytes follows, with gaps.
 WORDS, LONGS, FLOATS, FLAGS, LOCAL_WORDS = 8, 2, 2, 2, 8
 FIRST_FREE_SLOT = WORDS + 2 * LONGS + FLOATS
 EDGES = [0, 1, 2, 3, 4, 7, 8, 15, 16, 17, 31, 32, 33, 63, 64, 96, 127, 255, 256, 1000, -1, -4, -32, -33]
 EDGES += [0x7FFFFFF0, 0x7FFFFFFF, 0x80000000, 0xFFFFFFE0, 0xFFF0, 0x40000001]
+VECTORS = {1: "", 2: ".v2", 4: ".v4"}
 TESTS = ["eq", "ne", "lt", "le", "gt", "ge"]
 
 HEADER = """\
@@ -78,6 +80,9 @@ class Kernel:
             self.flag,
             self.ticket,
         ]
+        self.struct_bytes = rng.choice([2, 3, 4, 4, 6, 8, 12, 16, 18, 20, 24, 28, 32, 34, 48, 64])
+        self.struct_order = rng.randrange(5)
+        self.statements += [self.read_structs, self.read_structs, self.write_structs] * rng.choice([0, 1, 4])
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
     def fresh(self, kind):
@@ -215,6 +220,110 @@ class Kernel:
         self.emit(f"ld.global.v{count}.u{bits} {{{', '.join(loaded)}}}, [{self.address('%in', index, size)}]")
         for field in loaded:
             self.mix(field)
+
+    def tile_index(self, scope, depth=2):
+        """A uniform number plus a constant for each lane, or a few such."""
+        rng = self.rng
+        if depth == 0:
+            return self.identity()
+        a, size, sign = self.tile_index(scope, depth - 1), rng.choice([2, 4, 4, 8, 16, 32]), self.sign()
+        if sign == "s":  # As nvcc divides.
+            a = self.op("add.s32", a, self.op("and.b32", self.op("shr.s32", a, 31), size - 1))
+        row, column = self.op(f"shr.{sign}32", a, size.bit_length() - 1), self.op("and.b32", a, size - 1)
+        pitch = rng.choice([0, 1, size, size + 1, 33, -size, "%n"])
+        return rng.choice(
+            [
+                lambda: self.op("mad.lo.s32", row, pitch, column),
+                lambda: self.op("mad.lo.s32", row, pitch, self.op("xor.b32", column, self.op("and.b32", row, 3))),
+                lambda: self.op("mad.lo.s32", column, pitch, row),
+                lambda: self.op("add.s32", a, rng.choice([self.uniform(scope), self.tile_index(scope, depth - 1)])),
+                lambda: self.op("selp.b32", row, a, self.compare(column, 1)),
+                lambda: self.op(f"{rng.choice(['div', 'rem'])}.{sign}32", column, rng.choice([3, 5])),
+                lambda: self.op("add.s32", self.op("ld.global.u32", f"[{self.cell_of(row)}]"), column),
+            ]
+        )()
+
+    def cell_of(self, index):
+        return self.address("%in", self.op("and.b32", index, INPUT_WORDS - 1), 4)
+
+    def fields(self, size):
+        """The offset, bits and count of each access to some fields of a struct."""
+        rng, offset, fields = self.rng, 0, []
+        widths, gaps = rng.choice([[4], [4], [8], [1], [2], [1, 2, 4, 8]]), rng.choice([0, 0, 0.3])
+        while offset < size and len(fields) < 12:
+            width = min(rng.choice(widths), (size | offset) & -(size | offset))
+            count = rng.choice([n for n in (1, 2, 4) if (size | offset) % (n * width) == 0 and n * width <= 16])
+            if rng.random() >= gaps:
+                fields.append((offset, 8 * width, count))
+            offset += count * width
+        return rng.sample(fields, len(fields))
+
+    def load_fields(self, space, address, fields):
+        loaded = [[self.fresh("d" if bits == 64 else "r") for _ in range(count)] for _, bits, count in fields]
+        for (offset, bits, count), values in zip(fields, loaded, strict=True):
+            self.emit(f"ld.{space}{VECTORS[count]}.u{bits} {{{', '.join(values)}}}, [{address}+{offset}]")
+        return loaded
+
+    def mix_fields(self, loaded):
+        for value in (value for values in loaded for value in values):
+            is_long = value.startswith("%d")
+            self.mix(self.op("cvt.u32.u64", self.op("shr.u64", value, 9, kind="d")) if is_long else value)
+
+    def store_fields(self, space, address, fields, loaded=None):
+        for i, (offset, bits, count) in enumerate(fields):
+            values = loaded[i][::-1] if loaded else ["%l0" if bits == 64 else self.word() for _ in range(count)]
+            self.emit(f"st.{space}{VECTORS[count]}.u{bits} [{address}+{offset}], {{{', '.join(values)}}}")
+
+    def skip_some(self, scope, end):
+        if self.rng.random() < 0.3:
+            self.emit(f"@{self.condition(scope)} bra {end}")
+        elif self.rng.random() < 0.3:
+            self.emit(f"@{self.compare(self.op('and.b32', self.identity(), self.rng.choice([3, 31])), 2)} bra {end}")
+
+    def read_structs(self, scope):
+        """Up to either end of the input, and in a loop that carries the index."""
+        rng, size = self.rng, self.rng.choice([self.struct_bytes, 4, 12, 16, 132])
+        count, fields = 4 * INPUT_WORDS // size, self.fields(size)
+        index = self.op("add.s32", self.tile_index(scope, rng.randrange(3)), rng.choice([0, 0, -5, count - 40]))
+
+        def body(inner):
+            end = self.fresh("L")
+            self.skip_some(inner, end)
+            self.emit(f"@{self.op('setp.ge.u32', index, count, kind='p')} bra {end}")
+            self.mix_fields(self.load_fields("global", self.address("%in", index, size, self.sign()), fields))
+            self.label(end)
+            self.emit(f"{rng.choice(['add.s32', 'xor.b32'])} {index}, {index}, {rng.choice([1, 4, 32, '%n'])}")
+
+        body(scope) if rng.random() < 0.6 else self.loop(scope, body)
+
+    def own_struct(self, thread):
+        """Each thread has another, and the highest is below 1.5 * (threads + 32)."""
+        if self.struct_order < 2:
+            return self.op("xor.b32", thread, 21) if self.struct_order else thread
+        row, column = self.op("shr.u32", thread, 3), self.op("and.b32", thread, 7)
+        if self.struct_order < 4:
+            pitch = 9 if self.struct_order == 2 else self.op("add.s32", self.op("and.b32", "%n", 3), 8)
+            return self.op("mad.lo.s32", row, pitch, column)
+        low = self.op("mad.lo.s32", column, 4, self.op("and.b32", row, 3))
+        return self.op("or.b32", self.op("and.b32", thread, -32), low)
+
+    def write_structs(self, scope):
+        rng, size, end = self.rng, self.struct_bytes, self.fresh("L")
+        fields, space = self.fields(size), rng.choice(["global", "shared"])
+        if space == "shared":
+            own = self.op("mad.lo.s32", self.own_struct("%t"), size, self.op("mov.u32", "structs"))
+            self.store_fields(space, own, fields)
+        else:
+            area = self.op("add.s64", self.address("%out", "%total", 4 * STRUCTS_SLOT), STRUCTS_OFFSET, kind="d")
+            own = self.address(area, self.own_struct("%g"), size, self.sign())
+        self.skip_some(scope, end)
+        some, loaded = [field for field in fields if rng.random() < 0.9], None
+        if rng.random() < 0.4:
+            index = self.op("and.b32", self.tile_index(scope, rng.randrange(2)), 255)
+            loaded = self.load_fields("global", self.address("%in", index, size), some)
+        self.store_fields(space, own, some, loaded)
+        self.label(end)
+        self.mix_fields(self.load_fields(space, own, fields))
 
     def neighbours(self, scope):
         """Accesses to one record, as an unrolled loop leaves them, with others in between."""
@@ -568,6 +677,7 @@ class Kernel:
     .reg .pred %p<{registers["p"]}>, %q<{FLAGS}>;
     .local .align 4 .b32 array[{LOCAL_WORDS}];
     .shared .align 4 .b32 cells[1024];
+    .shared .align 16 .b8 structs[{(256 + 32) * 3 // 2 * self.struct_bytes}];
 unary: .callprototype (.reg .b32 _) _ (.reg .b32 _);
 {body}
 }}

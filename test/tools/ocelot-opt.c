@@ -7,6 +7,7 @@
 #include "targets/x86/remainder_peeling.h"
 #include "targets/x86/vector_splitting.h"
 #include "targets/x86/x86.h"
+#include "transforms/analysis/patterns.h"
 #include "transforms/canonicalize/prepare.h"
 #include "transforms/pipeline.h"
 
@@ -30,6 +31,29 @@ static void print_shapes(Pipeline *p) {
     ir_each_inst_in_function(inst, p->function) {
         if (*ir_name(inst))
             print_shape(ir_name(inst), shape_of(p->kernel.analysis, inst));
+    }
+}
+
+/* Each lane's offset, after a letter for its class where that changes. */
+static void print_pattern(const Pattern *pattern) {
+    char letters[MAX_PATTERN_LANES] = {0}, next = 'a';
+    for (unsigned lane = 0; lane < pattern->lanes; lane++) {
+        unsigned leader = pattern->leaders[lane];
+        letters[leader] = leader == lane ? next++ : letters[leader];
+        if (pattern->base.factor && (!lane || leader != pattern->leaders[lane - 1]))
+            printf(" %c +", letters[leader]);
+        printf(" %lld", (long long)pattern->offsets[lane]);
+    }
+    puts(pattern->speculated ? ", speculated" : ".");
+}
+
+static void print_patterns(Pipeline *p) {
+    ir_each_inst_in_function(inst, p->function) {
+        const Pattern *pattern = pattern_of(p->kernel.analysis, inst);
+        if (*ir_name(inst))
+            printf("; %s:%s", ir_name(inst), pattern ? "" : " none\n");
+        if (*ir_name(inst) && pattern)
+            print_pattern(pattern);
     }
 }
 
@@ -62,6 +86,7 @@ static void number_blocks(Ir *ir) {
 /* Beside those of the pipeline: analyses that print, and what is only a part of one of its rows. */
 static const Pass extra_passes[] = {
     {STAGE_SHAPES, "shapes", .run = print_shapes},
+    {STAGE_SHAPES, "patterns", .run = print_patterns},
     {STAGE_SHAPES, "hazards", .run = print_hazard},
     {STAGE_KERNEL, "local-pointers", .on_function = run_local_pointers},
     {STAGE_LATE, "remainder-peeling", .on_module = peel_remainders},

@@ -81,6 +81,7 @@ Analysis *analyze(Arena *arena, Ir *ir, LLVMValueRef kernel, GangForm form) {
     Analysis *analysis = arena_new(arena, Analysis);
     *analysis = (Analysis){.arena = arena, .ir = ir, .cfg = cfg_build(arena, kernel), .form = form};
     analysis->flow = arena_array(arena, NodeFlow, analysis->cfg->nodes.count);
+    analysis->patterns = arena_new(arena, Patterns);
     find_exits(analysis);
     lay_out_locals(analysis);
     for (bool changed = true; changed;) {

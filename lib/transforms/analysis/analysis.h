@@ -68,6 +68,12 @@ typedef struct NodeFlow {
     const struct Departure *departure; /* If all the lanes that enter it may leave the gang there. */
 } NodeFlow;
 
+/* patterns.c fills these in when it is first asked. */
+typedef struct Patterns {
+    Map of_values;
+    uint64_t *possible_lanes; /* By order. */
+} Patterns;
+
 typedef struct Analysis {
     Arena *arena;
     Ir *ir;
@@ -76,6 +82,7 @@ typedef struct Analysis {
     Map shapes;
     Map cell_sizes; /* Of the local variables that are interleaved. */
     NodeFlow *flow; /* By order. */
+    Patterns *patterns;
 } Analysis;
 
 /* The kernel must have been through STAGE_PREPARE. */
@@ -90,6 +97,8 @@ static inline NodeFlow *flow_of(const Analysis *analysis, const Node *node) {
 LLVMValueRef shifted_operand(const Analysis *analysis, LLVMValueRef value);
 /* For a GEP with one 64-bit index, the bytes that one step of it moves; otherwise 0. */
 int64_t gep_scale(const Analysis *analysis, LLVMValueRef value);
+/* Whether the value is used only as an offset into the shared window. */
+bool is_shared_offset(const Analysis *analysis, LLVMValueRef value);
 /* Whether it points into a local variable whose lanes are interleaved. */
 bool is_interleaved(const Analysis *analysis, LLVMValueRef pointer);
 size_t local_bytes_per_lane(const Analysis *analysis, LLVMValueRef variable);

@@ -115,14 +115,13 @@ static Shape product(const Operation *op) {
     return op->a.stride || op->b.stride ? VARYING : affine(0, op->a.zeros + op->b.zeros, op->a.bits + op->b.bits);
 }
 
-/* A `.shared` address that wrapped in one lane would be far outside the window in all of them. */
-static bool is_shared_offset(const Operation *op) {
-    ir_each_use(use, op->inst) {
+bool is_shared_offset(const Analysis *analysis, LLVMValueRef value) {
+    ir_each_use(use, value) {
         LLVMValueRef user = LLVMGetUser(use);
-        if (gep_scale(op->analysis, user) != 1 || marker_of(LLVMGetOperand(user, 0)) != MARKER_SHARED_WINDOW)
+        if (gep_scale(analysis, user) != 1 || marker_of(LLVMGetOperand(user, 0)) != MARKER_SHARED_WINDOW)
             return false;
     }
-    return width_of(LLVMGetOperand(op->inst, 0)) == 32 && lane_field(op, rising(op->a)) < 24;
+    return width_of(LLVMGetOperand(value, 0)) == 32;
 }
 
 static Shape extension(const Operation *op, bool is_signed) {
@@ -131,7 +130,9 @@ static Shape extension(const Operation *op, bool is_signed) {
         return affine(0, 0, is_signed || LLVMTypeOf(LLVMGetOperand(op->inst, 0)) != op->analysis->ir->i1 ? 64 : 1);
     bool is_small = op->a.bits < from;
     Shape shape = affine((uint64_t)op->a.stride, op->a.zeros, is_small || !is_signed ? least(op->a.bits, from) : 64);
-    bool is_proved = is_small || agrees_from(op, op->a, from - 1) || (is_signed && is_shared_offset(op));
+    /* A `.shared` address that wrapped in one lane would be far outside the window in all of them. */
+    bool is_shared = is_signed && lane_field(op, rising(op->a)) < 24 && is_shared_offset(op->analysis, op->inst);
+    bool is_proved = is_small || agrees_from(op, op->a, from - 1) || is_shared;
     return unless_proved(op, is_proved, shape, is_signed ? CHECK_SIGNED_ENDS : CHECK_UNSIGNED_ENDS);
 }
 

@@ -1,5 +1,5 @@
 /* Instructions without effects. An affine one is copied for each base; a varying one becomes a vector operation. */
-#include "transforms/vectorize/widener.h"
+#include "transforms/vectorize/leaders.h"
 
 #include <llvm-c/DebugInfo.h>
 
@@ -221,7 +221,8 @@ void widen_arithmetic(Widener *w, LLVMValueRef inst) {
     else if (LLVMIsAExtractValueInst(inst))
         widen_half_of_pair(w, inst);
     else
-        set_vector(w, inst, build_vector_operation(w, inst));
+        set_vector(w, inst, constant_lanes(w, inst) ?: build_vector_operation(w, inst));
     if (shape.kind == SHAPE_VARYING && LLVMTypeOf(inst) == w->ir->i1)
         find_scalar_mask(w, inst);
+    widen_leaders(w, inst);
 }

@@ -1,5 +1,5 @@
 /* Building vectors and taking them apart. */
-#include "transforms/vectorize/widener.h"
+#include "transforms/vectorize/memory/records.h"
 
 LLVMTypeRef vector_type(const Widener *w, LLVMTypeRef scalar) {
     return LLVMVectorType(scalar == w->ir->ptr ? w->ir->i64 : scalar, w->width);
@@ -34,12 +34,16 @@ LLVMValueRef concatenate(Widener *w, LLVMValueRef *parts, unsigned count) {
     return parts[0];
 }
 
-LLVMValueRef take_row(Widener *w, LLVMValueRef vector, unsigned row) {
-    if (w->rows == 1)
+LLVMValueRef take_lanes(Widener *w, LLVMValueRef vector, size_t first, unsigned length) {
+    if (length == LLVMGetVectorSize(LLVMTypeOf(vector)))
         return vector;
-    unsigned length = LLVMGetVectorSize(LLVMTypeOf(vector)) / w->rows;
-    LLVMValueRef order = progression(w->ir->i32, (uint64_t)row * length, 1, length);
+    LLVMValueRef order = progression(w->ir->i32, first, 1, length);
     return LLVMBuildShuffleVector(w->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)), order, "");
+}
+
+LLVMValueRef take_row(Widener *w, LLVMValueRef vector, unsigned row) {
+    unsigned length = LLVMGetVectorSize(LLVMTypeOf(vector)) / w->rows;
+    return take_lanes(w, vector, (size_t)row * length, length);
 }
 
 LLVMValueRef scratch(Widener *w, unsigned index) {

@@ -40,6 +40,10 @@ bool is_contiguous(const Access *access) {
     return access->shape.kind == SHAPE_AFFINE && access->shape.stride == (int64_t)access->size;
 }
 
+bool is_whole(const Access *access) {
+    return is_contiguous(access) || (access->shape.kind == SHAPE_AFFINE && !access->shape.stride);
+}
+
 bool is_private(const Access *access) {
     return ir_memory_of(access->w->ir, access->inst) == IR_MEMORY_SHARED ||
            is_interleaved(access->w->analysis, access->pointer);
@@ -81,13 +85,4 @@ LLVMValueRef readable_base(const Access *access, unsigned row) {
         return base;
     LLVMValueRef scrap = field_address(w->ir, scratch(w, SCRATCH_LOADED), access->size * w->row_lanes);
     return LLVMBuildSelect(w->builder, is_any(w, row_mask(w, row)), base, scrap, "");
-}
-
-bool unrolls(const Access *access) {
-    return access->shape.kind == SHAPE_AFFINE && access->fields == 1 && !has_masked_instructions(access) &&
-           may_unroll(access->w);
-}
-
-LLVMValueRef lane_address(const Access *access, LLVMValueRef base, unsigned lane) {
-    return field_address(access->w->ir, base, (uint64_t)access->shape.stride * lane);
 }

@@ -18,6 +18,8 @@ typedef struct Access {
 
 Access describe_access(Widener *w, LLVMValueRef inst, unsigned fields);
 bool is_contiguous(const Access *access);
+/* Contiguous, or at one address in each row. */
+bool is_whole(const Access *access);
 /* Memory that only this host thread uses, and that has room for a whole vector around any lane's part of it. */
 bool is_private(const Access *access);
 bool has_masked_instructions(const Access *access);
@@ -28,10 +30,6 @@ LLVMValueRef call_masked(const Access *access, const char *name, unsigned lanes,
 LLVMValueRef pointer_vector(Widener *w, Addresses addresses);
 /* The base, or for a row with no active lane the middle of some scratch memory. */
 LLVMValueRef readable_base(const Access *access, unsigned row);
-
-/* Whether to write out an access for each lane, with its constant offset in the instruction. */
-bool unrolls(const Access *access);
-LLVMValueRef lane_address(const Access *access, LLVMValueRef base, unsigned lane);
 
 /* scattered.c. These take any addresses. `values` has each lane's fields side by side. */
 Fields gather(const Access *access);

@@ -1,7 +1,7 @@
 /* Finds interleave groups: neighbouring accesses to the fields of one struct, as `ld.v4` or an unrolled loop leaves
- * them. The gang moves whole structs, which are contiguous far more often than any one field, and sorts the fields out
- * in registers. */
-#include "transforms/vectorize/widener.h"
+ * them, at addresses that have no pattern. The gang gathers or scatters whole structs, and sorts the fields out in
+ * registers. */
+#include "transforms/vectorize/memory/records.h"
 
 enum { MAX_DISTANCE = 24 };
 
@@ -15,7 +15,7 @@ Place place_of(const Widener *w, LLVMValueRef access) {
 static bool is_next_field(const Widener *w, LLVMValueRef access, LLVMValueRef other) {
     LLVMTypeRef type = ir_accessed_type(access);
     if (ir_opcode(other) != ir_opcode(access) || ir_accessed_type(other) != type || !ir_is_ordinary(other) ||
-        map_get(&w->groups, other))
+        map_get(&w->groups, other) || known_record(w, other))
         return false;
     Place here = place_of(w, access), there = place_of(w, other);
     return here.root == there.root && (uint64_t)there.offset - (uint64_t)here.offset == ir_size_of(w->ir, type);
@@ -39,8 +39,7 @@ const InterleaveGroup *interleave_group_of(Widener *w, LLVMValueRef access) {
         return group;
     group = arena_new(w->arena, InterleaveGroup);
     size_t size = ir_size_of(w->ir, ir_accessed_type(access));
-    Shape shape = shape_of(w->analysis, ir_pointer_of(access));
-    bool is_fine_alone = shape.kind == SHAPE_AFFINE && (shape.stride == 0 || shape.stride == (int64_t)size);
+    bool is_fine_alone = shape_of(w->analysis, ir_pointer_of(access)).kind == SHAPE_AFFINE;
     size_t most = is_fine_alone || !ir_is_ordinary(access) || !has_vector_form(w, access) ? 1 : MAX_GROUP_BYTES / size;
     for (LLVMValueRef field = access; field && group->count < most && group->count < MAX_FIELDS;
          field = next_field(w, field))
@@ -49,13 +48,6 @@ const InterleaveGroup *interleave_group_of(Widener *w, LLVMValueRef access) {
     for (unsigned i = 0; i < group->count; i++)
         map_put(w->arena, &w->groups, group->fields[i], group);
     return group;
-}
-
-LLVMValueRef take_field(Widener *w, LLVMValueRef groups, unsigned field, unsigned count) {
-    if (count == 1)
-        return groups;
-    LLVMValueRef order = progression(w->ir->i32, field, count, w->width);
-    return LLVMBuildShuffleVector(w->builder, groups, LLVMGetPoison(LLVMTypeOf(groups)), order, "");
 }
 
 LLVMValueRef interleave_fields(Widener *w, LLVMValueRef *fields, unsigned count) {

@@ -1,11 +1,5 @@
 /* A load may read the memory of inactive lanes, wherever that cannot fault. */
-#include "transforms/vectorize/memory/access.h"
-
-/* The lanes go down through memory. */
-static bool is_reversed(const Access *access) {
-    return access->shape.kind == SHAPE_AFFINE && access->shape.stride == -(int64_t)access->size &&
-           access->fields == 1 && (all_are_active(access->w) || is_private(access));
-}
+#include "transforms/vectorize/memory/records.h"
 
 /* A row that lies within one page can be read whole if any lane of it can: the extra lanes are thrown away. */
 static LLVMValueRef can_read_whole(const Access *access) {
@@ -24,28 +18,9 @@ static LLVMValueRef can_read_whole(const Access *access) {
     return LLVMBuildOr(w->builder, is_all(w, w->mask), LLVMBuildFreeze(w->builder, fits, ""), "");
 }
 
-static LLVMValueRef load_strided(const Access *access, LLVMValueRef base) {
-    Widener *w = access->w;
-    LLVMValueRef vector = LLVMGetPoison(LLVMVectorType(access->element, w->row_lanes));
-    for (unsigned lane = 0; lane < w->row_lanes; lane++) {
-        LLVMValueRef value =
-            like_original(access, LLVMBuildLoad2(w->builder, access->element, lane_address(access, base, lane), ""));
-        vector = LLVMBuildInsertElement(w->builder, vector, value, ir_i64(w->ir, lane), "");
-    }
-    return vector;
-}
-
-static LLVMValueRef load_reversed(const Access *access, LLVMTypeRef type, LLVMValueRef base) {
-    Widener *w = access->w;
-    unsigned last = w->row_lanes - 1;
-    LLVMValueRef vector = like_original(access, LLVMBuildLoad2(w->builder, type, lane_address(access, base, last), ""));
-    return LLVMBuildShuffleVector(w->builder, vector, LLVMGetPoison(type),
-                                  progression(w->ir->i32, last, UINT64_MAX, w->row_lanes), "");
-}
-
 static LLVMValueRef load_row(const Access *access, unsigned row) {
     Widener *w = access->w;
-    LLVMTypeRef type = LLVMVectorType(access->element, w->row_lanes * access->fields);
+    LLVMTypeRef type = LLVMVectorType(access->element, w->row_lanes);
     if (is_contiguous(access) && has_masked_instructions(access) && !all_are_active(w) && !is_private(access)) {
         LLVMValueRef base = base_of(w, access->pointer, row);
         LLVMValueRef args[] = {base, mask_to_vector(w, row_mask(w, row), w->row_lanes), LLVMConstNull(type)};
@@ -54,55 +29,43 @@ static LLVMValueRef load_row(const Access *access, unsigned row) {
     LLVMValueRef base = access->shape.per_row ? readable_base(access, row) : base_of(w, access->pointer, 0);
     if (is_contiguous(access))
         return like_original(access, LLVMBuildLoad2(w->builder, type, base, ""));
-    if (is_reversed(access))
-        return load_reversed(access, type, base);
-    if (access->shape.stride)
-        return load_strided(access, base);
     return splat(w, like_original(access, LLVMBuildLoad2(w->builder, access->element, base, "")), w->row_lanes);
 }
 
-static Fields load_rows(const Access *access) {
+static LLVMValueRef load_rows(const Access *access) {
     Widener *w = access->w;
     LLVMValueRef rows[MAX_ROWS] = {0};
     for (unsigned row = 0; row < w->rows; row++)
         rows[row] = load_row(access, row);
-    LLVMValueRef groups = concatenate(w, rows, w->rows);
-    Fields fields = {0};
-    for (unsigned i = 0; i < access->fields; i++)
-        fields.of[i] = take_field(w, groups, i, access->fields);
-    return fields;
+    return concatenate(w, rows, w->rows);
 }
 
-static Fields load_fields(const Access *access) {
+/* The lanes of a row read neighbours, or all the same. */
+static LLVMValueRef load_whole(const Access *access) {
     Widener *w = access->w;
-    bool is_whole = !access->shape.stride || is_contiguous(access) || is_reversed(access);
-    if (access->shape.kind != SHAPE_AFFINE || !(is_whole || unrolls(access)))
-        return gather(access);
     LLVMValueRef is_fast = guard_of(w, access->pointer);
     if (is_contiguous(access) && !has_masked_instructions(access))
         is_fast = both(w, is_fast, can_read_whole(access));
     if (LLVMIsAConstant(is_fast))
-        return LLVMIsNull(is_fast) ? gather(access) : load_rows(access);
+        return LLVMIsNull(is_fast) ? gather(access).of[0] : load_rows(access);
     IrIf branch = ir_if(w->ir, is_fast, ODDS_LIKELY);
-    Fields fields = load_rows(access);
+    LLVMValueRef loaded = load_rows(access);
     ir_else(w->ir, &branch);
     start_side_scope(w);
-    Fields gathered = gather(access);
+    LLVMValueRef gathered = gather(access).of[0];
     end_side_scope(w);
     ir_end_if(w->ir, &branch);
-    for (unsigned i = 0; i < access->fields; i++)
-        fields.of[i] = ir_merge(w->ir, &branch, fields.of[i], gathered.of[i]);
-    return fields;
+    return ir_merge(w->ir, &branch, loaded, gathered);
 }
 
 /* The first field's load brings the whole group. */
-static void load_record(Widener *w, LLVMValueRef load) {
+static void load_group(Widener *w, LLVMValueRef load) {
     const InterleaveGroup *group = interleave_group_of(w, load);
     if (group->fields[0] != load)
         return;
     Access access = describe_access(w, load, group->count);
     prefetch_ahead(w, load);
-    Fields fields = load_fields(&access);
+    Fields fields = is_whole(&access) ? (Fields){{load_whole(&access)}} : gather(&access);
     for (unsigned i = 0; i < group->count; i++)
         set_vector(w, group->fields[i], fields.of[i]);
 }
@@ -119,8 +82,10 @@ void widen_load(Widener *w, LLVMValueRef load) {
             LLVMSetOperand(copy, 0, base);
             wide_of(w, load)->bases[row] = copy;
         }
+    } else if (record_of(w, load)) {
+        load_record(w, record_of(w, load), load);
     } else if (has_vector_form(w, load)) {
-        load_record(w, load);
+        load_group(w, load);
     } else {
         run_lane_by_lane(w, load);
     }

@@ -1,5 +1,5 @@
 /* No store touches the memory of an inactive lane if another block may own it. */
-#include "transforms/vectorize/memory/access.h"
+#include "transforms/vectorize/memory/records.h"
 
 static void store_whole(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
@@ -38,7 +38,7 @@ static void store_contiguous(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
     if (all_are_active(w)) {
         store_whole(access, values);
-    } else if (is_private(access) && access->fields == 1) {
+    } else if (is_private(access)) {
         store_blended(access, values);
     } else {
         IrIf branch = ir_if(w->ir, is_all(w, w->mask), ODDS_LIKELY);
@@ -49,26 +49,14 @@ static void store_contiguous(const Access *access, LLVMValueRef values) {
     }
 }
 
-static void store_strided(const Access *access, LLVMValueRef values) {
-    Widener *w = access->w;
-    for (unsigned lane = 0; lane < w->width; lane++) {
-        LLVMValueRef value = LLVMBuildExtractElement(w->builder, values, ir_i32(w->ir, lane), "");
-        LLVMValueRef base = base_of(w, access->pointer, lane / w->row_lanes);
-        like_original(access, LLVMBuildStore(w->builder, value, lane_address(access, base, lane % w->row_lanes)));
-    }
-}
-
 static void store_vector(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
-    void (*store)(const Access *, LLVMValueRef) = is_contiguous(access) ? store_contiguous
-                                                  : unrolls(access)     ? store_strided
-                                                                        : scatter;
-    if (store == scatter || !access->shape.speculated) {
-        store(access, values);
+    if (!is_contiguous(access) || !access->shape.speculated) {
+        (is_contiguous(access) ? store_contiguous : scatter)(access, values);
         return;
     }
     IrIf branch = ir_if(w->ir, guard_of(w, access->pointer), ODDS_LIKELY);
-    store(access, values);
+    store_contiguous(access, values);
     ir_else(w->ir, &branch);
     start_side_scope(w);
     scatter(access, values);
@@ -96,7 +84,7 @@ static void store_last_lanes(Widener *w, LLVMValueRef store) {
 }
 
 /* The last field's store writes the whole group. */
-static void store_record(Widener *w, LLVMValueRef store) {
+static void store_group(Widener *w, LLVMValueRef store) {
     const InterleaveGroup *group = interleave_group_of(w, store);
     if (group->fields[group->count - 1] != store)
         return;
@@ -114,8 +102,10 @@ void widen_store(Widener *w, LLVMValueRef store) {
         store_last_lane(w, store, w->mask, 0);
     else if (shape_is_uniform_in_rows(address))
         store_last_lanes(w, store);
+    else if (record_of(w, store))
+        store_record(w, record_of(w, store), store);
     else if (has_vector_form(w, store))
-        store_record(w, store);
+        store_group(w, store);
     else
         run_lane_by_lane(w, store);
 }

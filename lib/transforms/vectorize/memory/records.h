@@ -1,0 +1,87 @@
+/* Loads and stores whose addresses have a pattern, such as any constant stride.
+ *
+ * Neighbouring accesses to one struct form a *record*. Its bytes are cut into *columns* of one size, and a *cell* is
+ * one lane's part of a column. The gang moves *pieces* of memory that cover the cells, and a network sorts them out. */
+#ifndef OCELOT_TRANSFORMS_VECTORIZE_MEMORY_RECORDS_H
+#define OCELOT_TRANSFORMS_VECTORIZE_MEMORY_RECORDS_H
+
+#include "transforms/vectorize/leaders.h"
+#include "transforms/vectorize/memory/access.h"
+#include "transforms/vectorize/memory/network.h"
+
+LLVMValueRef take_lanes(Widener *w, LLVMValueRef vector, size_t first, unsigned length);
+
+/* A field or a column. The offset is from the record's root. */
+typedef struct Part {
+    int64_t offset;
+    size_t size;
+    LLVMValueRef access; /* Of a field. */
+    LLVMValueRef vector; /* While the record is being moved. */
+} Part;
+typedef Vec(Part) PartVec;
+
+typedef struct Record {
+    LLVMValueRef root, first, last;
+    const Pattern *pattern;  /* Of the root. */
+    uint64_t lanes;          /* Those that can be active. */
+    PartVec fields, columns; /* In rising order of address. */
+    size_t cell_bytes;
+    LLVMTypeRef cell_type;
+    unsigned length; /* Cells in a register. */
+    bool is_store, is_shared;
+    /* Its fields are loaded only to be stored. They then stay as they are in memory, one lane's after the other's. */
+    bool is_copied;
+    LLVMValueRef *packed;
+} Record;
+
+/* records.c. NULL if the access is better off alone, or has no pattern. */
+Record *record_of(Widener *w, LLVMValueRef access);
+Record *known_record(const Widener *w, LLVMValueRef value);
+/* Makes the vectors of the first parts from those of the second. */
+void regroup_bytes(Widener *w, PartVec *to, const PartVec *from);
+/* How many of the fields from this one on can be gathered or scattered as one. */
+unsigned count_neighbours(const Record *record, size_t first);
+
+/* Lanes of one class whose records lie so close that a page can hold them. */
+typedef struct Span {
+    unsigned leader;
+    uint64_t lanes;
+    int64_t low, high; /* From the root in the leader's lane. */
+} Span;
+
+typedef struct Piece {
+    unsigned span;
+    int64_t offset; /* From the span's low end. */
+    unsigned place; /* The element at which it begins, in the registers on memory's side of the network. */
+    bool is_splat;  /* One cell, which fills a register. */
+    bool has_holes;
+} Piece;
+
+typedef struct Cover {
+    Vec(Span) spans;
+    Vec(Piece) pieces;
+    unsigned piece_length; /* In cells. */
+    Network network;
+    int *owners;         /* For a store, the lane or NOTHING of each element on memory's side. */
+    bool has_duplicates; /* Lanes share an address. */
+    unsigned cost;
+} Cover;
+
+/* pieces.c. `elements[column * width + lane]` is where that cell is, in `count` registers on the lanes' side. */
+Cover cover_record(Widener *w, Arena *arena, const Record *record, const int *elements, unsigned count);
+/* Whether its code is short enough, or else there is room for it. */
+bool is_worth_building(Widener *w, const Record *record, const Cover *cover);
+/* The low end of each span. */
+LLVMValueRef *span_addresses(Widener *w, const Record *record, const Cover *cover);
+/* Points the spans with no active lane at memory that can be read and written back. */
+void redirect_idle_spans(Widener *w, const Cover *cover, LLVMValueRef *addresses);
+/* Whether all the lanes that can be active are. */
+LLVMValueRef is_full(Widener *w, const Record *record);
+
+/* record_loads.c and record_stores.c. Each is called for every field. */
+void load_record(Widener *w, Record *record, LLVMValueRef load);
+void store_record(Widener *w, Record *record, LLVMValueRef store);
+/* Gives the columns of a copied record their vectors. */
+void unpack_columns(Widener *w, Record *record);
+
+#endif
