@@ -47,7 +47,7 @@ def renew(manual: Path, source: Path) -> None:
 
 def main() -> None:
     docs = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "docs"
-    renew(docs / "runtime.md", ROOT / "rt/api/cudart/calls.def")
+    renew(docs / "runtime.md", ROOT / "rt/api/common/cudart.def")
     renew(docs / "driver.md", ROOT / "rt/api/cuda/calls.def")
 
 

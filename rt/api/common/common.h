@@ -2,11 +2,26 @@
 #ifndef OCELOT_RT_API_COMMON_COMMON_H
 #define OCELOT_RT_API_COMMON_COMMON_H
 
-#include "api/common/calls.h"
+#include "api/common/caller.h"
 #include "core/device/device.h"
 #include "core/memory/pool.h"
 #include "core/stream/event.h"
 #include "core/stream/launch.h"
+
+struct surfaceReference;
+struct textureReference;
+
+/* Any API's table may name an api_ function. Each does what the runtime's call does whose row declares it here. */
+#define CALL(name, suffix, function, ...) Status function(Caller __VA_OPT__(, ) __VA_ARGS__);
+#define OWN(name, suffix)
+#define MISSING(name, suffix)
+#include "api/common/cudart.def"
+#undef CALL
+#undef OWN
+#undef MISSING
+
+/* Takes the parentheses off a macro's list of parameters. */
+#define LIST(...) __VA_ARGS__
 
 /* An assignment as a step of a chain. If `place` is NULL it is an error, and the value is not worked out. */
 #define STORE(place, ...)                                                                                              \
@@ -16,6 +31,9 @@
             *place_ = (__VA_ARGS__);                                                                                   \
         valid(place_);                                                                                                 \
     })
+
+/* An action that cannot fail as a step of a chain. */
+#define DO(action) ((void)(action), STATUS_OK)
 
 /* Reports once that something is not supported. `reported` is the caller's flag for it. */
 Status unsupported(const char *what, bool *reported);

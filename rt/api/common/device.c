@@ -280,14 +280,6 @@ Status api_runtime_get_version(Caller caller, int *version) {
 }
 
 /* There is no profiler to tell, and no line of the cache is ever pinned. */
-Status api_profiler_start(Caller caller) {
-    return enter(caller);
-}
-
-Status api_profiler_stop(Caller caller) {
-    return enter(caller);
-}
-
-Status api_ctx_reset_persisting_l2_cache(Caller caller) {
+Status api_do_nothing(Caller caller) {
     return enter(caller);
 }

@@ -25,10 +25,7 @@ Status api_event_create(Caller caller, cudaEvent_t *handle) {
 
 Status api_event_destroy(Caller caller, cudaEvent_t handle) {
     Event *event;
-    Status status = enter_event(caller, handle, &event);
-    if (!status)
-        event_destroy(event);
-    return status;
+    return enter_event(caller, handle, &event) ?: DO(event_destroy(event));
 }
 
 Status api_event_record_with_flags(Caller caller, cudaEvent_t handle, cudaStream_t in, unsigned flags) {

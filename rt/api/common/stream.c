@@ -27,11 +27,8 @@ static void set_priority(Stream *stream, int priority) {
 }
 
 Status api_stream_create_with_priority(Caller caller, cudaStream_t *handle, unsigned flags, int priority) {
-    Status status =
-        STEPS(enter(caller), valid(flags <= cudaStreamNonBlocking), STORE(handle, (cudaStream_t)stream_create(!flags)));
-    if (!status)
-        set_priority((Stream *)*handle, priority);
-    return status;
+    return STEPS(enter(caller), valid(flags <= cudaStreamNonBlocking),
+                 STORE(handle, (cudaStream_t)stream_create(!flags)), DO(set_priority((Stream *)*handle, priority)));
 }
 
 Status api_stream_create_with_flags(Caller caller, cudaStream_t *handle, unsigned flags) {
@@ -43,10 +40,8 @@ Status api_stream_create(Caller caller, cudaStream_t *handle) {
 }
 
 Status api_stream_destroy(Caller caller, cudaStream_t handle) {
-    Status status = enter(caller) ?: check(handle_is(handle, HANDLE_STREAM), ERROR_INVALID_HANDLE);
-    if (!status)
-        stream_destroy((Stream *)handle);
-    return status;
+    return STEPS(enter(caller), check(handle_is(handle, HANDLE_STREAM), ERROR_INVALID_HANDLE),
+                 DO(stream_destroy((Stream *)handle)));
 }
 
 Status api_device_get_stream_priority_range(Caller caller, int *least, int *greatest) {

@@ -74,10 +74,8 @@ EXPORT CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice numbe
 
 EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice number) {
     Device *device;
-    Status status = enter_device(any_context, number, &device) ?: STORE(handle, (CUcontext)&device->primary);
-    if (!status)
-        device->primary.retains++;
-    return finish(status);
+    return finish(STEPS(enter_device(any_context, number, &device), STORE(handle, (CUcontext)&device->primary),
+                        DO(device->primary.retains++)));
 }
 
 static Status release(Context *primary) {
@@ -193,10 +191,8 @@ EXPORT CUresult cuCtxDestroy_v2(CUcontext handle) {
 
 EXPORT CUresult cuCtxAttach(CUcontext *handle, unsigned flags) {
     Context *context;
-    Status status = STEPS(enter_given_context(NULL, &context), valid(!flags), STORE(handle, (CUcontext)context));
-    if (!status)
-        context->retains++;
-    return finish(status);
+    return finish(STEPS(enter_given_context(NULL, &context), valid(!flags), STORE(handle, (CUcontext)context),
+                        DO(context->retains++)));
 }
 
 static Status detach(Context *context) {

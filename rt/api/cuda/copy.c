@@ -4,7 +4,6 @@
 #include "api/cuda/driver.h"
 #include "core/transfer/transfer.h"
 
-#define LIST(...) __VA_ARGS__
 #define ENTRY(name, per_thread, parameters, send, ...)                                                                 \
     EXPORT CUresult name parameters {                                                                                  \
         Caller caller = {CONTEXT_REQUIRED, per_thread};                                                                \

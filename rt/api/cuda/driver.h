@@ -47,4 +47,13 @@ Status convert_copy(const CUDA_MEMCPY3D *given, struct cudaMemcpy3DParms *params
 #undef ALIAS
 #undef MISSING
 
+/* The two APIs' forms of formats and samplers. */
+
+/* For a format that is not supported it has no channels, which the runtime API refuses. */
+struct cudaChannelFormatDesc channels_of(CUarray_format format, unsigned count);
+struct cudaTextureDesc convert_sampler(const CUDA_TEXTURE_DESC *given);
+CUresult describe_sampler(const struct cudaTextureDesc *own, CUDA_TEXTURE_DESC *result);
+/* Takes the lock itself. */
+CUresult describe_channels(struct cudaChannelFormatDesc channels, CUarray_format *format, unsigned *count);
+
 #endif

@@ -45,10 +45,8 @@ static Status enter_function(CUfunction handle, Function **function) {
 
 EXPORT CUresult cuFuncSetBlockShape(CUfunction handle, int x, int y, int z) {
     Function *function;
-    Status status = enter_function(handle, &function) ?: valid(x > 0 && y > 0 && z > 0);
-    if (!status)
-        memcpy(function->block, (int[]){x, y, z}, sizeof function->block);
-    return finish(status);
+    return finish(STEPS(enter_function(handle, &function), valid(x > 0 && y > 0 && z > 0),
+                        DO(memcpy(function->block, (int[]){x, y, z}, sizeof function->block))));
 }
 
 EXPORT CUresult cuFuncSetSharedSize(CUfunction handle, unsigned bytes) {
@@ -69,11 +67,9 @@ EXPORT CUresult cuParamSetSize(CUfunction handle, unsigned bytes) {
 
 EXPORT CUresult cuParamSetv(CUfunction handle, int offset, void *value, unsigned bytes) {
     Function *function;
-    Status status = enter_function(handle, &function)
-                        ?: valid(value && offset >= 0 && (size_t)offset + bytes <= MAX_ARGUMENT_BYTES);
-    if (!status)
-        memcpy(arguments_of(function) + offset, value, bytes);
-    return finish(status);
+    return finish(STEPS(enter_function(handle, &function),
+                        valid(value && offset >= 0 && (size_t)offset + bytes <= MAX_ARGUMENT_BYTES),
+                        DO(memcpy(arguments_of(function) + offset, value, bytes))));
 }
 
 EXPORT CUresult cuParamSeti(CUfunction handle, int offset, unsigned value) {

@@ -97,11 +97,9 @@ EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attr
 
 EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address) {
     Allocation *allocation;
-    Status status = STEPS(enter_driver(), valid(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS),
-                          valid((allocation = memory_find(pointer_of(address)))));
-    if (!status)
-        allocation_sync_transfers(allocation, *(const unsigned *)value);
-    return finish(status);
+    return finish(STEPS(enter_driver(), valid(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS),
+                        valid((allocation = memory_find(pointer_of(address)))),
+                        DO(allocation_sync_transfers(allocation, *(const unsigned *)value))));
 }
 
 /* The calls from before a place was a CUmemLocation. */

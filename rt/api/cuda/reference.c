@@ -1,7 +1,7 @@
 /* Texture and surface references. */
 #include "api/common/texture/reference.h"
 #include "api/common/module/library.h"
-#include "api/cuda/texture.h"
+#include "api/cuda/driver.h"
 
 #include <string.h>
 
@@ -46,10 +46,8 @@ EXPORT CUresult cuTexRefCreate(CUtexref *result) {
 
 EXPORT CUresult cuTexRefDestroy(CUtexref handle) {
     Reference *reference;
-    Status status = enter_texture(handle, &reference) ?: valid(!reference->variable);
-    if (!status)
-        reference_destroy(reference);
-    return finish(status);
+    return finish(
+        STEPS(enter_texture(handle, &reference), valid(!reference->variable), DO(reference_destroy(reference))));
 }
 
 /* A kernel reaches its module's references without this. */

@@ -1,5 +1,5 @@
 /* Arrays, and texture and surface objects. */
-#include "api/cuda/texture.h"
+#include "api/cuda/driver.h"
 
 #include <string.h>
 

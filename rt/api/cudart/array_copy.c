@@ -37,7 +37,7 @@ static Status locate(Side side, const Copy *copy, Direction refused, bool as_one
 }
 
 static Status send(Caller caller, Route route, Side to, Side from, Copy copy, bool as_one_row) {
-    return STEPS(enter(caller), locate(to, &copy, DEVICE_TO_HOST, as_one_row, &copy.to),
+    return STEPS(locate(to, &copy, DEVICE_TO_HOST, as_one_row, &copy.to),
                  locate(from, &copy, HOST_TO_DEVICE, as_one_row, &copy.from), send_copy(caller, route, copy));
 }
 
@@ -50,57 +50,33 @@ static Status copy_bytes(Caller caller, Route route, Side to, Side from, size_t 
     return send(caller, route, to, from, copy_of_bytes(NULL, NULL, bytes, (Direction)kind), true);
 }
 
-Status cudart_memcpy_2d_to_array(Caller caller, cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch,
-                                 size_t width, size_t height, enum cudaMemcpyKind kind) {
-    return copy_rows(caller, blocking, in_array(to, x, y), in_memory(from, pitch), width, height, kind);
-}
-
-Status cudart_memcpy_2d_to_array_async(Caller caller, cudaArray_t to, size_t x, size_t y, const void *from,
-                                       size_t pitch, size_t width, size_t height, enum cudaMemcpyKind kind,
-                                       cudaStream_t stream) {
-    return copy_rows(caller, on(stream), in_array(to, x, y), in_memory(from, pitch), width, height, kind);
-}
-
-Status cudart_memcpy_2d_from_array(Caller caller, void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y,
-                                   size_t width, size_t height, enum cudaMemcpyKind kind) {
-    return copy_rows(caller, blocking, in_memory(to, pitch), in_array(from, x, y), width, height, kind);
-}
-
-Status cudart_memcpy_2d_from_array_async(Caller caller, void *to, size_t pitch, cudaArray_const_t from, size_t x,
-                                         size_t y, size_t width, size_t height, enum cudaMemcpyKind kind,
-                                         cudaStream_t stream) {
-    return copy_rows(caller, on(stream), in_memory(to, pitch), in_array(from, x, y), width, height, kind);
-}
+BOTH_FORMS(cudart_memcpy_2d_to_array, cudart_memcpy_2d_to_array_async,
+           (cudaArray_t to, size_t x, size_t y, const void *from, size_t pitch, size_t width, size_t height,
+            enum cudaMemcpyKind kind),
+           copy_rows, in_array(to, x, y), in_memory(from, pitch), width, height, kind)
+BOTH_FORMS(cudart_memcpy_2d_from_array, cudart_memcpy_2d_from_array_async,
+           (void *to, size_t pitch, cudaArray_const_t from, size_t x, size_t y, size_t width, size_t height,
+            enum cudaMemcpyKind kind),
+           copy_rows, in_memory(to, pitch), in_array(from, x, y), width, height, kind)
+BOTH_FORMS(cudart_memcpy_to_array, cudart_memcpy_to_array_async,
+           (cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes, enum cudaMemcpyKind kind), copy_bytes,
+           in_array(to, x, y), in_memory(from, bytes), bytes, kind)
+BOTH_FORMS(cudart_memcpy_from_array, cudart_memcpy_from_array_async,
+           (void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes, enum cudaMemcpyKind kind), copy_bytes,
+           in_memory(to, bytes), in_array(from, x, y), bytes, kind)
 
 Status cudart_memcpy_2d_array_to_array(Caller caller, cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
                                        size_t from_x, size_t from_y, size_t width, size_t height,
                                        enum cudaMemcpyKind kind) {
-    return copy_rows(caller, blocking, in_array(to, to_x, to_y), in_array(from, from_x, from_y), width, height, kind);
-}
-
-Status cudart_memcpy_to_array(Caller caller, cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes,
-                              enum cudaMemcpyKind kind) {
-    return copy_bytes(caller, blocking, in_array(to, x, y), in_memory(from, bytes), bytes, kind);
-}
-
-Status cudart_memcpy_to_array_async(Caller caller, cudaArray_t to, size_t x, size_t y, const void *from, size_t bytes,
-                                    enum cudaMemcpyKind kind, cudaStream_t stream) {
-    return copy_bytes(caller, on(stream), in_array(to, x, y), in_memory(from, bytes), bytes, kind);
-}
-
-Status cudart_memcpy_from_array(Caller caller, void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
-                                enum cudaMemcpyKind kind) {
-    return copy_bytes(caller, blocking, in_memory(to, bytes), in_array(from, x, y), bytes, kind);
-}
-
-Status cudart_memcpy_from_array_async(Caller caller, void *to, cudaArray_const_t from, size_t x, size_t y, size_t bytes,
-                                      enum cudaMemcpyKind kind, cudaStream_t stream) {
-    return copy_bytes(caller, on(stream), in_memory(to, bytes), in_array(from, x, y), bytes, kind);
+    return enter(caller)
+               ?: copy_rows(caller, blocking, in_array(to, to_x, to_y), in_array(from, from_x, from_y), width, height,
+                            kind);
 }
 
 Status cudart_memcpy_array_to_array(Caller caller, cudaArray_t to, size_t to_x, size_t to_y, cudaArray_const_t from,
                                     size_t from_x, size_t from_y, size_t bytes, enum cudaMemcpyKind kind) {
-    return copy_bytes(caller, blocking, in_array(to, to_x, to_y), in_array(from, from_x, from_y), bytes, kind);
+    return enter(caller)
+               ?: copy_bytes(caller, blocking, in_array(to, to_x, to_y), in_array(from, from_x, from_y), bytes, kind);
 }
 
 EXPORT struct cudaChannelFormatDesc cudaCreateChannelDesc(int x, int y, int z, int w, enum cudaChannelFormatKind kind) {

@@ -5,9 +5,6 @@
 #include "api/common/common.h"
 #include "api/common/entry.h"
 
-struct surfaceReference;
-struct textureReference;
-
 /* Ends a call, and keeps the thread's last error. */
 cudaError_t leave(Status status);
 
@@ -17,12 +14,13 @@ cudaError_t leave(Status status);
         return leave(function((Caller){CONTEXT_IMPLICIT, per_thread} __VA_OPT__(, ARGUMENTS(__VA_ARGS__))));           \
     }
 
-#define CALL(name, suffix, function, ...) Status function(Caller __VA_OPT__(, ) __VA_ARGS__);
-#define OWN(name, suffix)
-#define MISSING(name, suffix)
-#include "api/cudart/calls.def"
-#undef CALL
-#undef OWN
-#undef MISSING
+/* Defines a copy or a fill that waits, and its form that takes a stream. Both pass the last arguments to `send`. */
+#define BOTH_FORMS(waiting, async, parameters, send, ...)                                                              \
+    Status waiting(Caller caller, LIST parameters) {                                                                   \
+        return enter(caller) ?: send(caller, blocking, __VA_ARGS__);                                                   \
+    }                                                                                                                  \
+    Status async(Caller caller, LIST parameters, cudaStream_t stream) {                                                \
+        return enter(caller) ?: send(caller, on(stream), __VA_ARGS__);                                                 \
+    }
 
 #endif

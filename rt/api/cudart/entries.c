@@ -4,4 +4,4 @@
 #define CALL(...) EACH_NAME(RUNTIME_ENTRY, __VA_ARGS__)
 #define OWN(name, suffix)
 #define MISSING(name, suffix)
-#include "api/cudart/calls.def"
+#include "api/common/cudart.def"

@@ -16,4 +16,4 @@ static cudaError_t refuse(const char *name, bool *reported) {
 #define MISSING(name, suffix)                                                                                          \
     static bool name##_reported;                                                                                       \
     EACH_NAME(ENTRY, name, suffix, #name, name##_reported)
-#include "api/cudart/calls.def"
+#include "api/common/cudart.def"

@@ -40,10 +40,7 @@ Status api_graph_instantiate_with_params(Caller caller, cudaGraphExec_t *result,
 
 Status api_graph_exec_destroy(Caller caller, cudaGraphExec_t handle) {
     Executable *executable;
-    Status status = enter_executable(caller, handle, &executable);
-    if (!status)
-        executable_destroy(executable);
-    return status;
+    return enter_executable(caller, handle, &executable) ?: DO(executable_destroy(executable));
 }
 
 Status api_graph_exec_get_flags(Caller caller, cudaGraphExec_t handle, unsigned long long *flags) {

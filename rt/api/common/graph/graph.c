@@ -49,10 +49,8 @@ Status api_graph_create(Caller caller, cudaGraph_t *graph, unsigned flags) {
 
 Status api_graph_destroy(Caller caller, cudaGraph_t handle) {
     Graph *graph;
-    Status status = enter_graph(caller, handle, &graph) ?: valid(!graph->is_owned && !capture_fills(graph));
-    if (!status)
-        graph_destroy(graph);
-    return status;
+    return STEPS(enter_graph(caller, handle, &graph), valid(!graph->is_owned && !capture_fills(graph)),
+                 DO(graph_destroy(graph)));
 }
 
 static Status check_not_unique(const Graph *graph) {
@@ -90,11 +88,8 @@ Status api_graph_node_find_in_clone(Caller caller, cudaGraphNode_t *found, cudaG
 
 Status api_graph_destroy_node(Caller caller, cudaGraphNode_t handle) {
     Node *node;
-    Status status = STEPS(enter_node(caller, handle, &node), check_no_memory_nodes(node->graph),
-                          check(!capture_fills(node->graph), ERROR_ILLEGAL_STATE));
-    if (!status)
-        graph_remove(node);
-    return status;
+    return STEPS(enter_node(caller, handle, &node), check_no_memory_nodes(node->graph),
+                 check(!capture_fills(node->graph), ERROR_ILLEGAL_STATE), DO(graph_remove(node)));
 }
 
 static Status enter_edges(Caller caller, cudaGraph_t handle, Dependencies from, const cudaGraphNode_t *to,

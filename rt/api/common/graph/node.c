@@ -89,10 +89,6 @@ static Status put_copy(Target target, Copy copy) {
     return copy_check(&copy) ?: put(target, (Work){.kind = WORK_COPY, .copy = copy});
 }
 
-static Status put_copy_1d(Target target, void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
-    return put_copy(target, copy_of_bytes(to, from, bytes, (Direction)kind));
-}
-
 static Status put_copy_3d(Target target, const struct cudaMemcpy3DParms *params) {
     Copy copy;
     return copy_of_3d(params, &copy) ?: put_copy(target, copy);
@@ -222,133 +218,6 @@ Status api_graph_exec_node_set_params(Caller caller, cudaGraphExec_t executable,
     return enter(caller) ?: put_any(instantiated(executable, node), params);
 }
 
-Status api_graph_add_kernel_node(Caller caller, NEW_NODE, const struct cudaKernelNodeParams *params) {
-    return enter(caller) ?: put_kernel(ADDED, params);
-}
-
-Status api_graph_kernel_node_set_params(Caller caller, cudaGraphNode_t node,
-                                        const struct cudaKernelNodeParams *params) {
-    return enter(caller) ?: put_kernel(existing(node), params);
-}
-
-Status api_graph_exec_kernel_node_set_params(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const struct cudaKernelNodeParams *params) {
-    return enter(caller) ?: put_kernel(instantiated(executable, node), params);
-}
-
-Status api_graph_add_memset_node(Caller caller, NEW_NODE, const struct cudaMemsetParams *params) {
-    return enter(caller) ?: put_fill(ADDED, params);
-}
-
-Status api_graph_memset_node_set_params(Caller caller, cudaGraphNode_t node, const struct cudaMemsetParams *params) {
-    return enter(caller) ?: put_fill(existing(node), params);
-}
-
-Status api_graph_exec_memset_node_set_params(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const struct cudaMemsetParams *params) {
-    return enter(caller) ?: put_fill(instantiated(executable, node), params);
-}
-
-Status api_graph_add_host_node(Caller caller, NEW_NODE, const struct cudaHostNodeParams *params) {
-    return enter(caller) ?: put_host_call(ADDED, params);
-}
-
-Status api_graph_host_node_set_params(Caller caller, cudaGraphNode_t node, const struct cudaHostNodeParams *params) {
-    return enter(caller) ?: put_host_call(existing(node), params);
-}
-
-Status api_graph_exec_host_node_set_params(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                           const struct cudaHostNodeParams *params) {
-    return enter(caller) ?: put_host_call(instantiated(executable, node), params);
-}
-
-Status api_graph_add_memcpy_node(Caller caller, NEW_NODE, const struct cudaMemcpy3DParms *params) {
-    return enter(caller) ?: put_copy_3d(ADDED, params);
-}
-
-Status api_graph_memcpy_node_set_params(Caller caller, cudaGraphNode_t node, const struct cudaMemcpy3DParms *params) {
-    return enter(caller) ?: put_copy_3d(existing(node), params);
-}
-
-Status api_graph_exec_memcpy_node_set_params(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                             const struct cudaMemcpy3DParms *params) {
-    return enter(caller) ?: put_copy_3d(instantiated(executable, node), params);
-}
-
-Status api_graph_add_memcpy_node_1d(Caller caller, NEW_NODE, void *to, const void *from, size_t bytes,
-                                    enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_1d(ADDED, to, from, bytes, kind);
-}
-
-Status api_graph_memcpy_node_set_params_1d(Caller caller, cudaGraphNode_t node, void *to, const void *from,
-                                           size_t bytes, enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_1d(existing(node), to, from, bytes, kind);
-}
-
-Status api_graph_exec_memcpy_node_set_params_1d(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                                void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_1d(instantiated(executable, node), to, from, bytes, kind);
-}
-
-Status api_graph_add_memcpy_node_to_symbol(Caller caller, NEW_NODE, const void *symbol, const void *from, size_t bytes,
-                                           size_t offset, enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_to(ADDED, symbol, from, bytes, offset, kind);
-}
-
-Status api_graph_memcpy_node_set_params_to_symbol(Caller caller, cudaGraphNode_t node, const void *symbol,
-                                                  const void *from, size_t bytes, size_t offset,
-                                                  enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_to(existing(node), symbol, from, bytes, offset, kind);
-}
-
-Status api_graph_exec_memcpy_node_set_params_to_symbol(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                                       const void *symbol, const void *from, size_t bytes,
-                                                       size_t offset, enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_to(instantiated(executable, node), symbol, from, bytes, offset, kind);
-}
-
-Status api_graph_add_memcpy_node_from_symbol(Caller caller, NEW_NODE, void *to, const void *symbol, size_t bytes,
-                                             size_t offset, enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_from(ADDED, to, symbol, bytes, offset, kind);
-}
-
-Status api_graph_memcpy_node_set_params_from_symbol(Caller caller, cudaGraphNode_t node, void *to, const void *symbol,
-                                                    size_t bytes, size_t offset, enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_from(existing(node), to, symbol, bytes, offset, kind);
-}
-
-Status api_graph_exec_memcpy_node_set_params_from_symbol(Caller caller, cudaGraphExec_t executable,
-                                                         cudaGraphNode_t node, void *to, const void *symbol,
-                                                         size_t bytes, size_t offset, enum cudaMemcpyKind kind) {
-    return enter(caller) ?: put_copy_from(instantiated(executable, node), to, symbol, bytes, offset, kind);
-}
-
-Status api_graph_add_event_record_node(Caller caller, NEW_NODE, cudaEvent_t event) {
-    return enter(caller) ?: put_event(ADDED, WORK_RECORD, event);
-}
-
-Status api_graph_event_record_node_set_event(Caller caller, cudaGraphNode_t node, cudaEvent_t event) {
-    return enter(caller) ?: put_event(existing(node), WORK_RECORD, event);
-}
-
-Status api_graph_exec_event_record_node_set_event(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                                  cudaEvent_t event) {
-    return enter(caller) ?: put_event(instantiated(executable, node), WORK_RECORD, event);
-}
-
-Status api_graph_add_event_wait_node(Caller caller, NEW_NODE, cudaEvent_t event) {
-    return enter(caller) ?: put_event(ADDED, WORK_WAIT, event);
-}
-
-Status api_graph_event_wait_node_set_event(Caller caller, cudaGraphNode_t node, cudaEvent_t event) {
-    return enter(caller) ?: put_event(existing(node), WORK_WAIT, event);
-}
-
-Status api_graph_exec_event_wait_node_set_event(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node,
-                                                cudaEvent_t event) {
-    return enter(caller) ?: put_event(instantiated(executable, node), WORK_WAIT, event);
-}
-
 Status api_graph_add_child_graph_node(Caller caller, NEW_NODE, cudaGraph_t child) {
     return enter(caller) ?: put_child(ADDED, child, false);
 }
@@ -369,3 +238,39 @@ Status api_graph_add_mem_alloc_node(Caller caller, NEW_NODE, struct cudaMemAlloc
 Status api_graph_add_mem_free_node(Caller caller, NEW_NODE, void *pointer) {
     return enter(caller) ?: put_free(ADDED, pointer);
 }
+
+/* Most kinds have a call for each of the three targets. All pass the last arguments to `put`. */
+#define NODE_CALLS(add, set, set_in_executable, parameters, put, ...)                                                  \
+    Status add(Caller caller, NEW_NODE, LIST parameters) {                                                             \
+        return enter(caller) ?: put(ADDED, __VA_ARGS__);                                                               \
+    }                                                                                                                  \
+    Status set(Caller caller, cudaGraphNode_t node, LIST parameters) {                                                 \
+        return enter(caller) ?: put(existing(node), __VA_ARGS__);                                                      \
+    }                                                                                                                  \
+    Status set_in_executable(Caller caller, cudaGraphExec_t executable, cudaGraphNode_t node, LIST parameters) {       \
+        return enter(caller) ?: put(instantiated(executable, node), __VA_ARGS__);                                      \
+    }
+
+NODE_CALLS(api_graph_add_kernel_node, api_graph_kernel_node_set_params, api_graph_exec_kernel_node_set_params,
+           (const struct cudaKernelNodeParams *params), put_kernel, params)
+NODE_CALLS(api_graph_add_memset_node, api_graph_memset_node_set_params, api_graph_exec_memset_node_set_params,
+           (const struct cudaMemsetParams *params), put_fill, params)
+NODE_CALLS(api_graph_add_host_node, api_graph_host_node_set_params, api_graph_exec_host_node_set_params,
+           (const struct cudaHostNodeParams *params), put_host_call, params)
+NODE_CALLS(api_graph_add_memcpy_node, api_graph_memcpy_node_set_params, api_graph_exec_memcpy_node_set_params,
+           (const struct cudaMemcpy3DParms *params), put_copy_3d, params)
+NODE_CALLS(api_graph_add_memcpy_node_1d, api_graph_memcpy_node_set_params_1d, api_graph_exec_memcpy_node_set_params_1d,
+           (void *to, const void *from, size_t bytes, enum cudaMemcpyKind kind), put_copy,
+           copy_of_bytes(to, from, bytes, (Direction)kind))
+NODE_CALLS(api_graph_add_memcpy_node_to_symbol, api_graph_memcpy_node_set_params_to_symbol,
+           api_graph_exec_memcpy_node_set_params_to_symbol,
+           (const void *symbol, const void *from, size_t bytes, size_t offset, enum cudaMemcpyKind kind), put_copy_to,
+           symbol, from, bytes, offset, kind)
+NODE_CALLS(api_graph_add_memcpy_node_from_symbol, api_graph_memcpy_node_set_params_from_symbol,
+           api_graph_exec_memcpy_node_set_params_from_symbol,
+           (void *to, const void *symbol, size_t bytes, size_t offset, enum cudaMemcpyKind kind), put_copy_from, to,
+           symbol, bytes, offset, kind)
+NODE_CALLS(api_graph_add_event_record_node, api_graph_event_record_node_set_event,
+           api_graph_exec_event_record_node_set_event, (cudaEvent_t event), put_event, WORK_RECORD, event)
+NODE_CALLS(api_graph_add_event_wait_node, api_graph_event_wait_node_set_event, api_graph_exec_event_wait_node_set_event,
+           (cudaEvent_t event), put_event, WORK_WAIT, event)

@@ -20,10 +20,8 @@ Status api_user_object_retain(Caller caller, cudaUserObject_t handle, unsigned c
 
 Status api_user_object_release(Caller caller, cudaUserObject_t handle, unsigned count) {
     UserObject *object;
-    Status status = STEPS(enter(caller), find_object(handle, count, &object), valid(count <= object->references));
-    if (!status)
-        user_object_release(object, count);
-    return status;
+    return STEPS(enter(caller), find_object(handle, count, &object), valid(count <= object->references),
+                 DO(user_object_release(object, count)));
 }
 
 Status api_graph_retain_user_object(Caller caller, cudaGraph_t holder, cudaUserObject_t handle, unsigned count,

@@ -93,13 +93,6 @@ Status api_mem_prefetch_batch_async(Caller caller, void **pointers, size_t *size
 }
 
 /* Discarded memory may hold anything, so it may as well keep what it has. */
-Status api_mem_discard_and_prefetch_batch_async(Caller caller, void **pointers, size_t *sizes, size_t count,
-                                                struct cudaMemLocation *locations, size_t *starts,
-                                                size_t location_count, unsigned long long flags, cudaStream_t stream) {
-    return api_mem_prefetch_batch_async(caller, pointers, sizes, count, locations, starts, location_count, flags,
-                                        stream);
-}
-
 Status api_mem_discard_batch_async(Caller caller, void **pointers, size_t *sizes, size_t count,
                                    unsigned long long flags, cudaStream_t handle) {
     Stream *stream;

@@ -118,10 +118,7 @@ Status api_device_set_mem_pool(Caller caller, int device, cudaMemPool_t pool) {
 
 Status api_mem_pool_trim_to(Caller caller, cudaMemPool_t handle, size_t bytes_to_keep) {
     Pool *pool;
-    Status status = enter_pool(caller, handle, &pool);
-    if (!status)
-        pool_trim_to(pool, bytes_to_keep);
-    return status;
+    return enter_pool(caller, handle, &pool) ?: DO(pool_trim_to(pool, bytes_to_keep));
 }
 
 static int *reuse_policy(Pool *pool, enum cudaMemPoolAttr attribute) {
@@ -220,8 +217,5 @@ Status api_device_set_graph_mem_attribute(Caller caller, int device, enum cudaGr
 }
 
 Status api_device_graph_mem_trim(Caller caller, int device) {
-    Status status = enter(caller) ?: check_device(device);
-    if (!status)
-        memory_trim_graphs(device_numbered(device));
-    return status;
+    return STEPS(enter(caller), check_device(device), DO(memory_trim_graphs(device_numbered(device))));
 }
