@@ -8,24 +8,31 @@
 
 typedef struct TracedLaunch TracedLaunch;
 
+/* What the host does, as EVENT(name, parameters, arguments...). All but the last two come with the lock held.
+ * Memory that is `written_unseen` may change with no event. Of a transfer, either `copy` or `fill` is NULL. */
+#define HOST_EVENTS(EVENT)                                                                                             \
+    EVENT(allocated, (const Allocation *allocation), allocation)                                                       \
+    EVENT(released, (const Allocation *allocation), allocation)                                                        \
+    EVENT(clearing, (const Context *context), context)                                                                 \
+    EVENT(written_unseen, (const void *base, size_t bytes), base, bytes)                                               \
+    EVENT(refused_free, (const void *base), base)                                                                      \
+    EVENT(refused_transfer, (const void *base, size_t bytes, bool is_write), base, bytes, is_write)                    \
+    EVENT(call_failed, (const char *error), error)                                                                     \
+    EVENT(transferred, (const Copy *copy, const Fill *fill, uint64_t start_ns), copy, fill, start_ns)
+#define EVENT_MEMBER(name, parameters, ...) void(*name) parameters;
+
 typedef struct Tools {
     JitOptions rebuild;   /* If it has `is_substitute`, each module is compiled again with these. */
     bool isolates_memory; /* Allocations lie far apart, and their addresses are not soon used again. */
 
+    HOST_EVENTS(EVENT_MEMBER)
+
     /* With the lock held. */
-    void (*allocated)(const Allocation *allocation);
-    void (*released)(const Allocation *allocation);
-    void (*clearing)(const Context *context);
-    void (*written_unseen)(const void *base, size_t bytes); /* It may be written in ways that have no event. */
-    void (*refused_free)(const void *base);
-    void (*refused_transfer)(const void *base, size_t bytes, bool is_write);
     const void *(*launch_origin)(void); /* What a launch that is being made is to keep as its `origin`. */
 
     void (*run_launch)(const Launch *launch); /* NULL, or it stands in for the service of that name. */
 
-    /* Without it. Of a transfer, either `copy` or `fill` is NULL. */
-    void (*call_failed)(const char *error);
-    void (*transferred)(const Copy *copy, const Fill *fill, uint64_t start_ns);
+    /* Without it. */
     TracedLaunch *(*launch_begin)(const Launch *launch, const OcelotVariant *variant, const OcelotBlock *model);
     void (*launch_end)(TracedLaunch *launch);
 

@@ -138,11 +138,11 @@ static void describe_instruction(TracedFunction *function, const PtxStatement *s
         .statement = statement,
         .function = function,
         .position = instruction->position,
-        .is_fence = ptx_word_index("fence|membar", statement->mnemonic->form->opcode) >= 0,
+        .is_fence = has_opcode(statement, "fence|membar"),
         .is_empty_loop = is_empty_loop(function->ptx, statement),
     };
     place_in_source(instruction, unit);
-    function->has_alloca |= strcmp(statement->mnemonic->form->opcode, "alloca") == 0;
+    function->has_alloca |= has_opcode(statement, "alloca");
 }
 
 TracedFunction *code_of_function(const TracedUnit *unit, size_t symbol) {
@@ -161,5 +161,7 @@ TracedFunction *code_of_function(const TracedUnit *unit, size_t symbol) {
     vec_each(statement, &ptx->body)
         if (statement->mnemonic)
             describe_instruction(function, statement);
+        else if (statement->label)
+            map_put(&arena, &function->labels, statement->label, statement);
     return function;
 }

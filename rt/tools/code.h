@@ -40,6 +40,7 @@ struct TracedFunction {
     const TracedUnit *unit;
     PtxSymbolVec symbols;            /* See probed_symbols(). */
     TracedInstruction *instructions; /* For each statement. A label's is not filled in. */
+    Map labels;                      /* To their statements. */
     bool has_alloca;
 };
 
@@ -59,5 +60,9 @@ const char *position_file(const TracedUnit *unit, const PtxPosition *position);
 /* A line, counted from 1, without its newline. The data is NULL if there is none. */
 Bytes source_line(const char *path, uint32_t line);
 Bytes ptx_line(const TracedUnit *unit, uint32_t line);
+
+static inline bool has_opcode(const PtxStatement *statement, const char *opcodes) {
+    return statement->mnemonic && ptx_word_index(opcodes, statement->mnemonic->form->opcode) >= 0;
+}
 
 #endif

@@ -21,12 +21,14 @@ static _Thread_local bool is_in_device_call;
 #define tell(event, ...)                                                                                               \
     vec_each(listener, &listeners)                                                                                     \
         if (listener->event)                                                                                           \
-    listener->event(listener->plugin.data, ##__VA_ARGS__)
+    listener->event(__VA_ARGS__)
+
+#define tell_plugins(event, ...) tell(plugin.event, listener->plugin.data, __VA_ARGS__)
 
 #define tell_locked(event, ...)                                                                                        \
     do {                                                                                                               \
         pthread_mutex_lock(&lock);                                                                                     \
-        tell(event, ##__VA_ARGS__);                                                                                    \
+        tell(event, __VA_ARGS__);                                                                                      \
         pthread_mutex_unlock(&lock);                                                                                   \
     } while (0)
 
@@ -35,7 +37,7 @@ static _Thread_local bool is_in_device_call;
     ({                                                                                                                 \
         bool answer = false;                                                                                           \
         vec_each(listener, &listeners)                                                                                 \
-            answer |= listener->event && listener->event(listener->plugin.data, __VA_ARGS__);                          \
+            answer |= listener->event && listener->event(__VA_ARGS__);                                                 \
         answer;                                                                                                        \
     })
 
@@ -48,34 +50,16 @@ void announce_finding(const TracedThread *thread) {
 }
 
 void announce_finish(void) {
-    tell_locked(plugin.finish);
+    tell_locked(plugin.finish, listener->plugin.data);
 }
 
 /* The host */
 
-static void allocated(const Allocation *allocation) {
-    tell_locked(allocated, allocation);
-}
-
-static void released(const Allocation *allocation) {
-    tell_locked(released, allocation);
-}
-
-static void clearing(const Context *context) {
-    tell_locked(clearing, context);
-}
-
-static void written_unseen(const void *base, size_t bytes) {
-    tell_locked(written_unseen, base, bytes);
-}
-
-static void refused_free(const void *base) {
-    tell_locked(refused_free, base);
-}
-
-static void refused_transfer(const void *base, size_t bytes, bool is_write) {
-    tell_locked(refused_transfer, base, bytes, is_write);
-}
+#define FORWARD(name, parameters, ...)                                                                                 \
+    static void name parameters {                                                                                      \
+        tell_locked(name, __VA_ARGS__);                                                                                \
+    }
+HOST_EVENTS(FORWARD)
 
 /* A launch must not wait for a kernel that runs, so this takes no lock. */
 static const void *launch_origin(void) {
@@ -83,14 +67,6 @@ static const void *launch_origin(void) {
         if (listener->launch_origin && !is_in_device_call)
             return listener->launch_origin();
     return NULL;
-}
-
-static void call_failed(const char *error) {
-    tell_locked(call_failed, error);
-}
-
-static void transferred(const Copy *copy, const Fill *fill, uint64_t start_ns) {
-    tell_locked(transferred, copy, fill, start_ns);
 }
 
 /* Launches and blocks */
@@ -122,7 +98,7 @@ static TracedLaunch *launch_begin(const Launch *launch, const OcelotVariant *var
     *traced = (TracedLaunch){describe_launch(launch), launch, variant, .model = model};
     if (session.probes)
         find_code(traced, launch->kernel->instance);
-    tell(plugin.kernel_begin, &traced->info);
+    tell_plugins(kernel_begin, &traced->info);
     pthread_mutex_unlock(&lock);
     return traced;
 }
@@ -144,11 +120,11 @@ static void begin_block(TracedLaunch *launch, Block *block) {
     }
     vec_push(&launch->arena, &launch->blocks, traced);
     launch->blocks_begun++;
-    tell(plugin.block_begin, &traced->info);
+    tell_plugins(block_begin, &traced->info);
 }
 
 static void end_block(TracedBlock *traced) {
-    tell(plugin.block_end, &traced->info);
+    tell_plugins(block_end, &traced->info);
     TracedLaunch *launch = traced->launch;
     TracedBlock **place = launch->blocks.items;
     while (*place != traced)
@@ -162,7 +138,7 @@ static void launch_end(TracedLaunch *launch) {
     pthread_mutex_lock(&lock);
     while (launch->blocks.count)
         end_block(launch->blocks.items[0]);
-    tell(plugin.kernel_end, &launch->info);
+    tell_plugins(kernel_end, &launch->info);
     arena_free(&launch->arena);
     vec_push(&arena, &spare_launches, launch);
     pthread_mutex_unlock(&lock);
@@ -228,7 +204,7 @@ static void warp_arrived(const OcelotBlock *block, uint32_t warp, uint32_t barri
 
 static void barrier_opened(const OcelotBlock *block, uint32_t barrier, uint32_t warps) {
     if (barrier < BARRIER_COUNT)
-        tell(plugin.barrier, &traced_block(block)->info, barrier, warps);
+        tell_plugins(barrier, &traced_block(block)->info, barrier, warps);
 }
 
 static void texel_read(const void *address, size_t bytes) {
@@ -294,7 +270,7 @@ static const OcelotTraceInstruction *move_to(const TracedThread *thread, uint32_
 EXPORT void ocelot_probe_step(uint32_t statement, uint32_t guard) {
     const TracedThread *thread = this_thread();
     const OcelotTraceInstruction *instruction = move_to(thread, statement);
-    tell(plugin.instruction, &thread->info, instruction, (int)guard);
+    tell_plugins(instruction, &thread->info, instruction, (int)guard);
 }
 
 EXPORT void ocelot_probe_choice(uint32_t statement, uint32_t word) {
@@ -349,7 +325,7 @@ EXPORT void *ocelot_probe_access(uint32_t statement, uint32_t word, void *addres
     vec_each(listener, &listeners) {
         is_checked |= listener->permit != NULL;
         if (listener->permit)
-            is_permitted &= listener->permit(listener->plugin.data, thread, &access);
+            is_permitted &= listener->permit(thread, &access);
         if (listener->plugin.memory)
             listener->plugin.memory(listener->plugin.data, &thread->info, &access.info);
     }
@@ -359,28 +335,20 @@ EXPORT void *ocelot_probe_access(uint32_t statement, uint32_t word, void *addres
     return is_permitted ? address : scrap_memory(bytes);
 }
 
-const Tools event_sources = {
-    .allocated = allocated,
-    .released = released,
-    .clearing = clearing,
-    .written_unseen = written_unseen,
-    .refused_free = refused_free,
-    .refused_transfer = refused_transfer,
-    .launch_origin = launch_origin,
-    .call_failed = call_failed,
-    .transferred = transferred,
-    .launch_begin = launch_begin,
-    .launch_end = launch_end,
-    .resume = resume,
-    .suspend = suspend,
-    .stalled = stalled,
-    .warp_arrived = warp_arrived,
-    .barrier_opened = barrier_opened,
-    .texel_read = texel_read,
-    .collective_joined = collective_joined,
-    .warp_synchronized = warp_synchronized,
-    .deadlocked = deadlocked,
-    .device_call = device_call,
-    .kernel_allocated = kernel_allocated,
-    .kernel_freed = kernel_freed,
-};
+#define SOURCE(name, ...) .name = name,
+const Tools event_sources = {.launch_origin = launch_origin,
+                             .launch_begin = launch_begin,
+                             .launch_end = launch_end,
+                             .resume = resume,
+                             .suspend = suspend,
+                             .stalled = stalled,
+                             .warp_arrived = warp_arrived,
+                             .barrier_opened = barrier_opened,
+                             .texel_read = texel_read,
+                             .collective_joined = collective_joined,
+                             .warp_synchronized = warp_synchronized,
+                             .deadlocked = deadlocked,
+                             .device_call = device_call,
+                             .kernel_allocated = kernel_allocated,
+                             .kernel_freed = kernel_freed,
+                             HOST_EVENTS(SOURCE)};

@@ -3,6 +3,7 @@
 #ifndef OCELOT_RT_TOOLS_EVENTS_H
 #define OCELOT_RT_TOOLS_EVENTS_H
 
+#include "common/support/json.h"
 #include "core/tools.h"
 #include "devices/cpu/exec/worker.h"
 #include "tools/trails.h"
@@ -56,42 +57,38 @@ typedef struct TracedAccess {
     const void *value;
 } TracedAccess;
 
-/* The checker's finding, for the debugger to stop at. `thread` is NULL if it is not about the one that runs. */
-typedef void FindingEvent(void *data, const TracedThread *thread);
-
 /* Any member may be NULL. See Tools for those of the same name. */
 typedef struct Listener {
     OcelotPlugin plugin; /* Its `instruction` gets only what the probes of the session's level tell. */
-    void (*entered)(void *data, const TracedThread *thread);
-    void (*leaving)(void *data, const TracedThread *thread);
+    void (*entered)(const TracedThread *thread);
+    void (*leaving)(const TracedThread *thread);
     /* Comes before `memory`. Returns false to send the access to scrap memory, which reads as zeros. */
-    bool (*permit)(void *data, const TracedThread *thread, const TracedAccess *access);
-    void (*texel_read)(void *data, const TracedThread *thread, const TracedAccess *access);
+    bool (*permit)(const TracedThread *thread, const TracedAccess *access);
+    void (*texel_read)(const TracedThread *thread, const TracedAccess *access);
     /* These three are as for their probes. */
-    void (*chose)(void *data, const TracedThread *thread, uint32_t statement, ProbeChoice choice);
-    void (*shuffling)(void *data, const TracedThread *thread, uint32_t members, uint32_t lane);
-    void (*shuffled)(void *data, const TracedThread *thread);
-    FindingEvent *finding;
-    void (*failed)(void *data, const TracedBlock *block); /* Its threads are still where they were. */
+    void (*chose)(const TracedThread *thread, uint32_t statement, ProbeChoice choice);
+    void (*shuffling)(const TracedThread *thread, uint32_t members, uint32_t lane);
+    void (*shuffled)(const TracedThread *thread);
+    /* The checker's finding, for the debugger to stop at. `thread` is NULL if it is not about the one that runs. */
+    void (*finding)(const TracedThread *thread);
+    void (*failed)(const TracedBlock *block); /* Its threads are still where they were. */
 
-    void (*allocated)(void *data, const Allocation *allocation);
-    void (*released)(void *data, const Allocation *allocation);
-    void (*clearing)(void *data, const Context *context);
-    void (*written_unseen)(void *data, const void *base, size_t bytes);
-    void (*refused_free)(void *data, const void *base);
-    void (*refused_transfer)(void *data, const void *base, size_t bytes, bool is_write);
+    HOST_EVENTS(EVENT_MEMBER)
     const void *(*launch_origin)(void); /* It may overlap other events. Only one listener has it. */
-    void (*call_failed)(void *data, const char *error);
-    void (*transferred)(void *data, const Copy *copy, const Fill *fill, uint64_t start_ns);
-    bool (*stalled)(void *data, const TracedLaunch *launch);
-    void (*warp_arrived)(void *data, const TracedBlock *block, uint32_t warp, uint32_t barrier);
-    void (*collective_joined)(void *data, const TracedThread *thread, uint32_t members);
-    void (*warp_synchronized)(void *data, const TracedBlock *block, uint32_t warp, uint32_t lanes);
-    bool (*deadlocked)(void *data, const TracedBlock *block);
-    void (*device_call)(void *data, const TracedThread *thread);
-    void (*kernel_allocated)(void *data, const TracedThread *thread, void *base, size_t bytes, bool is_heap);
-    bool (*kernel_freed)(void *data, const TracedThread *thread, const void *base, bool is_valid);
+    bool (*stalled)(const TracedLaunch *launch);
+    void (*warp_arrived)(const TracedBlock *block, uint32_t warp, uint32_t barrier);
+    void (*collective_joined)(const TracedThread *thread, uint32_t members);
+    void (*warp_synchronized)(const TracedBlock *block, uint32_t warp, uint32_t lanes);
+    bool (*deadlocked)(const TracedBlock *block);
+    void (*device_call)(const TracedThread *thread);
+    void (*kernel_allocated)(const TracedThread *thread, void *base, size_t bytes, bool is_heap);
+    bool (*kernel_freed)(const TracedThread *thread, const void *base, bool is_valid);
 } Listener;
+
+/* Each gets its member of the request. Without one, the first two start only if configure.ocelot asks for them. */
+bool start_checker(json_t *options);
+bool start_debugger(json_t *options);
+bool start_profiler(json_t *options);
 
 /* Only while the tools start. Events go to listeners in this order. */
 void add_listener(Listener listener);

@@ -24,14 +24,10 @@ struct Node {
 typedef struct Flow {
     Arena arena;
     const PtxFunction *function;
-    Node *nodes; /* For each statement. */
-    Map labels;  /* To their statements. */
+    Node *nodes;       /* For each statement. */
+    const Map *labels; /* The function's. */
     NodeVec postorder;
 } Flow;
-
-static bool has_opcode(const PtxStatement *statement, const char *opcodes) {
-    return ptx_word_index(opcodes, statement->mnemonic->form->opcode) >= 0;
-}
 
 bool is_jump(const PtxStatement *statement) {
     return has_opcode(statement, "bra|brx.idx|ret|exit|trap");
@@ -51,10 +47,10 @@ static void find_successors(Flow *flow, Node *node) {
     if (statement->guard || !is_jump(statement))
         add_successor(flow, &node->unvisited, statement + 1);
     if (has_opcode(statement, "bra"))
-        add_successor(flow, &node->unvisited, map_get(&flow->labels, statement->operands.items[0]->symbol));
+        add_successor(flow, &node->unvisited, map_get(flow->labels, statement->operands.items[0]->symbol));
     if (has_opcode(statement, "brx.idx"))
         vec_each(target, &statement->operands.items[1]->symbol->targets)
-            add_successor(flow, &node->unvisited, map_get(&flow->labels, (*target)->symbol));
+            add_successor(flow, &node->unvisited, map_get(flow->labels, (*target)->symbol));
 }
 
 static void search(Flow *flow) {
@@ -100,11 +96,8 @@ static void find_loop(Flow *flow, Node *header) {
 /* Lanes in different functions must not meet, so ranks go on from one function to the next. */
 static void rank_instructions(const TracedFunction *function) {
     static uint32_t next_rank = 1;
-    Flow flow = {.function = function->ptx};
+    Flow flow = {.function = function->ptx, .labels = &function->labels};
     flow.nodes = arena_array(&flow.arena, Node, function->ptx->body.count);
-    vec_each(statement, &function->ptx->body)
-        if (statement->label)
-            map_put(&flow.arena, &flow.labels, statement->label, statement);
     search(&flow);
     vec_each(node, &flow.postorder)
         find_loop(&flow, *node);

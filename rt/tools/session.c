@@ -1,10 +1,7 @@
 #include "tools/session.h"
 
 #include "common/system/file.h"
-#include "tools/check/check.h"
-#include "tools/debug/debug.h"
 #include "tools/events.h"
-#include "tools/profile/profile.h"
 #include "tools/tune/tune.h"
 
 #include <dlfcn.h>

@@ -124,8 +124,7 @@ uint32_t latest_members(const TracedBlock *block, uint32_t thread) {
     return waits_of(block)->latest[thread].members;
 }
 
-void check_members(void *data, const TracedThread *thread, uint32_t members) {
-    (void)data;
+void check_members(const TracedThread *thread, uint32_t members) {
     const TracedBlock *block = thread->block;
     uint32_t index = thread->info.index, own = index % OCELOT_WARP_SIZE, first = index - own;
     waits_of(block)->latest[index] = (Collective){user_instruction(thread), members};

@@ -123,8 +123,7 @@ void bounds_leave(const TracedThread *thread) {
 }
 
 /* Such a call leaves its results in local memory. */
-void bounds_device_call(void *data, const TracedThread *thread) {
-    (void)data;
+void bounds_device_call(const TracedThread *thread) {
     vec_each(local, &memory_of(thread)->locals)
         mark_written(local, local->base, local->size);
 }

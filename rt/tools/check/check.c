@@ -1,5 +1,4 @@
 /* Reads the options, and hands each event to the parts that want it. */
-#include "tools/check/check.h"
 
 #include "tools/check/checker.h"
 #include "tools/check/races/order.h"
@@ -79,8 +78,7 @@ static void instruction(void *data, const OcelotTraceThread *info, const OcelotT
         follow_copies(thread, traced);
 }
 
-static bool permit(void *data, const TracedThread *thread, const TracedAccess *access) {
-    (void)data;
+static bool permit(const TracedThread *thread, const TracedAccess *access) {
     if (checked_block(thread->block)->doubts)
         follow_access(thread, access);
     if (!check_address(thread, access))
@@ -102,34 +100,29 @@ static bool permit(void *data, const TracedThread *thread, const TracedAccess *a
     return true;
 }
 
-static void texel_read(void *data, const TracedThread *thread, const TracedAccess *access) {
-    (void)data;
+static void texel_read(const TracedThread *thread, const TracedAccess *access) {
     if (follows_order(thread->block) && checked_block(thread->block)->is_chosen)
         check_race(thread, access);
 }
 
-static void chose(void *data, const TracedThread *thread, uint32_t statement, ProbeChoice choice) {
-    (void)data;
+static void chose(const TracedThread *thread, uint32_t statement, ProbeChoice choice) {
     if (checked_block(thread->block)->doubts)
         follow_choice(thread, statement, choice);
 }
 
-static void entered(void *data, const TracedThread *thread) {
-    (void)data;
+static void entered(const TracedThread *thread) {
     bounds_enter(thread);
     if (checked_block(thread->block)->doubts)
         follow_call(thread);
 }
 
-static void leaving(void *data, const TracedThread *thread) {
-    (void)data;
+static void leaving(const TracedThread *thread) {
     if (checked_block(thread->block)->doubts)
         follow_return(thread);
     bounds_leave(thread);
 }
 
-static void warp_arrived(void *data, const TracedBlock *block, uint32_t warp, uint32_t barrier) {
-    (void)data;
+static void warp_arrived(const TracedBlock *block, uint32_t warp, uint32_t barrier) {
     waits_arrive(block, warp, barrier);
     if (follows_order(block))
         order_arrive(block, warp, barrier);
@@ -143,21 +136,19 @@ static void barrier_opened(void *data, const OcelotTraceBlock *info, uint32_t ba
         order_open(block, barrier, warps);
 }
 
-static void warp_synchronized(void *data, const TracedBlock *block, uint32_t warp, uint32_t lanes) {
-    (void)data;
+static void warp_synchronized(const TracedBlock *block, uint32_t warp, uint32_t lanes) {
     if (follows_order(block))
         order_lanes(block, warp, lanes,
                     latest_members(block, warp * OCELOT_WARP_SIZE + (uint32_t)__builtin_ctz(lanes)));
 }
 
-static void transferred(void *data, const Copy *copy, const Fill *fill, uint64_t start_ns) {
-    (void)data, (void)start_ns;
+static void transferred(const Copy *copy, const Fill *fill, uint64_t start_ns) {
+    (void)start_ns;
     follow_transfer(copy, fill);
     note_progress();
 }
 
-static void call_failed(void *data, const char *error) {
-    (void)data;
+static void call_failed(const char *error) {
     HostStack stack = is_checked(FINDING_API_ERROR) ? host_stack() : (HostStack){0};
     Finding *finding = sight(&(Sighting){FINDING_API_ERROR, error, .party.host = &stack});
     if (finding)
@@ -165,7 +156,8 @@ static void call_failed(void *data, const char *error) {
 }
 
 static void finish(void *data) {
-    report_leaks(data, NULL);
+    (void)data;
+    report_leaks(NULL);
     send_launches();
     close_findings();
 }

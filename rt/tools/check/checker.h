@@ -69,6 +69,10 @@ static inline bool is_write(const TracedAccess *access) {
     return access->form.kind != PROBE_LOAD;
 }
 
+static inline uint32_t element_bytes(const PtxStatement *access) {
+    return access->mnemonic->types[0]->bits / 8;
+}
+
 /* A hash of so many bits. */
 static inline size_t scatter(uint64_t value, unsigned bits) {
     return value * UINT64_C(0x9E3779B97F4A7C15) >> (64 - bits);
@@ -179,7 +183,7 @@ const Object *object_near(uintptr_t address);
 /* Adds notes that say where an access lies in or beside an object, and where that was allocated and freed. */
 void note_object(Finding *finding, const Object *object, uintptr_t address, size_t bytes);
 void listen_to_allocations(Listener *listener);
-void report_leaks(void *data, const Context *context);
+void report_leaks(const Context *context);
 
 /* written.c. The bits of an object. */
 void mark_written(const Object *object, uintptr_t address, size_t bytes);
@@ -202,7 +206,7 @@ void bounds_begin_launch(TracedLaunch *launch);
 void bounds_begin_block(const TracedBlock *block);
 void bounds_enter(const TracedThread *thread);
 void bounds_leave(const TracedThread *thread);
-void bounds_device_call(void *data, const TracedThread *thread);
+void bounds_device_call(const TracedThread *thread);
 /* Reports what is wrong with the address. Returns false if the memory must not be touched. */
 bool check_address(const TracedThread *thread, const TracedAccess *access);
 /* Such as "write of 4 bytes to shared memory at 0x40". */
@@ -236,7 +240,6 @@ static inline bool is_speculative(const TracedAccess *access) {
            has_trait(instruction_of(access), TRAIT_IS_SPECULATIVE);
 }
 
-bool has_opcode(const PtxStatement *statement, const char *opcodes);
 /* Whether it writes its first operand. */
 bool has_result(const PtxStatement *statement);
 
@@ -253,7 +256,7 @@ void waits_end_block(const TracedBlock *block);
 void waits_arrive(const TracedBlock *block, uint32_t warp, uint32_t barrier);
 void waits_open(const TracedBlock *block, uint32_t barrier);
 void waits_exit(const TracedThread *thread);
-void check_members(void *data, const TracedThread *thread, uint32_t members);
+void check_members(const TracedThread *thread, uint32_t members);
 /* The member mask of a thread's last collective. */
 uint32_t latest_members(const TracedBlock *block, uint32_t thread);
 
@@ -261,7 +264,7 @@ uint32_t latest_members(const TracedBlock *block, uint32_t thread);
 void note_progress(void);
 void watch_progress(const TracedThread *thread, const TracedAccess *access);
 void check_empty_loop(const TracedThread *thread);
-bool check_deadlock(void *data, const TracedBlock *block);
-bool check_stall(void *data, const TracedLaunch *launch);
+bool check_deadlock(const TracedBlock *block);
+bool check_stall(const TracedLaunch *launch);
 
 #endif

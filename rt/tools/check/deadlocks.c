@@ -59,8 +59,7 @@ static void report_barrier(const TracedBlock *block, uint32_t id) {
 }
 
 /* It looks in the order in which the runtime then lets threads go on. */
-bool check_deadlock(void *data, const TracedBlock *block) {
-    (void)data;
+bool check_deadlock(const TracedBlock *block) {
     CheckedBlock *checked = checked_block(block);
     if (!is_checked(FINDING_BARRIER_DIVERGENCE) || !checked->is_chosen || ++checked->deadlocks > MAX_DEADLOCKS)
         return false;
@@ -111,8 +110,7 @@ void watch_progress(const TracedThread *thread, const TracedAccess *access) {
 }
 
 /* A kernel that only watches the clock is not stuck. */
-bool check_stall(void *data, const TracedLaunch *traced) {
-    (void)data;
+bool check_stall(const TracedLaunch *traced) {
     CheckedLaunch *launch = checked_launch(traced);
     const TracedThread *poller = launch->poller;
     uint64_t now = monotonic_ns();

@@ -159,29 +159,25 @@ static ObjectKind kind_of(const Allocation *allocation) {
     return allocation->owner == OWNER_MODULE ? OBJECT_VARIABLE : OBJECT_RANGE;
 }
 
-static void allocated(void *data, const Allocation *allocation) {
-    (void)data;
+static void allocated(const Allocation *allocation) {
     History *history = add_object(allocation->base, allocation->size, kind_of(allocation));
     history->allocation = allocation;
     history->made = deed_of(NULL);
 }
 
-static void released(void *data, const Allocation *allocation) {
-    (void)data;
+static void released(const Allocation *allocation) {
     Object *object = object_at((uintptr_t)allocation->base);
     if (object && object->history->allocation == allocation)
         end_object(object, NULL);
 }
 
-static void written_unseen(void *data, const void *base, size_t bytes) {
-    (void)data;
+static void written_unseen(const void *base, size_t bytes) {
     Object *object = object_within((uintptr_t)base, bytes);
     if (object)
         drop_bits(object);
 }
 
-static void kernel_allocated(void *data, const TracedThread *thread, void *base, size_t bytes, bool is_heap) {
-    (void)data;
+static void kernel_allocated(const TracedThread *thread, void *base, size_t bytes, bool is_heap) {
     if (!bytes)
         return;
     if (is_heap && is_checked(FINDING_UNINITIALIZED))
@@ -202,16 +198,14 @@ static void report_free(Finding *finding, uintptr_t address) {
         publish(finding, "invalid free of 0x%zx, which this call cannot free", address);
 }
 
-static void refused_free(void *data, const void *base) {
-    (void)data;
+static void refused_free(const void *base) {
     HostStack stack = host_stack();
     Finding *finding = sight(&(Sighting){FINDING_USE_AFTER_FREE, "free", .party.host = &stack});
     if (finding)
         report_free(finding, (uintptr_t)base);
 }
 
-static bool kernel_freed(void *data, const TracedThread *thread, const void *base, bool is_valid) {
-    (void)data;
+static bool kernel_freed(const TracedThread *thread, const void *base, bool is_valid) {
     Object *object = is_valid ? object_at((uintptr_t)base) : NULL;
     if (object && object->base == (uintptr_t)base)
         end_object(object, thread);
@@ -221,8 +215,7 @@ static bool kernel_freed(void *data, const TracedThread *thread, const void *bas
     return is_checked(FINDING_USE_AFTER_FREE) && checked_block(thread->block)->is_chosen;
 }
 
-static void bad_transfer(void *data, const void *base, size_t bytes, bool is_written) {
-    (void)data;
+static void bad_transfer(const void *base, size_t bytes, bool is_written) {
     const Object *object = object_near((uintptr_t)base);
     bool is_stale = object && object->is_freed && object_holds(object, (uintptr_t)base, 1);
     HostStack stack = host_stack();
@@ -253,8 +246,7 @@ static void report_if_leaked(const void *node, VISIT visit, void *context) {
         publish(finding, "%s is never freed", describe_object(finding_arena(finding), object));
 }
 
-void report_leaks(void *data, const Context *context) {
-    (void)data;
+void report_leaks(const Context *context) {
     if (is_checked(FINDING_LEAK))
         twalk_r(by_address, report_if_leaked, (void *)context);
 }

@@ -31,8 +31,8 @@ int compare_with_lead(const TracedThread *thread) {
 }
 
 static bool is_about_to_end(const TracedThread *thread) {
-    const char *opcode = top_frame(thread)->at->statement->mnemonic->form->opcode;
-    return debugged(thread)->is_enabled && ptx_word_index(thread->frames.count == 1 ? "ret|exit" : "exit", opcode) >= 0;
+    return debugged(thread)->is_enabled &&
+           has_opcode(top_frame(thread)->at->statement, thread->frames.count == 1 ? "ret|exit" : "exit");
 }
 
 /* One that is further on in the code but has done less is still in a loop's last iteration. */

@@ -5,7 +5,6 @@
  * does not need them. So they are still there when the user switches to one, and it then catches up. */
 #include "tools/debug/control.h"
 
-#include "tools/debug/debug.h"
 #include "tools/lockstep.h"
 
 #include <signal.h>
@@ -187,13 +186,11 @@ static void instruction(void *data, const OcelotTraceThread *info, const OcelotT
     control.runner = pthread_self();
 }
 
-static void entered(void *data, const TracedThread *thread) {
-    (void)data;
+static void entered(const TracedThread *thread) {
     debugged(thread)->previous = NULL;
 }
 
-static void leaving(void *data, const TracedThread *thread) {
-    (void)data;
+static void leaving(const TracedThread *thread) {
     size_t frames_left = thread->frames.count - 1;
     check_watchpoints((TracedThread *)thread);
     drop_watchpoints_of(thread, frames_left);
@@ -254,13 +251,11 @@ static TracedThread *thread_at_hand(void) {
     return control.running->frames.count ? control.running : NULL;
 }
 
-static void finding(void *data, const TracedThread *thread) {
-    (void)data;
+static void finding(const TracedThread *thread) {
     stop_in((TracedThread *)thread ?: thread_at_hand(), "Stopped at the finding");
 }
 
-static void failed(void *data, const TracedBlock *block) {
-    (void)data;
+static void failed(const TracedBlock *block) {
     control.has_failed = true;
     if (thread_at_hand() && control.running->block == block)
         stop_in(control.running, "The kernel has failed");
@@ -281,7 +276,7 @@ static void interrupt(int number) {
     is_interrupted = true;
 }
 
-/* The file does not add the debugger to another tool. */
+/* It runs in the program's own process, so that configure.ocelot can start it too, though not beside another tool. */
 bool start_debugger(json_t *options) {
     const Settings *settings = session.services->settings;
     if (!options && (session.spool || !settings->debugs))

@@ -94,8 +94,8 @@ static bool touches(const Watchpoint *watchpoint, Region region, Extent extent) 
     return false;
 }
 
-static void transferred(void *data, const Copy *copy, const Fill *fill, uint64_t start_ns) {
-    (void)data, (void)start_ns;
+static void transferred(const Copy *copy, const Fill *fill, uint64_t start_ns) {
+    (void)start_ns;
     vec_each(watchpoint, &watchpoints)
         if (watchpoint->kinds & WATCH_WRITES &&
             touches(watchpoint, copy ? copy->to : fill->to, copy ? copy->extent : fill->extent))

@@ -48,11 +48,10 @@ static Site *new_sites(const PtxFunction *function) {
     Site *sites = arena_array(&arena, Site, function->body.count), *site = sites;
     bool may_have_changed = true;
     vec_each(statement, &function->body) {
-        const char *opcode = statement->label ? "" : statement->mnemonic->form->opcode;
         site->is_meeting = may_have_changed || statement->label || statement->mnemonic->form->kind != PTX_FORM_PURE;
-        site->is_table_branch = strcmp(opcode, "brx.idx") == 0;
-        site->is_branch = site->is_table_branch || (statement->guard && strcmp(opcode, "bra") == 0);
-        may_have_changed = statement->label || is_jump(statement) || strcmp(opcode, "call") == 0;
+        site->is_table_branch = has_opcode(statement, "brx.idx");
+        site->is_branch = site->is_table_branch || (statement->guard && has_opcode(statement, "bra"));
+        may_have_changed = statement->label || is_jump(statement) || has_opcode(statement, "call");
         site++;
     }
     return sites;

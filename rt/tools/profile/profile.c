@@ -1,8 +1,7 @@
-/* Times launches and transfers.
+/* Times launches and transfers. tools/ocelot/profile adds up what it sends.
  *
  * A record holds what has happened since the last. At first one is sent for each event, so that a crash loses nothing.
  * A long run sends ever fewer, so that they cost next to nothing. */
-#include "tools/profile/profile.h"
 
 #include "tools/patterns.h"
 #include "tools/profile/counts.h"
@@ -152,8 +151,7 @@ static void kernel_end(void *data, const OcelotTraceKernel *kernel) {
 }
 
 /* Only a kernel's copy comes without a direction. */
-static void transferred(void *data, const Copy *copy, const Fill *fill, uint64_t start_ns) {
-    (void)data;
+static void transferred(const Copy *copy, const Fill *fill, uint64_t start_ns) {
     Extent extent = copy ? copy->extent : fill->extent;
     note(&transfers[copy ? min_size(copy->direction, DEVICE_TO_DEVICE) : COUNT_OF(transfers) - 1],
          (Span){.start_ns = start_ns, .bytes = extent.width * extent.height * extent.depth});

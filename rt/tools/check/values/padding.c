@@ -34,10 +34,6 @@ static ThreadCopies *copies_of(const TracedThread *thread) {
     return &checked->copies[thread->info.index];
 }
 
-static uint32_t element_bytes(const PtxStatement *access) {
-    return access->mnemonic->types[0]->bits / 8;
-}
-
 static Address address_of(const PtxFunction *function, const PtxStatement *load) {
     Address address = {load->operands.items[1]->symbol, (int64_t)load->operands.items[1]->value};
     unsigned additions = 0;

@@ -13,8 +13,7 @@ static bool is_followed(const TracedBlock *block) {
     return is_checked(FINDING_UNINITIALIZED) && checked_block(block)->is_chosen;
 }
 
-void begin_shuffle(void *data, const TracedThread *thread, uint32_t members, uint32_t lane) {
-    (void)data;
+void begin_shuffle(const TracedThread *thread, uint32_t members, uint32_t lane) {
     CheckedBlock *checked = checked_block(thread->block);
     if (!is_followed(thread->block))
         return;
@@ -66,8 +65,7 @@ static const Doubt *raise_doubt(const TracedThread *thread, ShuffleLane *own) {
     return doubt;
 }
 
-void end_shuffle(void *data, const TracedThread *thread) {
-    (void)data;
+void end_shuffle(const TracedThread *thread) {
     if (!is_followed(thread->block))
         return;
     CheckedBlock *checked = checked_block(thread->block);

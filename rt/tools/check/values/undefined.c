@@ -157,14 +157,8 @@ static void use(const Walk *walk, size_t index, const Doubt *doubt, const char *
 /* Branches */
 
 static size_t index_of_label(const Walk *walk, const PtxSymbol *label) {
-    static Arena arena;
-    static Map statements;
-    const PtxFunction *function = walk->frame->function->ptx;
-    if (!map_get(&statements, label))
-        vec_each(statement, &function->body)
-            if (statement->label)
-                map_put(&arena, &statements, statement->label, statement);
-    return (size_t)((const PtxStatement *)map_get(&statements, label) - function->body.items);
+    const TracedFunction *function = walk->frame->function;
+    return (size_t)((const PtxStatement *)map_get(&function->labels, label) - function->ptx->body.items);
 }
 
 static size_t target_of(const Walk *walk, const PtxStatement *branch, uint32_t entry) {
@@ -227,10 +221,6 @@ static const Doubt *computed(const Walk *walk, const PtxStatement *statement, Ro
         (choice.second_decides && !read_operand(walk, operands[2])))
         return NULL;
     return read_operands(walk, statement, 1);
-}
-
-static size_t element_bytes(const PtxStatement *access) {
-    return access->mnemonic->types[0]->bits / 8;
 }
 
 static void move_parameter(const Walk *walk, const PtxStatement *statement, bool is_store) {

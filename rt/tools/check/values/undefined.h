@@ -13,8 +13,8 @@ typedef struct Doubt {
 } Doubt;
 
 /* shuffles.c */
-void begin_shuffle(void *data, const TracedThread *thread, uint32_t members, uint32_t lane);
-void end_shuffle(void *data, const TracedThread *thread);
+void begin_shuffle(const TracedThread *thread, uint32_t members, uint32_t lane);
+void end_shuffle(const TracedThread *thread);
 
 /* undefined.c. For the shuffle that the thread is at. */
 const Doubt *offer_value(const TracedThread *thread);

@@ -3,10 +3,6 @@
 
 enum { MAX_SPECULATED_STEPS = 3, MAX_COPYING_STEPS = 6 };
 
-bool has_opcode(const PtxStatement *statement, const char *opcodes) {
-    return statement->mnemonic && ptx_word_index(opcodes, statement->mnemonic->form->opcode) >= 0;
-}
-
 bool has_result(const PtxStatement *statement) {
     return statement->mnemonic && statement->mnemonic->form->operands[0] == '=';
 }
