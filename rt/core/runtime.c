@@ -12,6 +12,17 @@ static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 
 static Arena handle_arena;
 static Map handles;
+static Settings current_settings;
+
+static void read_settings(void) {
+    current_settings = settings_read(stderr);
+}
+
+const Settings *settings(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_settings);
+    return &current_settings;
+}
 
 const char *status_message(Status status) {
     static const struct {

@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/queue.h>
 #include <time.h>
 
 #define EXPORT __attribute__((visibility("default")))
@@ -67,6 +68,11 @@ static inline uint64_t monotonic_ns(void) {
 /* Zeroed memory for the runtime's own small records, to be given to free(). Never NULL. */
 void *must_allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 #define NEW(Type) ((Type *)must_allocate(1, sizeof(Type)))
+
+/* Declares `item`, and goes through a LIST whose entries are named `link`. The body may remove the present one. */
+#define list_each(item, head)                                                                                          \
+    for (__typeof__(*LIST_FIRST(head)) *item = LIST_FIRST(head), *item##_next;                                         \
+         item && (item##_next = LIST_NEXT(item, link), true); item = item##_next)
 
 /* Objects whose addresses programs hold, so that a stale or wild handle is an error and not a crash. */
 typedef enum HandleKind {

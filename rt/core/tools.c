@@ -4,11 +4,25 @@
 #include "core/memory/memory.h"
 #include "core/module/jit.h"
 #include "core/stream/queue.h"
-#include "core/tuning_fork.h"
 
 #include <dlfcn.h>
+#include <unistd.h>
 
 const Tools *tools;
+static _Thread_local bool is_forking;
+
+bool is_tuning_fork(void) {
+    return is_forking;
+}
+
+static pid_t tuning_fork(void) {
+    is_forking = true;
+    pid_t child = fork();
+    is_forking = child == 0;
+    if (child == 0)
+        tools = NULL;
+    return child;
+}
 
 bool tools_open(void) {
     if (!settings_ask_for_tools(settings()))

@@ -66,6 +66,8 @@ typedef struct ToolServices {
 
     /* For tuning. */
     const char *prefix;
+    /* As fork(), without the lock, for a copy in which a launch can run any number of times with no effect on the
+     * program. The child keeps what pending work holds, and has no tools. It must end with _exit(). */
     pid_t (*tuning_fork)(void);
     void (*run_launch)(const Launch *launch); /* On the CPU, with all that it launches. */
     const OcelotVariant *(*choose_variant)(const OcelotCpuKernel *kernel, const uint32_t block[3]);
@@ -90,5 +92,8 @@ static inline bool memory_is_isolated(void) {
 
 /* Opens the library if the settings ask for a tool. Returns false if that fails. */
 bool tools_open(void);
+
+/* In the child of a tuning fork, from before its fork handlers run. */
+bool is_tuning_fork(void);
 
 #endif

@@ -12,11 +12,10 @@ static _Thread_local CaptureMode thread_mode;
     for (Stream *stream = LIST_FIRST(&(capture)->streams); stream; stream = LIST_NEXT(stream, capture_link))
 
 static Capture *capture_of(const Graph *graph) {
-    Capture *capture;
-    LIST_FOREACH(capture, &captures, link)
+    list_each(capture, &captures)
         if (capture->graph == graph)
-            break;
-    return capture;
+            return capture;
+    return NULL;
 }
 
 bool capture_fills(const Graph *graph) {
@@ -104,11 +103,9 @@ static void abandon(Capture *capture) {
 }
 
 void capture_abandon_all(const Context *context) {
-    for (Capture *capture = LIST_FIRST(&captures), *next; capture; capture = next) {
-        next = LIST_NEXT(capture, link);
+    list_each(capture, &captures)
         if (capture->origin->context == context)
             abandon(capture);
-    }
 }
 
 void capture_forget_stream(Stream *stream) {
@@ -126,11 +123,10 @@ void capture_forget_graph(const Graph *graph) {
 }
 
 Capture *capture_find(uint64_t id) {
-    Capture *capture;
-    LIST_FOREACH(capture, &captures, link)
+    list_each(capture, &captures)
         if (capture->id == id)
-            break;
-    return capture;
+            return capture;
+    return NULL;
 }
 
 CaptureMode capture_exchange_mode(CaptureMode mode) {
@@ -194,8 +190,7 @@ Status capture_refuse(Capture *capture, Status status) {
 
 static Status refuse_where(bool (*is_in_the_way)(const Capture *), Status refusal) {
     Status status = STATUS_OK;
-    Capture *capture;
-    LIST_FOREACH(capture, &captures, link)
+    list_each(capture, &captures)
         if (is_in_the_way(capture))
             status = capture_refuse(capture, refusal);
     return status;
@@ -232,8 +227,7 @@ Status capture_refuse_any(void) {
 }
 
 bool capture_blocks_legacy(void) {
-    Capture *capture;
-    LIST_FOREACH(capture, &captures, link)
+    list_each(capture, &captures)
         if (has_blocking_stream(capture))
             return true;
     return false;

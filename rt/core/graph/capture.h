@@ -4,8 +4,6 @@
 
 #include "core/stream/stream.h"
 
-#include <sys/queue.h>
-
 /* In the order of cudaStreamCaptureMode. */
 typedef enum CaptureMode { CAPTURE_GLOBAL, CAPTURE_THREAD_LOCAL, CAPTURE_RELAXED } CaptureMode;
 

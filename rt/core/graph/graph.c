@@ -194,8 +194,7 @@ bool graph_is_unique(const Graph *graph) {
 
 void graph_forget_module(const Module *module) {
     lost_kernel.instance->device = device_host() ?: device_default();
-    Graph *graph;
-    LIST_FOREACH(graph, &graphs, link)
+    list_each(graph, &graphs)
         each_node(node, graph)
             if (node->work.kind == WORK_LAUNCH && node->work.launch.kernel->instance->module == module)
                 node->work.launch.kernel = &lost_kernel;

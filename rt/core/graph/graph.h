@@ -5,8 +5,6 @@
 #include "common/support/map.h"
 #include "core/stream/queue.h"
 
-#include <sys/queue.h>
-
 typedef struct Node Node;
 typedef struct Stream Stream;
 

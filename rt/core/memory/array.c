@@ -133,11 +133,9 @@ Status array_destroy(Array *array) {
 }
 
 void array_forget_all(const Context *context) {
-    for (Array *array = LIST_FIRST(&arrays), *next; array; array = next) {
-        next = LIST_NEXT(array, link);
+    list_each(array, &arrays)
         if (array->context == context && !array->is_doomed)
             forget(array);
-    }
 }
 
 Extent level_size(const Level *level) {
@@ -148,8 +146,7 @@ Extent level_size(const Level *level) {
 }
 
 const Level *level_at(const char *address) {
-    const Array *array;
-    LIST_FOREACH(array, &arrays, link)
+    list_each(array, &arrays)
         for (const Level *level = array->levels; level < array->levels + array->level_count; level++)
             if ((uintptr_t)address - (uintptr_t)level->texels.region.base < level_bytes(level))
                 return level;

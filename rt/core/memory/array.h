@@ -5,8 +5,6 @@
 
 #include "core/stream/work.h"
 
-#include <sys/queue.h>
-
 typedef enum ChannelKind {
     CHANNEL_SINT,
     CHANNEL_UINT,

@@ -69,10 +69,10 @@ bool memory_may_be_pageable(const void *address) {
 }
 
 Allocation *memory_search(bool (*is_wanted)(const Allocation *allocation, const void *data), const void *data) {
-    Allocation *allocation = LIST_FIRST(&allocations);
-    while (allocation && !is_wanted(allocation, data))
-        allocation = LIST_NEXT(allocation, link);
-    return allocation;
+    list_each(allocation, &allocations)
+        if (is_wanted(allocation, data))
+            return allocation;
+    return NULL;
 }
 
 Allocation *memory_borrow(Context *context, MemoryKind kind, MemoryOwner owner, void *base, size_t bytes) {
@@ -323,8 +323,7 @@ Status memory_count_free(Device *device, size_t *bytes) {
 void memory_clear(const Context *context) {
     const DeviceOps *ops = context->device->ops;
     tell_tools(clearing, context);
-    for (Allocation *allocation = LIST_FIRST(&allocations), *next; allocation; allocation = next) {
-        next = LIST_NEXT(allocation, link);
+    list_each(allocation, &allocations) {
         bool lasts = allocation->owner == OWNER_MODULE || allocation->backing || (allocation->pool && !ops->has_driver);
         if (allocation->context != context || lasts)
             continue;

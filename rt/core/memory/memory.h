@@ -5,8 +5,6 @@
 #include "core/device/device.h"
 #include "core/stream/stream.h"
 
-#include <sys/queue.h>
-
 typedef enum MemoryOwner {
     OWNER_RUNTIME,
     OWNER_PROGRAM, /* Registered host memory. */

@@ -146,8 +146,7 @@ void pool_trim_to(Pool *pool, size_t kept_bytes) {
 }
 
 void pool_trim_all(const Device *device, bool is_short) {
-    Pool *pool;
-    LIST_FOREACH(pool, &pools, link)
+    list_each(pool, &pools)
         if (pool->device == device)
             trim(pool, is_short ? 0 : pool->release_threshold);
 }

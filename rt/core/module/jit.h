@@ -27,4 +27,8 @@ Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions opt
 /* Waits for all work, and frees the module. */
 void jit_unload(Module *module);
 
+/* rebuild.c. Sets the module's `substitute`, which has variables of its own, unless it has one. Returns NULL, or why
+ * not. It keeps the lock, since the module is being loaded. */
+const char *module_rebuild(Module *module, JitOptions options);
+
 #endif

@@ -200,17 +200,15 @@ void module_destroy_all(const Context *owner) {
 }
 
 Module *module_of_record(const OcelotModuleRecord *record) {
-    Module *module;
-    LIST_FOREACH(module, &modules, link)
+    list_each(module, &modules)
         if (module->record == record)
-            break;
-    return module;
+            return module;
+    return NULL;
 }
 
 Module *module_claim(uint64_t origin, bool (*is_needless)(const Module *module, const void *data), const void *data,
                      uint32_t *unit) {
-    Module *module;
-    LIST_FOREACH(module, &modules, link)
+    list_each(module, &modules)
         for (uint32_t i = 0; i < module->container.units.count; i++)
             if (module->container.units.items[i].origin == origin && !module->claimed_units[i] &&
                 !is_needless(module, data)) {
@@ -254,8 +252,7 @@ void module_use_all_mirrored(void) {
 }
 
 void module_reload(Device *device) {
-    Module *module;
-    LIST_FOREACH(module, &modules, link)
+    list_each(module, &modules)
         if (device->ops->has_driver ? module->mirrors.count && module->home == device
                                     : module->instances[device->number] != NULL)
             load(module, device);
@@ -263,8 +260,7 @@ void module_reload(Device *device) {
 
 ContainerVec module_containers(Arena *arena) {
     ContainerVec containers = {0};
-    Module *module;
-    LIST_FOREACH(module, &modules, link)
+    list_each(module, &modules)
         vec_push(arena, &containers, &module->container);
     return containers;
 }
@@ -296,8 +292,7 @@ const char *module_load_all(Device *device) {
 void module_announce_all(Device *device) {
     Arena scratch = {0};
     ContainerVec all = module_containers(&scratch);
-    Module *module;
-    LIST_FOREACH(module, &modules, link) {
+    list_each(module, &modules) {
         if (is_superseded(module, &all, device))
             continue;
         Instance *instance = load(module, device);
@@ -309,8 +304,7 @@ void module_announce_all(Device *device) {
 }
 
 void module_unload_all(const Device *device) {
-    Module *module;
-    LIST_FOREACH(module, &modules, link)
+    list_each(module, &modules)
         if (!module->owner)
             unload(module->instances[device->number]);
 }

@@ -5,8 +5,6 @@
 #include "common/support/map.h"
 #include "core/device/device.h"
 
-#include <sys/queue.h>
-
 /* What a program may set. The carveout and the policy have no effect. */
 typedef struct KernelOptions {
     size_t max_dynamic_shared_bytes;
@@ -82,7 +80,7 @@ struct Module {
     Device *home;
     Vec(Mirror) mirrors;
 
-    /* For the tools. See rebuild.h. */
+    /* For the tools. See rebuild.c. */
     const OcelotCpuImage *substitute;
     void *substitute_library;
     const struct TracedModule *traced;

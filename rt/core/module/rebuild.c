@@ -1,4 +1,4 @@
-#include "core/module/rebuild.h"
+/* Compiles a module again from the PTX that it carries, for a tool that needs other code. */
 
 #include "core/module/jit.h"
 

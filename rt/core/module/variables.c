@@ -63,12 +63,11 @@ static void exchange(const Instance *instance, char *saved, const char *values) 
 }
 
 static User *find_user(const Instance *instance, const Context *context) {
-    User *user;
-    LIST_FOREACH(user, &users, link)
+    list_each(user, &users)
         /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it does not see that LIST_REMOVE changes the head. */
         if (user->instance == instance && user->context == context)
-            break;
-    return user;
+            return user;
+    return NULL;
 }
 
 /* `next` may be NULL. */
@@ -126,8 +125,7 @@ static void forget(User *user) {
 /* Clearing the primary context loads the modules anew, so the other contexts' values must be out of the way. */
 void variables_forget_context(const Context *context) {
     bool reloads = context == &context->device->primary;
-    for (User *user = LIST_FIRST(&users), *next; user; user = next) {
-        next = LIST_NEXT(user, link);
+    list_each(user, &users) {
         Instance *instance = user->instance;
         bool has_turn = instance->user == user->context;
         if (has_turn && user->context == context) {
@@ -143,9 +141,7 @@ void variables_forget_context(const Context *context) {
 }
 
 void variables_forget_module(const Module *module) {
-    for (User *user = LIST_FIRST(&users), *next; user; user = next) {
-        next = LIST_NEXT(user, link);
+    list_each(user, &users)
         if (user->instance->module == module)
             forget(user);
-    }
 }

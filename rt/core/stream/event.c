@@ -30,11 +30,9 @@ void event_destroy(Event *event) {
 }
 
 void event_destroy_all(const Context *context) {
-    for (Event *event = LIST_FIRST(&events), *next; event; event = next) {
-        next = LIST_NEXT(event, link);
+    list_each(event, &events)
         if (event->context == context)
             event_destroy(event);
-    }
 }
 
 void event_stamp(Event *event, uint64_t serial) {

@@ -2,7 +2,7 @@
 #include "core/device/device.h"
 #include "core/module/module.h"
 #include "core/stream/task.h"
-#include "core/tuning_fork.h"
+#include "core/tools.h"
 
 #include <stdlib.h>
 

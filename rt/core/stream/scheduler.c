@@ -177,8 +177,7 @@ static void *execute(void *unused) {
 }
 
 void scheduler_wake_sleepers(Task *task) {
-    Sleeper *sleeper;
-    LIST_FOREACH(sleeper, &task->sleepers, link) {
+    list_each(sleeper, &task->sleepers) {
         sleeper->is_woken = true;
         threads.woken++;
         pthread_cond_signal(&sleeper->alarm);

@@ -33,11 +33,9 @@ void stream_destroy(Stream *stream) {
 }
 
 void stream_destroy_all(const Context *context) {
-    for (Stream *stream = LIST_FIRST(&streams), *next; stream; stream = next) {
-        next = LIST_NEXT(stream, link);
+    list_each(stream, &streams)
         if (stream->context == context && !stream->is_default)
             stream_destroy(stream);
-    }
 }
 
 /* All of a device's contexts share its default streams. */

@@ -4,8 +4,6 @@
 
 #include "core/graph/graph.h"
 
-#include <sys/queue.h>
-
 typedef struct Capture Capture;
 
 typedef struct Stream {

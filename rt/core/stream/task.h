@@ -6,8 +6,6 @@
 #include "core/stream/internal_threads.h"
 #include "core/stream/queue.h"
 
-#include <sys/queue.h>
-
 typedef struct Task {
     STAILQ_ENTRY(Task) link; /* Among the spare once it is done. */
     uint64_t serial;

@@ -47,15 +47,11 @@ char *work_reserve_params(Work *work) {
     return params;
 }
 
-static size_t bytes_of(Extent extent) {
-    return extent.width * extent.height * extent.depth;
-}
-
 /* A GPU takes small copies however full its staging buffer is, so they have room of their own. */
 bool work_stage(Work *work) {
     Copy *copy = &work->copy;
     Extent extent = copy->extent;
-    size_t bytes = bytes_of(extent), room = (size_t)MAX_STAGED_BYTES * (bytes <= SMALL_COPY_BYTES ? 2 : 1);
+    size_t bytes = extent_bytes(extent), room = (size_t)MAX_STAGED_BYTES * (bytes <= SMALL_COPY_BYTES ? 2 : 1);
     if (bytes > room || staged_bytes > room - bytes || !(work->storage = malloc(bytes)))
         return false;
     staged_bytes += bytes;
@@ -95,7 +91,7 @@ void work_release(Work *work) {
     else if (work->kind == WORK_CONDITIONAL)
         allocation_release(work->conditional.condition);
     else if (work->kind == WORK_COPY && work->storage)
-        staged_bytes -= bytes_of(work->copy.extent);
+        staged_bytes -= extent_bytes(work->copy.extent);
     if (work_graph(work))
         graph_destroy(work_graph(work));
     free(work->storage);

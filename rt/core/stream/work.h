@@ -150,6 +150,10 @@ static inline char *region_row(Region region, size_t y, size_t z) {
     return region.base + y * region.pitch + z * region.slice;
 }
 
+static inline size_t extent_bytes(Extent extent) {
+    return extent.width * extent.height * extent.depth;
+}
+
 static inline bool extent_is_empty(Extent extent) {
     return !extent.width || !extent.height || !extent.depth;
 }

@@ -9,15 +9,15 @@ extern Device cpu_device;
 /* Readable, writable and zero, but costing nothing until it is touched. NULL on failure. */
 char *map_pages(size_t bytes);
 
-/* Aligned to DEVICE_ALIGNMENT, or NULL. */
-void *cpu_allocate(MemoryKind kind, size_t bytes);
-void cpu_release(MemoryKind kind, size_t bytes, void *memory);
+/* Aligned to DEVICE_ALIGNMENT. */
+Status cpu_allocate(Device *device, MemoryKind kind, size_t bytes, void **memory);
+void cpu_release(Device *device, MemoryKind kind, size_t bytes, void *memory);
 void cpu_trim(void);
 bool cpu_manages(const void *address);
 Status cpu_share(void *memory, size_t bytes, SharedFile *file);
 
-void cpu_copy(const Copy *copy);
-void cpu_fill(const Fill *fill);
+void cpu_copy(Device *device, const Copy *copy);
+void cpu_fill(Device *device, const Fill *fill);
 /* One grid, without what it launches. */
 void cpu_run(const Launch *launch);
 void cpu_run_native(const NativeLoop *loop);

@@ -1,12 +1,11 @@
 /* The CPU as a device. Its memory is the host's, and each worker thread is a multiprocessor. */
 #include "common/system/resources.h"
+#include "core/module/jit.h"
 #include "core/module/module.h"
-#include "core/module/rebuild.h"
 #include "core/stream/child_launches.h"
 #include "core/tools.h"
 #include "devices/cpu/cpu.h"
 #include "devices/cpu/exec/worker.h"
-#include "devices/cpu/team/cores.h"
 #include "devices/cpu/team/team.h"
 
 #include <stdio.h>
@@ -64,16 +63,6 @@ static void unload(Instance *instance) {
     (void)instance;
 }
 
-static Status allocate(Device *device, MemoryKind kind, size_t bytes, void **memory) {
-    bool fits = bytes <= device->info.memory_bytes - device->used_bytes;
-    return check(fits && (*memory = cpu_allocate(kind, bytes)), ERROR_OUT_OF_MEMORY);
-}
-
-static void release(Device *device, MemoryKind kind, size_t bytes, void *memory) {
-    (void)device;
-    cpu_release(kind, bytes, memory);
-}
-
 static Status pin(Device *device, void *memory, size_t bytes, void **alias) {
     (void)device, (void)bytes;
     *alias = memory;
@@ -110,16 +99,6 @@ static void expect_work(Device *device) {
     runtime_lock();
 }
 
-static void copy(Device *device, const Copy *work) {
-    (void)device;
-    cpu_copy(work);
-}
-
-static void fill(Device *device, const Fill *work) {
-    (void)device;
-    cpu_fill(work);
-}
-
 static void run_with_children(const Launch *launch) {
     launch_tree_run(&cpu_device, launch, cpu_run);
 }
@@ -152,16 +131,16 @@ const DeviceOps cpu_device_ops = {
     .open = open_cpu,
     .load = load,
     .unload = unload,
-    .allocate = allocate,
-    .release = release,
+    .allocate = cpu_allocate,
+    .release = cpu_release,
     .pin = pin,
     .unpin = unpin,
     .set_limit = set_limit,
     .flush = flush,
     .reset = reset,
     .expect_work = expect_work,
-    .copy = copy,
-    .fill = fill,
+    .copy = cpu_copy,
+    .fill = cpu_fill,
     .run = run,
     .trim = cpu_trim,
     .manages = cpu_manages,

@@ -154,7 +154,7 @@ static void kernel_end(void *data, const OcelotTraceKernel *kernel) {
 static void transferred(const Copy *copy, const Fill *fill, uint64_t start_ns) {
     Extent extent = copy ? copy->extent : fill->extent;
     note(&transfers[copy ? min_size(copy->direction, DEVICE_TO_DEVICE) : COUNT_OF(transfers) - 1],
-         (Span){.start_ns = start_ns, .bytes = extent.width * extent.height * extent.depth});
+         (Span){.start_ns = start_ns, .bytes = extent_bytes(extent)});
 }
 
 static void finish(void *data) {

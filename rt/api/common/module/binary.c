@@ -33,11 +33,10 @@ static bool is_in(const Binary *binary, const Module *module) {
 }
 
 static Binary *any_binary_in(const Module *module) {
-    Binary *binary;
-    LIST_FOREACH(binary, &binaries, link)
+    list_each(binary, &binaries)
         if (is_in(binary, module))
-            break;
-    return binary;
+            return binary;
+    return NULL;
 }
 
 static void end(Binary *binary) {
@@ -81,12 +80,11 @@ Binary *binary_register(const NvidiaWrapper *wrapper, void (*before_end)(Binary 
 /* This comes before the destructors of other files, which may still launch kernels. So at exit a binary stays, and one
  * with a linked module stays until that is unloaded. */
 void binary_unregister(const void *handle) {
-    Binary *binary;
-    LIST_FOREACH(binary, &binaries, link)
-        if (binary == handle)
-            break;
-    if (binary && !queue_exiting() && !is_linked(binary))
-        end(binary);
+    list_each(binary, &binaries)
+        if (binary == handle && !queue_exiting() && !is_linked(binary)) {
+            end(binary);
+            return;
+        }
 }
 
 const Version *binary_version_in_use(const Binary *binary) {
@@ -98,8 +96,7 @@ const Version *binary_version_in_use(const Binary *binary) {
 
 static bool has_ptx_for(const Module *module, const Device *device) {
     unsigned built = module->container.capability, wanted = jit_default_options(device).capability;
-    Binary *binary;
-    LIST_FOREACH(binary, &binaries, link)
+    list_each(binary, &binaries)
         if (built != wanted && is_in(binary, module))
             vec_each(fatbin, &binary->fatbins)
                 if (!nvidia_same_ptx(*fatbin, built, wanted))
@@ -135,8 +132,7 @@ Version binary_find_version(Binary *binary, const Device *device) {
 /* The files of a link with -rdc are one module, and so are compiled together. */
 static BinaryVec companions(Arena *arena, Binary *binary) {
     BinaryVec group = {0};
-    Binary *other;
-    LIST_FOREACH(other, &binaries, link)
+    list_each(other, &binaries)
         if (other == binary || (is_linked(binary) && is_in(other, binary->versions.items[0].module)))
             vec_push(arena, &group, other);
     return group;

@@ -50,11 +50,10 @@ Reference *reference_of(Variable *variable, OcelotHandleKind kind) {
 }
 
 Reference *reference_find(const void *handle, OcelotHandleKind kind) {
-    Reference *reference;
-    LIST_FOREACH(reference, &references, link)
+    list_each(reference, &references)
         if (reference == handle && reference->kind == kind)
-            break;
-    return reference;
+            return reference;
+    return NULL;
 }
 
 /* The runtime API's size is UINT_MAX by default, and stands for all that there is. */

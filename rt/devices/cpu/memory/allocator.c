@@ -62,13 +62,15 @@ static size_t dirty_bytes(void) {
     return bytes;
 }
 
-void *cpu_allocate(MemoryKind kind, size_t bytes) {
+Status cpu_allocate(Device *device, MemoryKind kind, size_t bytes, void **memory) {
+    if (bytes > device->info.memory_bytes - device->used_bytes)
+        return ERROR_OUT_OF_MEMORY;
     if (memory_is_isolated())
-        return isolated_allocate(bytes);
-    char *memory = place(kind, bytes);
-    if (!memory || cpu_device.used_bytes + bytes + dirty_bytes() > cpu_device.info.memory_bytes)
+        return check((*memory = isolated_allocate(bytes)), ERROR_OUT_OF_MEMORY);
+    *memory = place(kind, bytes);
+    if (!*memory || device->used_bytes + bytes + dirty_bytes() > device->info.memory_bytes)
         cpu_trim();
-    return memory ?: place(kind, bytes);
+    return check(*memory || (*memory = place(kind, bytes)), ERROR_OUT_OF_MEMORY);
 }
 
 bool cpu_manages(const void *address) {
@@ -116,7 +118,8 @@ static bool close_file(MemoryKind kind, void *memory, size_t bytes) {
     return true;
 }
 
-void cpu_release(MemoryKind kind, size_t bytes, void *memory) {
+void cpu_release(Device *device, MemoryKind kind, size_t bytes, void *memory) {
+    (void)device;
     bool was_shared = close_file(kind, memory, bytes);
     if (memory_is_isolated())
         isolated_release(memory, bytes, was_shared);

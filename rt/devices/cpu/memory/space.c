@@ -210,8 +210,7 @@ void space_release_all(Space *space) {
 }
 
 bool space_holds(const Space *space, const void *address) {
-    const Zone *zone;
-    LIST_FOREACH(zone, &space->zones, link)
+    list_each(zone, &space->zones)
         if ((uintptr_t)address - (uintptr_t)zone->base < zone->bytes)
             return true;
     return false;

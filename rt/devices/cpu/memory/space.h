@@ -5,8 +5,6 @@
 #include "common/support/map.h"
 #include "core/memory/spans.h"
 
-#include <sys/queue.h>
-
 enum { HUGE_PAGE_BYTES = 2 << 20, SIZE_CLASSES = 64 * 8 };
 
 /* It starts as {0}, but for the first two. */

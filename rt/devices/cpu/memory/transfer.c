@@ -29,7 +29,7 @@ static void fill_bytes(char *to, size_t bytes, const Fill *fill) {
 static void transfer_share(void *data, unsigned member, unsigned members) {
     const Transfer *transfer = data;
     Extent extent = transfer->extent;
-    size_t total = extent.width * extent.height * extent.depth;
+    size_t total = extent_bytes(extent);
     size_t share = align_up(total / members + 1, PAGE_BYTES), end = min_size(share * (member + 1), total);
     for (size_t at = share * member, bytes; at < end; at += bytes) {
         size_t row = at / extent.width, x = at % extent.width, y = row % extent.height, z = row / extent.height;
@@ -42,22 +42,22 @@ static void transfer_share(void *data, unsigned member, unsigned members) {
     }
 }
 
-static void perform(Transfer *transfer, bool may_share) {
-    unsigned workers = cpu_device.info.multiprocessors;
+static void perform(const Device *device, Transfer *transfer, bool may_share) {
+    unsigned workers = device->info.multiprocessors;
     Extent extent = transfer->extent;
     uint64_t start = tools ? monotonic_ns() : 0;
-    bool is_worth_sharing = may_share && workers > 1 && extent.width * extent.height * extent.depth >= MIN_SHARED_BYTES;
+    bool is_worth_sharing = may_share && workers > 1 && extent_bytes(extent) >= MIN_SHARED_BYTES;
     if (!extent_is_empty(extent) && !(is_worth_sharing && team_try(workers, transfer_share, transfer)))
         transfer_share(transfer, 0, 1);
     tell_tools(transferred, transfer->copy, transfer->fill, start);
 }
 
-void cpu_copy(const Copy *copy) {
+void cpu_copy(Device *device, const Copy *copy) {
     uintptr_t to = (uintptr_t)copy->to.base, from = (uintptr_t)copy->from.base;
     bool overlaps = max_size(to, from) - min_size(to, from) < copy->extent.width;
-    perform(&(Transfer){.copy = copy, .to = copy->to, .extent = copy->extent}, !overlaps);
+    perform(device, &(Transfer){.copy = copy, .to = copy->to, .extent = copy->extent}, !overlaps);
 }
 
-void cpu_fill(const Fill *fill) {
-    perform(&(Transfer){.fill = fill, .to = fill->to, .extent = fill->extent}, true);
+void cpu_fill(Device *device, const Fill *fill) {
+    perform(device, &(Transfer){.fill = fill, .to = fill->to, .extent = fill->extent}, true);
 }

@@ -1,7 +1,6 @@
-#include "devices/cpu/team/cores.h"
+#include "devices/cpu/team/team.h"
 
 #include "common/support/text.h"
-#include "devices/cpu/team/libomp.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 /* libomp is opened, not linked. Linked, it would be global wherever Ocelot is: it would take over the calls of
  * libraries that were built for libgomp, and those that Intel's libiomp5 makes to itself, which then hangs. */
-#include "devices/cpu/team/libomp.h"
+#include "devices/cpu/team/team.h"
 
 #include "core/runtime.h"
 

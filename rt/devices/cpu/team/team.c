@@ -8,8 +8,6 @@
 #include "core/runtime.h"
 #include "core/stream/internal_threads.h"
 #include "devices/cpu/arch/arch.h"
-#include "devices/cpu/team/cores.h"
-#include "devices/cpu/team/libomp.h"
 
 #include <errno.h>
 #include <omp.h>
