@@ -32,6 +32,13 @@ struct textureReference;
         valid(place_);                                                                                                 \
     })
 
+/* The same for a result that the program may decline, by passing NULL. */
+#define STORE_OPTIONAL(place, ...)                                                                                     \
+    ({                                                                                                                 \
+        STORE(place, __VA_ARGS__);                                                                                     \
+        STATUS_OK;                                                                                                     \
+    })
+
 /* An action that cannot fail as a step of a chain. */
 #define DO(action) ((void)(action), STATUS_OK)
 

@@ -99,11 +99,9 @@ Status api_func_get_name(Caller caller, const char **name, const void *function)
 
 Status api_func_get_param_info(Caller caller, const void *function, size_t index, size_t *offset, size_t *size) {
     Kernel *kernel;
-    Status status = STEPS(enter_kernel(caller, function, &kernel), valid(index < kernel->info->params.count),
-                          STORE(offset, kernel->info->params.items[index].offset));
-    if (!status && size)
-        *size = kernel->info->params.items[index].size;
-    return status;
+    return STEPS(enter_kernel(caller, function, &kernel), valid(index < kernel->info->params.count),
+                 STORE(offset, kernel->info->params.items[index].offset),
+                 STORE_OPTIONAL(size, kernel->info->params.items[index].size));
 }
 
 Status api_occupancy_max_active_blocks_per_multiprocessor_with_flags(Caller caller, int *blocks, const void *function,

@@ -45,10 +45,8 @@ Status api_stream_destroy(Caller caller, cudaStream_t handle) {
 }
 
 Status api_device_get_stream_priority_range(Caller caller, int *least, int *greatest) {
-    if (least)
-        *least = LEAST_PRIORITY;
-    if (greatest)
-        *greatest = GREATEST_PRIORITY;
+    STORE_OPTIONAL(least, LEAST_PRIORITY);
+    STORE_OPTIONAL(greatest, GREATEST_PRIORITY);
     return enter(caller);
 }
 
@@ -135,14 +133,9 @@ static void call_back(void *data) {
 Status api_stream_add_callback(Caller caller, cudaStream_t handle, cudaStreamCallback_t function, void *data,
                                unsigned flags) {
     Stream *stream;
-    Status status = STEPS(enter_stream(caller, handle, &stream), valid(function && !flags), stream_prepare(stream));
-    if (!status) {
-        Callback *callback = NEW(Callback);
-        *callback = (Callback){function, handle, data};
-        HostCall call = {call_back, callback, .despite_failure = true};
-        queue_push(stream->queue, (Work){.kind = WORK_HOST_CALL, .call = call, .storage = callback});
-    }
-    return status;
+    HostCall call = {call_back, &(Callback){function, handle, data}, .despite_failure = true};
+    return STEPS(enter_stream(caller, handle, &stream), valid(function && !flags), stream_prepare(stream),
+                 DO(queue_push(stream->queue, work_of_call(call, sizeof(Callback)))));
 }
 
 static Status begin_capture(Stream *stream, enum cudaStreamCaptureMode mode, Graph *graph) {
@@ -187,8 +180,7 @@ Status api_stream_end_capture(Caller caller, cudaStream_t handle, cudaGraph_t *r
     Stream *stream;
     Graph *graph = NULL;
     Status status = enter_stream(caller, handle, &stream) ?: capture_end(stream, &graph);
-    if (result)
-        *result = (cudaGraph_t)graph;
+    STORE_OPTIONAL(result, (cudaGraph_t)graph);
     return status;
 }
 
@@ -221,8 +213,7 @@ static Status list_frontier(Stream *stream, const cudaGraphNode_t **nodes_out, c
         if (frontier->items[i].data && !data_out)
             return ERROR_LOSSY_QUERY;
     }
-    if (data_out)
-        *data_out = data;
+    STORE_OPTIONAL(data_out, data);
     return STORE(nodes_out, nodes);
 }
 
@@ -233,13 +224,10 @@ Status api_stream_get_capture_info(Caller caller, cudaStream_t handle, enum cuda
     Status status = enter_stream(caller, handle, &stream) ?: capture_status(stream, state);
     if (status || *state != cudaStreamCaptureStatusActive)
         return status;
-    if (id)
-        *id = stream->capture->id;
-    if (graph)
-        *graph = (cudaGraph_t)stream->capture->graph;
+    STORE_OPTIONAL(id, stream->capture->id);
+    STORE_OPTIONAL(graph, (cudaGraph_t)stream->capture->graph);
     if (count || nodes || data)
         edges_make_distinct(&stream->frontier);
-    if (count)
-        *count = stream->frontier.count;
+    STORE_OPTIONAL(count, stream->frontier.count);
     return nodes || data ? list_frontier(stream, nodes, data) : STATUS_OK;
 }

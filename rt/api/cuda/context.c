@@ -142,8 +142,7 @@ EXPORT CUresult cuCtxPushCurrent_v2(CUcontext handle) {
 
 EXPORT CUresult cuCtxPopCurrent_v2(CUcontext *handle) {
     Status status = enter_driver() ?: check(context_bound(), ERROR_INVALID_CONTEXT);
-    if (handle)
-        *handle = status ? NULL : (CUcontext)context_bound();
+    STORE_OPTIONAL(handle, status ? NULL : (CUcontext)context_bound());
     return finish(status ?: pop());
 }
 
@@ -270,8 +269,7 @@ EXPORT CUresult cuCtxDisablePeerAccess(CUcontext handle) {
 
 Status driver_stream_get_ctx_v2(Caller caller, CUstream handle, CUcontext *context, CUgreenCtx *green) {
     Stream *stream;
-    if (green)
-        *green = NULL;
+    STORE_OPTIONAL(green, NULL);
     return STEPS(enter_query(caller), find_stream(caller, handle, &stream),
                  STORE(context, (CUcontext)(stream->is_default ? context_bound() : stream->context)));
 }

@@ -168,8 +168,7 @@ EXPORT CUresult cuGraphNodeGetDependentNodes(CUgraphNode node, CUgraphNode *node
 
 EXPORT CUresult cuGraphInstantiate_v2(CUgraphExec *executable, CUgraph graph, CUgraphNode *culprit, char *log,
                                       size_t log_bytes) {
-    if (culprit)
-        *culprit = NULL;
+    STORE_OPTIONAL(culprit, NULL);
     if (log && log_bytes)
         *log = '\0';
     return finish(api_graph_instantiate(any_context, executable, graph, 0));
@@ -179,10 +178,8 @@ EXPORT CUresult cuGraphExecUpdate(CUgraphExec executable, CUgraph graph, CUgraph
                                   CUgraphExecUpdateResult *outcome) {
     cudaGraphExecUpdateResultInfo info = {0};
     CUresult result = finish(api_graph_exec_update(any_context, executable, graph, &info));
-    if (culprit)
-        *culprit = info.errorNode;
-    if (outcome)
-        *outcome = (CUgraphExecUpdateResult)info.result;
+    STORE_OPTIONAL(culprit, info.errorNode);
+    STORE_OPTIONAL(outcome, (CUgraphExecUpdateResult)info.result);
     return result;
 }
 

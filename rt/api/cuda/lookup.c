@@ -11,10 +11,9 @@ Status find_driver_call(Caller caller, const char *name, void **function, int ve
         return ERROR_INVALID_VALUE;
     bool per_thread = flags ? flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : caller.per_thread, is_known;
     *function = driver_call_named(name, version, per_thread, &is_known);
-    if (outcome)
-        *outcome = *function  ? CU_GET_PROC_ADDRESS_SUCCESS
-                   : is_known ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
-                              : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    STORE_OPTIONAL(outcome, *function  ? CU_GET_PROC_ADDRESS_SUCCESS
+                            : is_known ? CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT
+                                       : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND);
     return STATUS_OK;
 }
 
@@ -40,8 +39,7 @@ static bool is_in(const void *caller, const char *libraries) {
 EXPORT CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     static _Atomic bool reported;
     (void)id;
-    if (table)
-        *table = NULL;
+    STORE_OPTIONAL(table, NULL);
     const void *caller = __builtin_return_address(0);
     if (is_in(caller, COMPILERS) || atomic_exchange(&reported, true))
         return CUDA_ERROR_NOT_SUPPORTED;

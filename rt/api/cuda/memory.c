@@ -23,12 +23,8 @@ EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t w
 
 EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *bytes, CUdeviceptr address) {
     const Allocation *allocation;
-    Status status = enter_context() ?: check((allocation = memory_find(pointer_of(address))), ERROR_NOT_FOUND);
-    if (!status && base)
-        *base = (uintptr_t)allocation->base;
-    if (!status && bytes)
-        *bytes = allocation->size;
-    return finish(status);
+    return finish(STEPS(enter_context(), check((allocation = memory_find(pointer_of(address))), ERROR_NOT_FOUND),
+                        STORE_OPTIONAL(base, (uintptr_t)allocation->base), STORE_OPTIONAL(bytes, allocation->size)));
 }
 
 typedef struct Answer {

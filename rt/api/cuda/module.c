@@ -90,12 +90,9 @@ EXPORT CUresult cuLinkAddFile_v2(CUlinkState handle, CUjitInputType kind, const 
 EXPORT CUresult cuLinkComplete(CUlinkState handle, void **result, size_t *bytes) {
     Link *link;
     Bytes image;
-    Status status =
-        STEPS(enter_link(handle, &link), valid(result), image_link(&link->arena, &link->job, &link->inputs, &image),
-              STORE(result, (void *)image.data));
-    if (!status && bytes)
-        *bytes = image.size;
-    return finish(status);
+    return finish(STEPS(enter_link(handle, &link), valid(result),
+                        image_link(&link->arena, &link->job, &link->inputs, &image), STORE(result, (void *)image.data),
+                        STORE_OPTIONAL(bytes, image.size)));
 }
 
 EXPORT CUresult cuLinkDestroy(CUlinkState handle) {

@@ -62,10 +62,7 @@ static Status enter_for_words(Caller caller, CUstream handle, Stream **stream) {
 }
 
 static Status push(Stream *stream, Operation operation) {
-    Operation *kept = NEW(Operation);
-    *kept = operation;
-    queue_push(stream->queue, (Work){.kind = WORK_HOST_CALL, .call = {perform, kept}, .storage = kept});
-    return STATUS_OK;
+    return DO(queue_push(stream->queue, work_of_call((HostCall){perform, &operation, false}, sizeof operation)));
 }
 
 static Status submit(Caller caller, CUstream handle, Operation operation) {

@@ -46,9 +46,7 @@ static void await(void *data) {
 
 /* The call is made even after a failure, or other processes would wait for ever. */
 static void push_call(Event *event, Queue *queue, void (*function)(void *), Recording recording) {
-    Recording *data = NEW(Recording);
-    *data = recording;
-    queue_push(queue, (Work){.kind = WORK_HOST_CALL, .call = {function, data, true}, .storage = data});
+    queue_push(queue, work_of_call((HostCall){function, &recording, true}, sizeof recording));
     queue_push(queue, work_of_event(WORK_WAIT, event)); /* Keeps the board mapped until then. */
 }
 

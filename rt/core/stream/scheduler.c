@@ -218,22 +218,27 @@ static bool leave_to_executor(const Queue *queue) {
     return threads.watching;
 }
 
-/* `path` leads from the fence to the queue that holds it up, so a long chain of waits is walked once. */
+Queue *fence_blocker(Fence fence, Fences *path) {
+    while (!fence_passed(fence)) {
+        fence.task->is_awaited = true;
+        Fence nearest = path->count ? path->items[path->count - 1] : fence;
+        if (path->count && fence_passed(nearest))
+            path->count--;
+        else if (nearest.queue->state == QUEUE_HELD)
+            fences_add(path, queue_head(nearest.queue)->after);
+        else
+            return nearest.queue;
+    }
+    return NULL;
+}
+
 static void work_towards(Fence fence) {
     Fences path = {0};
-    fence.task->is_awaited = true;
-    while (!fence_passed(fence)) {
-        Fence nearest = path.count ? path.items[path.count - 1] : fence;
-        Queue *queue = nearest.queue;
-        if (path.count && fence_passed(nearest))
-            path.count--;
-        else if (queue->state == QUEUE_HELD)
-            fences_add(&path, queue_head(queue)->after);
-        else if (queue->state == QUEUE_READY && !leave_to_executor(queue))
+    for (Queue *queue; (queue = fence_blocker(fence, &path));)
+        if (queue->state == QUEUE_READY && !leave_to_executor(queue))
             run_head(queue);
         else /* Without executors, the thread that now runs the queue may leave the rest. */
             sleep_until(threads.executors ? fence : fence_of(queue, queue_head(queue)), UINT64_MAX);
-    }
     free(path.items);
 }
 

@@ -74,6 +74,9 @@ Context *scheduler_context(void);
 int scheduler_count_stuck(void);
 void scheduler_forget_threads(void);
 
+/* The ready or running queue that holds up the fence, or NULL once that is passed. `path` starts as {0} and keeps the
+ * way there, so that a long chain of waits is walked once. */
+Queue *fence_blocker(Fence fence, Fences *path);
 /* Leaves the work to other threads. Returns whether the fence is passed before monotonic_ns() reaches the deadline. */
 bool fence_wait_until(Fence fence, uint64_t deadline);
 

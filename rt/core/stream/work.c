@@ -34,6 +34,11 @@ Work work_of_native(NativeLoop loop) {
     return (Work){.kind = WORK_NATIVE, .native = loop, .storage = storage};
 }
 
+Work work_of_call(HostCall call, size_t bytes) {
+    call.data = memcpy(must_allocate(1, bytes), call.data, bytes);
+    return (Work){.kind = WORK_HOST_CALL, .call = call, .storage = call.data};
+}
+
 char *work_reserve_params(Work *work) {
     const KernelInfo *info = work->launch.kernel->info;
     size_t alignment = 16;

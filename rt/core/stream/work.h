@@ -103,13 +103,15 @@ typedef struct Work {
         Allocation *allocation;
         Graph *graph;
     };
-    void *storage; /* A launch's parameters, a native loop's argument, or the staged source of a copy. */
+    void *storage; /* A launch's parameters, a native loop's or a call's data, or the staged source of a copy. */
 } Work;
 
 Work work_of_event(WorkKind kind, Event *event);
 Work work_of_allocation(WorkKind kind, Allocation *allocation);
 /* Copies the argument. */
 Work work_of_native(NativeLoop loop);
+/* Copies so many bytes of the call's data. It cannot be cloned, and so is not for a graph. */
+Work work_of_call(HostCall call, size_t bytes);
 
 /* Gives a launch zeroed storage for its parameters, and its origin if it is new. */
 char *work_reserve_params(Work *work);

@@ -64,18 +64,11 @@ static bool wait_for_head(Queue *queue) {
     return false;
 }
 
-/* `path` leads from the fence to the queue that holds it up. */
 bool fence_wait_unless_stuck(Fence fence) {
     Fences path = {0};
-    for (fences_add(&path, fence); path.count && !fence_passed(fence);) {
-        Fence nearest = path.items[path.count - 1];
-        if (fence_passed(nearest))
-            path.count--;
-        else if (nearest.queue->state == QUEUE_HELD)
-            fences_add(&path, queue_head(nearest.queue)->after);
-        else if (!wait_for_head(nearest.queue))
+    for (Queue *queue; (queue = fence_blocker(fence, &path));)
+        if (!wait_for_head(queue))
             break;
-    }
     free(path.items);
     return fence_passed(fence);
 }

@@ -70,9 +70,8 @@ Status api_graph_exec_update(Caller caller, cudaGraphExec_t handle, cudaGraph_t 
     if (status)
         return status;
     Update update = executable_update(executable->graph, graph);
-    if (info)
-        *info = (cudaGraphExecUpdateResultInfo){(enum cudaGraphExecUpdateResult)update.mismatch,
-                                                (cudaGraphNode_t)update.node, (cudaGraphNode_t)update.from};
+    STORE_OPTIONAL(info, (cudaGraphExecUpdateResultInfo){(enum cudaGraphExecUpdateResult)update.mismatch,
+                                                         (cudaGraphNode_t)update.node, (cudaGraphNode_t)update.from});
     return check(!update.mismatch, ERROR_GRAPH_UPDATE);
 }
 

@@ -3,8 +3,6 @@
 #include "api/common/common.h"
 #include "core/memory/advice.h"
 
-#include <stdlib.h>
-
 Status check_location(struct cudaMemLocation location) {
     if (location.type == cudaMemLocationTypeDevice)
         return check_device(location.id);
@@ -39,7 +37,6 @@ typedef struct Request {
 static void pass_on_now(void *data) {
     Request *request = data;
     request->device->ops->place(request->device, &request->placement);
-    free(request);
 }
 
 /* In the order of the stream, if there is one. A graph does without. */
@@ -49,17 +46,11 @@ static Status pass_on(Stream *stream, Range range, Placement placement) {
         return STATUS_OK;
     placement.memory = range.allocation->base + range.offset;
     placement.bytes = range.bytes;
-    Request *request = NEW(Request);
-    *request = (Request){device, placement};
-    if (!stream) {
-        pass_on_now(request);
-        return STATUS_OK;
-    }
-    Status status =
-        stream_submit(stream, (Work){WORK_HOST_CALL, .call = {pass_on_now, request, .despite_failure = true}});
-    if (status)
-        free(request);
-    return status;
+    Request request = {device, placement};
+    if (!stream)
+        return DO(pass_on_now(&request));
+    return stream_submit(stream,
+                         work_of_call((HostCall){pass_on_now, &request, .despite_failure = true}, sizeof request));
 }
 
 static const Device *device_of(struct cudaMemLocation location) {

@@ -53,10 +53,8 @@ Status api_free_host(Caller caller, void *pointer) {
 }
 
 Status api_mem_get_info(Caller caller, size_t *free_bytes, size_t *total_bytes) {
-    Status status = enter(caller) ?: free_bytes ? memory_count_free(device_current(), free_bytes) : STATUS_OK;
-    if (!status && total_bytes)
-        *total_bytes = device_current()->info.memory_bytes;
-    return status;
+    return STEPS(enter(caller), free_bytes ? memory_count_free(device_current(), free_bytes) : STATUS_OK,
+                 STORE_OPTIONAL(total_bytes, device_current()->info.memory_bytes));
 }
 
 Status api_host_register(Caller caller, void *pointer, size_t bytes, unsigned flags) {

@@ -69,13 +69,10 @@ static Status locate(Module *module, const char *name, bool must_be_managed, voi
     const VariableInfo *info = module_variable(module, ANY_UNIT, name);
     Device *device = module->owner ? module->owner->device : module->home ?: device_current();
     Instance *instance;
-    Status status = STEPS(check(info && (info->is_managed || !must_be_managed), ERROR_NOT_FOUND),
-                          module_use(module, device, &instance), variable_check(instance_variable_of(instance, info)));
-    if (!status && address)
-        *address = instance_variable_of(instance, info)->address;
-    if (!status && bytes)
-        *bytes = info->size;
-    return status;
+    return STEPS(check(info && (info->is_managed || !must_be_managed), ERROR_NOT_FOUND),
+                 module_use(module, device, &instance), variable_check(instance_variable_of(instance, info)),
+                 STORE_OPTIONAL(address, instance_variable_of(instance, info)->address),
+                 STORE_OPTIONAL(bytes, info->size));
 }
 
 static Status get_variable(Caller caller, void **address, size_t *bytes, cudaLibrary_t handle, const char *name,

@@ -115,12 +115,9 @@ Status api_array_get_info(Caller caller, struct cudaChannelFormatDesc *descripti
     if (status)
         return status;
     Extent size = level_size(level);
-    if (description)
-        *description = describe(level->array->format);
-    if (extent)
-        *extent = (struct cudaExtent){size.width, size.height, size.depth};
-    if (flags)
-        *flags = level->array->flags;
+    STORE_OPTIONAL(description, describe(level->array->format));
+    STORE_OPTIONAL(extent, (struct cudaExtent){size.width, size.height, size.depth});
+    STORE_OPTIONAL(flags, level->array->flags);
     return STATUS_OK;
 }
 

@@ -66,8 +66,7 @@ Status reference_over_memory(Reference *reference, const void *address, size_t w
     Status status = valid(!address || (allocation && (offset || !skew))) ?: format_of(&plane->desc, &format);
     if (status)
         return status;
-    if (offset)
-        *offset = skew;
+    STORE_OPTIONAL(offset, skew);
     reference->is_bound = address && width;
     reference->resource.resType = height ? cudaResourceTypePitch2D : cudaResourceTypeLinear;
     if (allocation && width == UINT_MAX)
