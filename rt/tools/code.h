@@ -11,7 +11,7 @@
 #include <ocelot/plugin.h>
 
 typedef struct TracedFunction TracedFunction;
-typedef struct Trail Trail;
+typedef struct CallPath CallPath;
 
 typedef struct TracedInstruction {
     OcelotTraceInstruction info;
@@ -21,8 +21,8 @@ typedef struct TracedInstruction {
     bool is_in_toolkit;          /* It was not inlined into the user's own source. */
     bool is_fence, is_empty_loop;
     uint32_t rank, meeting; /* See lockstep.h. */
-    Map trails;             /* That end here, by their calls. See trails.h. */
-    Trail *latest_trail;
+    Map paths;              /* That end here, by their calls. See call_paths.h. */
+    CallPath *latest_path;
 
     uint8_t known_traits, traits, role; /* The checker's own. */
 } TracedInstruction;

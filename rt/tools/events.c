@@ -249,7 +249,7 @@ EXPORT void ocelot_probe_enter(uint32_t unit, uint32_t symbol, void *const *addr
     if (thread->frames.count)
         session.services->kernel_probe_stack(); /* Recursion must not overflow it in the midst of an event. */
     const TracedFunction *function = code_of_function(&thread->block->launch->code->units[unit], symbol);
-    Frame frame = {function, function->instructions, .addresses = addresses, .call = trail_of(thread)};
+    Frame frame = {function, function->instructions, .addresses = addresses, .call = call_path_of(thread)};
     vec_push(&arena, &thread->frames, frame);
     thread->top = &thread->frames.items[thread->frames.count - 1];
     tell(entered, thread);

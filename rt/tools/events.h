@@ -6,7 +6,7 @@
 #include "common/support/json.h"
 #include "core/tools.h"
 #include "devices/cpu/exec/worker.h"
-#include "tools/trails.h"
+#include "tools/call_paths.h"
 
 typedef struct TracedBlock TracedBlock;
 
@@ -30,7 +30,7 @@ typedef struct Frame {
     TracedInstruction *instructions; /* The function's. */
     TracedInstruction *at;           /* The last that was probed, or NULL. */
     void *const *addresses;          /* Of the function's symbols. */
-    Trail *call;                     /* NULL for the kernel. */
+    CallPath *call;                  /* NULL for the kernel. */
 } Frame;
 
 typedef struct TracedThread {
@@ -104,11 +104,11 @@ static inline Frame *top_frame(const TracedThread *thread) {
 }
 
 /* NULL if it is not running. */
-static inline Trail *trail_of(const TracedThread *thread) {
+static inline CallPath *call_path_of(const TracedThread *thread) {
     if (!thread->frames.count)
         return NULL;
     const Frame *frame = top_frame(thread);
-    return frame->at ? extend_trail(frame->call, frame->at) : frame->call;
+    return frame->at ? extend_call_path(frame->call, frame->at) : frame->call;
 }
 
 /* Where the thread is in the user's own source, which may be in a caller. NULL if it is not running. */

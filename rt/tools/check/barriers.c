@@ -34,7 +34,7 @@ static void report_mismatch(Mismatch *mismatch, size_t stray, const TracedThread
     const Party *other = &mismatch->parties[!stray];
     mismatch->threads[0] = NULL;
     Finding *finding = sight(
-        &(Sighting){FINDING_BARRIER_DIVERGENCE, "barrier", mismatch->parties[stray], other->trail, .running = running});
+        &(Sighting){FINDING_BARRIER_DIVERGENCE, "barrier", mismatch->parties[stray], other->path, .running = running});
     if (!finding)
         return;
     add_note(finding, other, "meanwhile this thread waits here");
@@ -42,7 +42,7 @@ static void report_mismatch(Mismatch *mismatch, size_t stray, const TracedThread
 }
 
 static uint32_t line_of(const Party *party) {
-    return party->trail->own->instruction->info.line;
+    return party->path->own->instruction->info.line;
 }
 
 void waits_end_block(const TracedBlock *block) {
@@ -54,7 +54,7 @@ void waits_end_block(const TracedBlock *block) {
 /* A thread that now comes to where the other waited has made one stop too many. */
 static void follow_mismatch(Mismatch *mismatch, const TracedThread *thread) {
     for (size_t i = 0; i < 2 && mismatch->threads[0]; i++)
-        if (mismatch->threads[i] == thread && user_instruction(thread) == mismatch->parties[!i].trail->own->instruction)
+        if (mismatch->threads[i] == thread && user_instruction(thread) == mismatch->parties[!i].path->own->instruction)
             report_mismatch(mismatch, i, thread);
 }
 

@@ -79,7 +79,7 @@ static void instruction(void *data, const OcelotTraceThread *info, const OcelotT
 }
 
 static bool permit(const TracedThread *thread, const TracedAccess *access) {
-    if (checked_block(thread->block)->doubts)
+    if (checked_block(thread->block)->taints)
         follow_access(thread, access);
     if (!check_address(thread, access))
         return false;
@@ -106,18 +106,18 @@ static void texel_read(const TracedThread *thread, const TracedAccess *access) {
 }
 
 static void chose(const TracedThread *thread, uint32_t statement, ProbeChoice choice) {
-    if (checked_block(thread->block)->doubts)
+    if (checked_block(thread->block)->taints)
         follow_choice(thread, statement, choice);
 }
 
 static void entered(const TracedThread *thread) {
     bounds_enter(thread);
-    if (checked_block(thread->block)->doubts)
+    if (checked_block(thread->block)->taints)
         follow_call(thread);
 }
 
 static void leaving(const TracedThread *thread) {
-    if (checked_block(thread->block)->doubts)
+    if (checked_block(thread->block)->taints)
         follow_return(thread);
     bounds_leave(thread);
 }

@@ -53,7 +53,7 @@ typedef struct CheckedBlock {
     struct BlockFlights *flights; /* NULL until its first `cp.async`. */
     struct ThreadCopies *copies;  /* For each thread. NULL until padding.c needs them. */
     struct ShuffleLane *shuffles; /* For each thread. NULL until the first shuffle. */
-    struct BlockDoubts *doubts;   /* NULL until a shuffle gives an undefined value. */
+    struct BlockTaints *taints;   /* NULL until a shuffle gives an undefined value. */
     unsigned deadlocks;
 } CheckedBlock;
 
@@ -103,7 +103,7 @@ HostPlace host_place(Arena *arena, const HostStack *stack);
 
 /* findings.c. Someone who did something: a thread, or else the host. */
 typedef struct Party {
-    Trail *trail;
+    CallPath *path;
     const OcelotTraceKernel *kernel;
     uint32_t block[3], thread[3];
     const HostStack *host;
@@ -116,7 +116,7 @@ typedef struct Sighting {
     FindingKind kind;
     const char *variety; /* A constant. */
     Party party;
-    Trail *other;
+    CallPath *other;
     const TracedThread *running; /* Where the debugger stops, or NULL. */
     bool is_intended;            /* See libraries.c. */
 } Sighting;

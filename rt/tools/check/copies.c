@@ -8,7 +8,7 @@ enum { WORD_BYTES = 4, SHARED_WORDS = OCELOT_RESERVED_SHARED_OFFSET / WORD_BYTES
 typedef struct Flight {
     uint32_t first, count; /* Words of shared memory. */
     uint32_t group;
-    Trail *trail;
+    CallPath *path;
 } Flight;
 
 typedef struct ThreadFlights {
@@ -25,8 +25,8 @@ static void report_early(const TracedThread *thread, const TracedAccess *access,
     Party party = party_of(&thread->block->threads[sender]);
     vec_each(flight, &checked_block(thread->block)->flights->threads[sender].flights)
         if (word - flight->first < flight->count)
-            party.trail = flight->trail;
-    Finding *finding = sight(&(Sighting){FINDING_RACE, "copy", party_of(thread), party.trail, .running = thread});
+            party.path = flight->path;
+    Finding *finding = sight(&(Sighting){FINDING_RACE, "copy", party_of(thread), party.path, .running = thread});
     if (!finding)
         return;
     note_target(finding, thread, access);
@@ -42,7 +42,7 @@ static void start_flight(const TracedThread *thread, size_t first, size_t count)
             arena_alloc(&checked->arena, 1, sizeof(BlockFlights) + thread->block->thread_count * sizeof(ThreadFlights));
     ThreadFlights *own = &checked->flights->threads[thread->info.index];
     vec_push(&checked->arena, &own->flights,
-             (Flight){(uint32_t)first, (uint32_t)count, own->open_group, trail_of(thread)});
+             (Flight){(uint32_t)first, (uint32_t)count, own->open_group, call_path_of(thread)});
     for (size_t word = first; word < first + count; word++)
         checked->flights->senders[word] = (uint16_t)(thread->info.index + 1);
 }

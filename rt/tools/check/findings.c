@@ -23,7 +23,7 @@ struct Finding {
 
 /* A faulty access may repeat millions of times, so those of threads are first looked for by address. */
 typedef struct Recent {
-    const void *variety, *trail, *other, *kernel;
+    const void *variety, *path, *other, *kernel;
     Finding *finding;
 } Recent;
 
@@ -33,7 +33,7 @@ static Vec(Finding *) repeated;
 static size_t published;
 
 Party party_of(const TracedThread *thread) {
-    Party party = {trail_of(thread), .kernel = thread->info.block->kernel};
+    Party party = {call_path_of(thread), .kernel = thread->info.block->kernel};
     memcpy(party.block, thread->info.block->id, sizeof party.block);
     memcpy(party.thread, thread->info.id, sizeof party.thread);
     return party;
@@ -54,10 +54,10 @@ static void add_line(json_t *record, const SourceLine *line) {
     add_place(record, line->file, line->number, is_ptx_line(line) ? (Bytes){0} : line_near(line, line->number));
 }
 
-static void add_trail(json_t *record, Trail *trail) {
-    const SourceLineVec *lines = trail_lines(trail);
+static void add_path(json_t *record, CallPath *path) {
+    const SourceLineVec *lines = call_path_lines(path);
     add_line(record, lines->items);
-    json_object_set_new(record, "instruction", json_text(trail->instruction->info.text));
+    json_object_set_new(record, "instruction", json_text(path->instruction->info.text));
     if (lines->count > 1)
         json_object_set_new(record, "calls", json_array());
     for (size_t i = 1; i < lines->count; i++) {
@@ -75,8 +75,8 @@ static json_t *describe_party(Arena *scratch, const Party *party) {
         if (place.function)
             json_object_set_new(record, "function", json_text(place.function));
     }
-    if (party->trail)
-        add_trail(record, party->trail);
+    if (party->path)
+        add_path(record, party->path);
     if (party->kernel)
         json_object_set_new(record, "kernel", json_text(party->kernel->name));
     if (party->kernel && !party->host)
@@ -85,18 +85,18 @@ static json_t *describe_party(Arena *scratch, const Party *party) {
     return record;
 }
 
-static const char *trail_key(Arena *scratch, Trail *trail) {
+static const char *path_key(Arena *scratch, CallPath *path) {
     const char *key = "";
-    vec_each(line, trail_lines(trail))
+    vec_each(line, call_path_lines(path))
         key = arena_printf(scratch, "%s%s:%u<", key, line->file, line->number);
     return key;
 }
 
 /* The two lines of a race may come in either order. A launch is one mistake, whatever its threads do. */
 static const char *key_of(Arena *scratch, const Sighting *sighting, const char *file, uint32_t line) {
-    Trail *trail = sighting->party.trail;
-    const char *own = trail ? trail_key(scratch, trail) : arena_printf(scratch, "%s:%u", file, line);
-    const char *other = sighting->other && trail ? trail_key(scratch, sighting->other) : "";
+    CallPath *path = sighting->party.path;
+    const char *own = path ? path_key(scratch, path) : arena_printf(scratch, "%s:%u", file, line);
+    const char *other = sighting->other && path ? path_key(scratch, sighting->other) : "";
     bool is_first = strcmp(own, other) < 0;
     return arena_printf(scratch, "%s %s %s %s %s", finding_kinds[sighting->kind].name, sighting->variety,
                         is_first ? own : other, is_first ? other : own,
@@ -128,10 +128,10 @@ static Finding *find_or_add(const Sighting *sighting) {
 static Finding *find(const Sighting *sighting) {
     static Recent recent[1 << RECENT_BITS];
     const Party *party = &sighting->party;
-    if (!party->trail || !party->kernel)
+    if (!party->path || !party->kernel)
         return find_or_add(sighting);
-    Recent wanted = {sighting->variety, party->trail, sighting->other, party->kernel->name, NULL};
-    uintptr_t sum = (uintptr_t)wanted.variety + (uintptr_t)wanted.trail + 3 * (uintptr_t)wanted.other;
+    Recent wanted = {sighting->variety, party->path, sighting->other, party->kernel->name, NULL};
+    uintptr_t sum = (uintptr_t)wanted.variety + (uintptr_t)wanted.path + 3 * (uintptr_t)wanted.other;
     Recent *entry = &recent[scatter(sum, RECENT_BITS)];
     if (memcmp(entry, &wanted, offsetof(Recent, finding)) != 0) {
         *entry = wanted;

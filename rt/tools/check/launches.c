@@ -29,7 +29,7 @@ void report_shortfall(TracedLaunch *launch) {
     Party host = {.kernel = &launch->info, .host = &stack};
     HostPlace place = host_place(&launch->arena, &stack);
     Finding *finding = sight(&(Sighting){FINDING_OUT_OF_BOUNDS, "dynamic shared", place.line ? host : shortfall->first,
-                                         .other = place.line ? shortfall->first.trail : NULL});
+                                         .other = place.line ? shortfall->first.path : NULL});
     if (!finding)
         return;
     if (place.line)

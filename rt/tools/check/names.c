@@ -19,14 +19,14 @@ static bool matches_instruction(Arena *arena, const char *pattern, const TracedI
 }
 
 /* A call must be named with its line: a file's name alone would hide the bugs of all that the file calls. */
-static bool matches_trail(Arena *arena, const char *pattern, Trail *trail) {
-    if (!trail)
+static bool matches_path(Arena *arena, const char *pattern, CallPath *path) {
+    if (!path)
         return false;
-    vec_each(line, trail_lines(trail))
+    vec_each(line, call_path_lines(path))
         if (strchr(pattern, ':') && matches_line(arena, pattern, line->file, line->number))
             return true;
-    return matches_instruction(arena, pattern, trail->instruction) ||
-           matches_instruction(arena, pattern, trail->own->instruction);
+    return matches_instruction(arena, pattern, path->instruction) ||
+           matches_instruction(arena, pattern, path->own->instruction);
 }
 
 bool is_suppressed(Arena *arena, const Sighting *sighting, const char *file, uint32_t line) {
@@ -37,8 +37,8 @@ bool is_suppressed(Arena *arena, const Sighting *sighting, const char *file, uin
         if (!(json_integer_at(rule, "kinds") >> sighting->kind & 1))
             continue;
         const char *function = party->host ? host_place(arena, party->host).function : NULL;
-        if (matches_line(arena, pattern, file, line) || matches_trail(arena, pattern, party->trail) ||
-            matches_trail(arena, pattern, sighting->other) ||
+        if (matches_line(arena, pattern, file, line) || matches_path(arena, pattern, party->path) ||
+            matches_path(arena, pattern, sighting->other) ||
             (party->kernel && matches_kernel(arena, pattern, party->kernel)) ||
             (function && matches_function(arena, pattern, function)))
             return true;

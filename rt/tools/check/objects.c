@@ -14,7 +14,7 @@ enum { MAX_NEAR_BYTES = 1 << 30, MAPPED_BITS_BYTES = 64 << 10 };
 /* A call of the host's, or an instruction. */
 typedef struct Deed {
     HostStack host;
-    Trail *trail;
+    CallPath *path;
 } Deed;
 
 typedef struct History {
@@ -94,11 +94,11 @@ static History *add_object(const void *base, size_t size, ObjectKind kind) {
 }
 
 static Deed deed_of(const TracedThread *thread) {
-    return thread ? (Deed){.trail = trail_of(thread)} : (Deed){.host = host_stack()};
+    return thread ? (Deed){.path = call_path_of(thread)} : (Deed){.host = host_stack()};
 }
 
 static Party party_of_deed(const Deed *deed) {
-    return (Party){deed->trail, .host = deed->trail ? NULL : &deed->host};
+    return (Party){deed->path, .host = deed->path ? NULL : &deed->host};
 }
 
 /* The program may use again, as ordinary memory, what it had only lent. */
@@ -130,7 +130,7 @@ static const char *describe_object(Arena *scratch, const Object *object) {
 
 static void note_deed(Finding *finding, const Deed *deed, const char *what) {
     Party party = party_of_deed(deed);
-    if (party.trail || host_place(finding_arena(finding), party.host).line)
+    if (party.path || host_place(finding_arena(finding), party.host).line)
         add_note(finding, &party, "%s here", what);
 }
 

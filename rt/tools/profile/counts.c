@@ -17,8 +17,8 @@ typedef struct Site {
 
 typedef struct FunctionCounts {
     const TracedFunction *function;
-    Trail *call; /* The nearest in the user's source, or NULL. */
-    Site *sites; /* For each statement. */
+    CallPath *call; /* The nearest in the user's source, or NULL. */
+    Site *sites;    /* For each statement. */
 } FunctionCounts;
 
 struct KernelCounts {
@@ -57,7 +57,7 @@ static Site *new_sites(const PtxFunction *function) {
     return sites;
 }
 
-static Site *find_sites(KernelCounts *kernel, const TracedFunction *function, Trail *call) {
+static Site *find_sites(KernelCounts *kernel, const TracedFunction *function, CallPath *call) {
     Map *by_call = map_get(&kernel->sites, function);
     if (!by_call)
         map_put(&arena, &kernel->sites, function, by_call = arena_new(&arena, Map));
@@ -72,7 +72,7 @@ static Site *find_sites(KernelCounts *kernel, const TracedFunction *function, Tr
 
 static Site *site_of(KernelCounts *kernel, const TracedThread *thread) {
     const TracedInstruction *instruction = top_frame(thread)->at;
-    Trail *call = top_frame(thread)->call;
+    CallPath *call = top_frame(thread)->call;
     call = call && !call->own->instruction->is_in_toolkit ? call->own : NULL;
     const TracedFunction *function = instruction->function;
     if (kernel->recent.function != function || kernel->recent.call != call)
@@ -182,7 +182,7 @@ static json_t *describe_line(const SourceLine *line, json_t *source) {
 static json_t *take_site(const FunctionCounts *entry, size_t statement, json_t *source) {
     Site *site = &entry->sites[statement];
     TracedInstruction *instruction = &entry->function->instructions[statement];
-    const SourceLineVec *lines = trail_lines(extend_trail(entry->call, instruction));
+    const SourceLineVec *lines = call_path_lines(extend_call_path(entry->call, instruction));
     source = site->has_sent_source ? NULL : source;
     site->has_sent_source = true;
     json_t *row = describe_line(lines->items, source), *calls = json_array();

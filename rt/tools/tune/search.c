@@ -1,6 +1,6 @@
 /* Changes one choice at a time, and keeps a value only if it gives the same output in clearly less time. */
 #include "common/system/tasks.h"
-#include "tools/tune/stage.h"
+#include "tools/tune/replay.h"
 #include "tune/trial/loaded.h"
 #include "tune/trial/times.h"
 
@@ -23,7 +23,7 @@ typedef struct Rival {
 } Rival;
 
 typedef struct Search {
-    Stage stage;
+    Replay replay;
     const Source *inputs;
     const char *target;
     Digest outcome;
@@ -34,7 +34,7 @@ static bool compile(Arena *arena, Diag *diag, void *item) {
     (void)diag;
     Rival *rival = item;
     const Search *search = rival->search;
-    const Kernel *kernel = search->stage.launch->kernel;
+    const Kernel *kernel = search->replay.launch->kernel;
     const Container *container = &kernel->instance->module->container;
     JitOptions options = {.opt_level = session.services->settings->opt_level,
                           .is_substitute = true,
@@ -58,17 +58,17 @@ static void add_machine_code(Digest *digest, Bytes library) {
 
 /* Keeps only the variant that the launch would run. Returns false if that is not one with the chosen gang. */
 static bool load(Search *search, Rival *rival) {
-    const Launch *launch = search->stage.launch;
+    const Launch *launch = search->replay.launch;
     const Catalog *own = &launch->kernel->instance->module->container.catalog;
     size_t index = (size_t)(launch->kernel->info - own->kernels.items);
     Loaded loaded = {0};
-    if (!rival->library.size || loaded_open(&search->stage.arena, rival->library, &loaded) ||
+    if (!rival->library.size || loaded_open(&search->replay.arena, rival->library, &loaded) ||
         loaded.catalog.kernels.count != own->kernels.count || loaded.catalog.variables.count != own->variables.count)
         return false;
     const OcelotCpuImage *image = ((const OcelotModuleRecord *)loaded.module)->cpu_images[0];
     if (!image->kernels[index]->variant_count)
         return false;
-    OcelotVariant *variant = arena_new(&search->stage.arena, OcelotVariant);
+    OcelotVariant *variant = arena_new(&search->replay.arena, OcelotVariant);
     *variant = *session.services->choose_variant(image->kernels[index], launch->block);
     apply_block_choices(rival->choices, variant);
     rival->code = (Code){{variant, 1}, image->variables};
@@ -83,12 +83,12 @@ static bool load(Search *search, Rival *rival) {
 
 static bool gives_same_output(Search *search, const Code *code) {
     Digest outcome = {0};
-    return isfinite(stage_check(&search->stage, code, &outcome)) &&
+    return isfinite(replay_check(&search->replay, code, &outcome)) &&
            memcmp(&outcome, &search->outcome, sizeof outcome) == 0;
 }
 
 static void add_time(Search *search, Rival *rival) {
-    rival->times[rival->runs++] = stage_time(&search->stage, &rival->code);
+    rival->times[rival->runs++] = replay_time(&search->replay, &rival->code);
     double ms = steady_time(rival->times, rival->runs);
     rival->ms = isfinite(rival->times[rival->runs - 1]) ? ms : INFINITY;
 }
@@ -110,9 +110,9 @@ static Rival *race(Search *search, Rival **rivals, size_t count) {
         if (round >= (spent > LONG_MS ? FEWEST_ROUNDS : USUAL_ROUNDS) && spent > BRIEF_MS)
             break;
     }
-    for (size_t i = 0; count > 1 && search->stage.log >= 0 && i < count; i++)
-        dprintf(search->stage.log, "ocelot: %10.4f ms with %s\n", rivals[i]->ms,
-                choices_text(&search->stage.arena, rivals[i]->choices) ?: "the defaults");
+    for (size_t i = 0; count > 1 && search->replay.log >= 0 && i < count; i++)
+        dprintf(search->replay.log, "ocelot: %10.4f ms with %s\n", rivals[i]->ms,
+                choices_text(&search->replay.arena, rivals[i]->choices) ?: "the defaults");
     return best->ms * CLEAR_GAIN < rivals[0]->ms ? best : rivals[0];
 }
 
@@ -129,11 +129,11 @@ static bool may_fit(const Launch *launch, Choices choices) {
 }
 
 static Rival *improve(Search *search, Rival *best, ChoiceKey key) {
-    Arena *arena = &search->stage.arena;
+    Arena *arena = &search->replay.arena;
     Rival *others = arena_array(arena, Rival, MAX_CHOICE_VALUES), *rivals[MAX_CHOICE_VALUES] = {best};
     size_t count = 0, kept = 1;
     for (Choices choices = best->choices; choice_value_name(key, ++choices.of[key]);)
-        if (may_fit(search->stage.launch, choices))
+        if (may_fit(search->replay.launch, choices))
             others[count++] = (Rival){search, .choices = choices};
     run_tasks(arena, &(Diag){0}, compile, others, count, sizeof *others);
     for (Rival *rival = others; rival < others + count; rival++) {
@@ -150,13 +150,13 @@ static Rival *improve(Search *search, Rival *best, ChoiceKey key) {
 /* Returns NULL, or why there can be no search. */
 static const char *prepare(Search *search, const Launch *launch, Rival *untuned) {
     Code linked = {.kernel = *(const OcelotCpuKernel *)launch->kernel->code};
-    if (!stage_open(&search->stage, launch))
+    if (!replay_open(&search->replay, launch))
         return "there is no room for a copy of its memory";
-    double ms = stage_check(&search->stage, &linked, &search->outcome);
+    double ms = replay_check(&search->replay, &linked, &search->outcome);
     if (!isfinite(ms))
         return "it fails";
-    search->stage.timeout_seconds = LEAST_TIMEOUT_SECONDS + (unsigned)(TIMEOUT_FACTOR * ms / 1000);
-    compile(&search->stage.arena, NULL, untuned);
+    search->replay.timeout_seconds = LEAST_TIMEOUT_SECONDS + (unsigned)(TIMEOUT_FACTOR * ms / 1000);
+    compile(&search->replay.arena, NULL, untuned);
     if (!load(search, untuned))
         return "it cannot be compiled again";
     return gives_same_output(search, &untuned->code) ? NULL : "its output differs from run to run";

@@ -108,7 +108,7 @@ static void start_departed(Fibers *fibers, Warp *vacant) {
         *warp = (Warp){.lanes = &fibers->all[number * OCELOT_WARP_SIZE], .live = lanes, .ready = lanes};
         each_bit(lane, lanes) {
             warp->lanes[lane].warp = warp;
-            warp->is_scattered |= warp->lanes[lane].suspicion.polls_left > 0;
+            warp->is_scattered |= warp->lanes[lane].candidate.polls_left > 0;
         }
         fibers->departing[number] = 0;
         vacant = NULL;
@@ -119,7 +119,7 @@ static void start_departed(Fibers *fibers, Warp *vacant) {
 /* Nothing waits for a thread that has exited. */
 static void retire(Fibers *fibers, Fiber *fiber) {
     Warp *warp = fiber->warp;
-    suspicion_confirm(&fiber->suspicion);
+    spin_candidate_confirm(&fiber->candidate);
     block_of(fiber)->polls.activity |= ACTIVITY_WORKS | ACTIVITY_ENDS;
     cluster_retire(block_of(fiber)->cluster, fiber);
     if (fibers->has_departing) {
@@ -346,7 +346,7 @@ static uint32_t come_to_barrier(uint32_t id, uint32_t threads, uint32_t votes, b
     Warp *warp = fiber->warp;
     fiber->key = (uint32_t)min_size(id, BARRIER_COUNT);
     fiber->threads = threads;
-    suspicion_confirm(&fiber->suspicion);
+    spin_candidate_confirm(&fiber->candidate);
     warp->arriving |= fiber->bit;
     warp->staying |= stays ? fiber->bit : 0;
     warp->votes += votes;
@@ -416,11 +416,11 @@ EXPORT void *ocelot_rt_depart(void (*entry)(OcelotThread *thread), uint32_t lane
         begin_fiber(block, fiber, (OcelotGang){{index % size[0], row % size[1], row / size[1]}, index, 1});
         fiber->entry = entry;
         fiber->thread.saved = saved;
-        fiber->suspicion = gang->suspicion;
+        fiber->candidate = gang->candidate;
         fiber->cluster_phase = gang->cluster_phase;
         cluster_join(block->cluster, fiber);
     }
-    gang->suspicion = (Suspicion){0};
+    gang->candidate = (SpinCandidate){0};
     gang->thread.departed |= lanes;
     gang->thread.has_departures = block->fibers.has_departing = true;
     block->fibers.departing[number] |= lanes;

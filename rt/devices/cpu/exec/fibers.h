@@ -23,7 +23,7 @@ typedef struct Fiber {
     uint32_t bit;                /* Its lane's. */
     uint32_t result;
     uint32_t unpolled_waits; /* The barriers and collectives that it has come to since it last polled. */
-    Suspicion suspicion;
+    SpinCandidate candidate;
     uint64_t cluster_phase; /* The one that its last arrival at the cluster's barrier leads to. */
     /* What it waits for. */
     uint64_t site;

@@ -127,11 +127,11 @@ static void wait_on(const Share *share, Stall *stall, unsigned activity, bool is
     uint64_t waited = now - stall->since;
     bool holds_lanes = activity & ACTIVITY_HOLDS_LANES;
     count_worker(&grid->stalled, &stall->is_stalled, ++stall->waiting_rounds >= SURE_ROUNDS);
-    stall->verdict.is_stalled_long = stall->waiting_rounds >= LONG_ROUNDS;
+    stall->policy.is_stalled_long = stall->waiting_rounds >= LONG_ROUNDS;
     count_as_stuck(grid, stall, stall->is_stalled && waited >= DEADLOCK_NS && is_full && activity == ACTIVITY_BLOCKS);
-    if (holds_lanes && !stall->verdict.steps_aside && waited >= ALONE_RESORT_NS && grid->stalled == grid->present &&
+    if (holds_lanes && !stall->policy.steps_aside && waited >= ALONE_RESORT_NS && grid->stalled == grid->present &&
         (waited >= RESORT_NS || is_alone(share, stall, now, ALONE_RESORT_NS)))
-        stall->verdict.steps_aside = WAITING;
+        stall->policy.steps_aside = WAITING;
     /* The checker has more to say of a deadlock, and the debugger's user can end one. */
     if (stall->is_stuck && !code_is_probed() && vote_for_deadlock(grid, stall) &&
         is_alone(share, stall, now, DEADLOCK_NS) && stays_alone(stall))
@@ -151,7 +151,7 @@ static bool recount_spinners(Stall *stall) {
     bool has_shrunk = stall->spinners < stall->earlier_spinners;
     stall->earlier_spinners = stall->spinners;
     stall->spinners = 0;
-    stall->verdict.epoch = ++last;
+    stall->policy.epoch = ++last;
     return has_shrunk;
 }
 
@@ -181,7 +181,7 @@ size_t stall_notice(const Share *share, Stall *stall, unsigned activity, size_t 
     stall->since = is_idle ? stall->since ?: now : 0;
     stall->retried_since = stall->retried_since ?: now;
     if (activity & ACTIVITY_RETRIES && now - stall->retried_since >= RETRYING_RESORT_NS)
-        stall->verdict.steps_aside = ACTIVITY_RETRIES | WAITING;
+        stall->policy.steps_aside = ACTIVITY_RETRIES | WAITING;
     if (is_idle && activity & WAITING)
         wait_on(share, stall, activity, is_full, now);
     /* A loop that retries may give up long before the time is over. */

@@ -50,7 +50,7 @@ typedef struct Stall {
     uint64_t lonely_ballot;              /* During this one, nothing else was found running. */
     bool is_idle, is_stalled, is_stuck;  /* As counted in the grid. */
     uint64_t spinners, earlier_spinners; /* In this epoch, and in the last. */
-    Verdict verdict;
+    WaitPolicy policy;
 } Stall;
 
 /* After a round in which no block ended. `held` is how many the worker has, and `is_full` says that it can get no more.

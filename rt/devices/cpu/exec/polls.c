@@ -31,11 +31,11 @@ static const struct Thresholds {
 
 static const void *_Atomic known_loops[KNOWN_LOOPS];
 
-void suspicion_confirm(Suspicion *suspicion) {
-    if (suspicion->polls_left)
-        atomic_store_explicit(&known_loops[(uintptr_t)suspicion->loop % KNOWN_LOOPS], suspicion->loop,
+void spin_candidate_confirm(SpinCandidate *candidate) {
+    if (candidate->polls_left)
+        atomic_store_explicit(&known_loops[(uintptr_t)candidate->loop % KNOWN_LOOPS], candidate->loop,
                               memory_order_relaxed);
-    suspicion->polls_left = 0;
+    candidate->polls_left = 0;
 }
 
 static bool is_known(const void *loop) {
@@ -48,14 +48,14 @@ static bool have_waited_enough(Polls *polls, ThreadActivity activity, uint32_t l
     if (polls->idle_turns >= CONTENDED_TURNS && (contend || is_known(loop)))
         return true;
     polls->activity |= ACTIVITY_HOLDS_LANES | (contend ? ACTIVITY_CONTENDS : 0);
-    return polls->verdict.steps_aside & activity;
+    return polls->policy.steps_aside & activity;
 }
 
 /* A thread that has left its loop for a barrier shows only in that it is no longer counted. */
 static void count_spinner(Polls *polls, const Fiber *fiber) {
-    if (polls->epoch != polls->verdict.epoch)
+    if (polls->epoch != polls->policy.epoch)
         memset(polls->counted, 0, sizeof polls->counted);
-    polls->epoch = polls->verdict.epoch;
+    polls->epoch = polls->policy.epoch;
     uint32_t *counted = &polls->counted[fiber->thread.place.index / OCELOT_WARP_SIZE];
     polls->newly_counted += !(*counted & fiber->bit);
     *counted |= fiber->bit;
@@ -70,12 +70,12 @@ EXPORT uint32_t ocelot_rt_poll(uint32_t kind, uint64_t trips, uint32_t lanes) {
     if (fiber->thread.departed)
         return OCELOT_DEPART;
     fiber->unpolled_waits = 0;
-    fiber->suspicion.polls_left -= fiber->suspicion.polls_left > 0;
-    if (spins && polls->verdict.is_stalled_long && trips > SPIN_PERIOD && trips % SPIN_PERIOD)
+    fiber->candidate.polls_left -= fiber->candidate.polls_left > 0;
+    if (spins && polls->policy.is_stalled_long && trips > SPIN_PERIOD && trips % SPIN_PERIOD)
         return OCELOT_GO_ON;
     ThreadActivity activity = trips < thresholds[kind].working_iterations ? ACTIVITY_WORKS : thresholds[kind].activity;
     polls->activity |= activity;
-    if (spins && polls->verdict.epoch)
+    if (spins && polls->policy.epoch)
         count_spinner(polls, fiber);
     if (!is_gang)
         lanes = warp->converging ? warp->together : 0;
@@ -84,7 +84,7 @@ EXPORT uint32_t ocelot_rt_poll(uint32_t kind, uint64_t trips, uint32_t lanes) {
     bool steps_aside = lanes && (trips >= thresholds[kind].holding_iterations || (warp->is_scattered && may_wait) ||
                                  (waits && have_waited_enough(polls, activity, lanes, loop)));
     if (steps_aside && !warp->is_scattered)
-        fiber->suspicion = (Suspicion){loop, TELLING_POLLS};
+        fiber->candidate = (SpinCandidate){loop, TELLING_POLLS};
     if (is_gang)
         return steps_aside ? OCELOT_DEPART : OCELOT_SIT_OUT;
     warp->is_scattered |= steps_aside;

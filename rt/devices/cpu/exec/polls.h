@@ -19,30 +19,30 @@ typedef enum ThreadActivity {
 } ThreadActivity;
 
 /* What a worker has concluded from all its blocks. */
-typedef struct Verdict {
+typedef struct WaitPolicy {
     bool is_stalled_long; /* So a loop that will give up should get through its tries. */
     unsigned steps_aside; /* Nothing else has ended the wait, so lanes that do any of this let their warp go on. */
     uint64_t epoch;       /* Threads that spin are counted once for each value of this, if it is not 0. */
-} Verdict;
+} WaitPolicy;
 
 /* A block's. */
 typedef struct Polls {
     unsigned activity;   /* In this turn. */
     uint64_t idle_turns; /* How many have gone by since a thread last worked. */
-    Verdict verdict;
+    WaitPolicy policy;
     uint32_t newly_counted; /* In this turn. */
     uint64_t epoch;
     uint32_t counted[MAX_WARPS]; /* The lanes of each warp, in that epoch. */
 } Polls;
 
 /* A thread's. If its loop ends soon after it has stepped aside, then it was waiting for its own warp. */
-typedef struct Suspicion {
+typedef struct SpinCandidate {
     const void *loop;
     uint32_t polls_left;
-} Suspicion;
+} SpinCandidate;
 
-/* For a thread that has come to a barrier or to its end. In a loop that is still suspected, lanes will not wait long
+/* For a thread that has come to a barrier or to its end. In a loop that is still a candidate, lanes will not wait long
  * again. */
-void suspicion_confirm(Suspicion *suspicion);
+void spin_candidate_confirm(SpinCandidate *candidate);
 
 #endif

@@ -61,7 +61,7 @@ static bool take_turn(const Share *share, Stall *stall, Block *block) {
     Worker *worker = share->worker;
     Polls *polls = &block->polls;
     polls->activity = polls->newly_counted = 0;
-    polls->verdict = stall->verdict;
+    polls->policy = stall->policy;
     block->hold = HOLD_NONE;
     worker->running = block;
     if (code_is_probed())

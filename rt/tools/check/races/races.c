@@ -34,7 +34,7 @@ typedef struct GlobalShadow {
 } GlobalShadow;
 
 typedef struct Site {
-    Trail *trail;
+    CallPath *path;
     bool observes;   /* It reads, and what it reads is used. */
     bool swaps;      /* It is a compare-and-swap. */
     bool is_cached;  /* It reads through the read-only cache, which no write of the launch updates. */
@@ -60,22 +60,22 @@ static Vec(Site *) sites;
 
 /* When the numbers run out, the last stands for all the rest. */
 static const Site *site_of(const TracedThread *thread, const TracedAccess *access) {
-    Trail *trail = trail_of(thread);
-    if (trail->check)
-        return trail->check;
-    const TracedInstruction *instruction = trail->instruction;
+    CallPath *path = call_path_of(thread);
+    if (path->check)
+        return path->check;
+    const TracedInstruction *instruction = path->instruction;
     bool observes = access->form.kind == PROBE_LOAD ||
                     (access->form.kind != PROBE_STORE && has_trait(instruction, TRAIT_RESULT_IS_USED));
     Site *site = arena_new(&arena, Site);
     const PtxStatement *statement = instruction->statement;
-    *site = (Site){trail,
+    *site = (Site){path,
                    observes,
                    .swaps = ptx_has_modifier(statement->mnemonic, "cas"),
                    .is_cached = ptx_has_modifier(statement->mnemonic, "nc") || has_opcode(statement, "ldu"),
                    .is_texture = has_opcode(statement, "tex|tld4"),
                    .number = (uint32_t)min_size(sites.count, (1 << SITE_BITS) - 1)};
     vec_push(&arena, &sites, site);
-    return trail->check = site;
+    return path->check = site;
 }
 
 bool is_guess_site(unsigned site) {
@@ -88,7 +88,7 @@ static void unravel(uint64_t number, const uint32_t size[3], uint32_t id[3]) {
 }
 
 static Party party_of_trace(const Visit *visit, Trace trace) {
-    Party party = {sites.items[trace.site]->trail, .kernel = visit->thread->info.block->kernel};
+    Party party = {sites.items[trace.site]->path, .kernel = visit->thread->info.block->kernel};
     unravel(block_of_time(visit->order, trace.time), party.kernel->grid, party.block);
     unravel(trace.thread, party.kernel->block, party.thread);
     return party;
@@ -108,7 +108,7 @@ __attribute__((cold)) static void report_race(Visit *visit, Trace other, bool ot
                                     : is_intended_overwrite(thread, block);
     is_intended |= is_group_scratch(thread, visit->access);
     Finding *finding = sight(
-        &(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread), site->trail, thread, is_intended});
+        &(Sighting){FINDING_RACE, both_write ? "writes" : "read", party_of(thread), site->path, thread, is_intended});
     if (!finding)
         return;
     Party party = party_of_trace(visit, other);
@@ -144,7 +144,7 @@ __attribute__((cold)) static void report_cached(Visit *visit, Trace other) {
         writes ? (is_ordered(visit, other) && is_intended_in_place(thread)) || is_intended_overwrite(thread, block)
                : is_intended_look_back(thread, block);
     Party party = party_of_trace(visit, other);
-    Finding *finding = sight(&(Sighting){FINDING_RACE, "cache", party_of(thread), party.trail, thread, is_intended});
+    Finding *finding = sight(&(Sighting){FINDING_RACE, "cache", party_of(thread), party.path, thread, is_intended});
     if (!finding)
         return;
     note_target(finding, thread, visit->access);
@@ -280,7 +280,7 @@ static void find_guesses(const Visit *visit, Pair reads) {
         site->is_guess |= block_of_time(visit->order, reads[i].time) == visit->order->number &&
                           (reads[i].thread == visit->trace.thread ||
                            (may_be_evicted &&
-                            site->trail->own->instruction->function == visit->site->trail->own->instruction->function));
+                            site->path->own->instruction->function == visit->site->path->own->instruction->function));
         if (site->is_guess)
             reads[i].strength = STRONG;
     }

@@ -1,12 +1,12 @@
-/* Finds out whether the lane that a shuffle reads from has taken part, and hands on any doubt of its value. */
+/* Finds out whether the lane that a shuffle reads from has taken part, and hands on any taint of its value. */
 #include "tools/check/values/undefined.h"
 
 typedef struct ShuffleLane {
     uint32_t members, source;
     bool is_waiting;
     const char *absence; /* Why its source took no part, or NULL. */
-    const Doubt *offered, *received;
-    Vec(Doubt *) doubts; /* That its shuffles have raised, each once. */
+    const Taint *offered, *received;
+    Vec(Taint *) taints; /* That its shuffles have raised, each once. */
 } ShuffleLane;
 
 static bool is_followed(const TracedBlock *block) {
@@ -24,7 +24,7 @@ void begin_shuffle(const TracedThread *thread, uint32_t members, uint32_t lane) 
     own->members = members;
     own->source = lane;
     own->is_waiting = true;
-    own->offered = checked->doubts ? offer_value(thread) : NULL;
+    own->offered = checked->taints ? offer_value(thread) : NULL;
 }
 
 /* Lanes that disagree on their masks are a finding of their own. */
@@ -53,16 +53,16 @@ static void settle(const TracedBlock *block, uint32_t index) {
     }
 }
 
-static const Doubt *raise_doubt(const TracedThread *thread, ShuffleLane *own) {
-    const Trail *trail = trail_of(thread);
-    vec_each(known, &own->doubts)
-        if ((*known)->shuffle.trail == trail && (*known)->lane == own->source && (*known)->reason == own->absence)
+static const Taint *raise_taint(const TracedThread *thread, ShuffleLane *own) {
+    const CallPath *path = call_path_of(thread);
+    vec_each(known, &own->taints)
+        if ((*known)->shuffle.path == path && (*known)->lane == own->source && (*known)->reason == own->absence)
             return *known;
     Arena *arena = &checked_block(thread->block)->arena;
-    Doubt *doubt = arena_new(arena, Doubt);
-    *doubt = (Doubt){party_of(thread), own->source, own->absence};
-    vec_push(arena, &own->doubts, doubt);
-    return doubt;
+    Taint *taint = arena_new(arena, Taint);
+    *taint = (Taint){party_of(thread), own->source, own->absence};
+    vec_push(arena, &own->taints, taint);
+    return taint;
 }
 
 void end_shuffle(const TracedThread *thread) {
@@ -72,6 +72,6 @@ void end_shuffle(const TracedThread *thread) {
     ShuffleLane *own = &checked->shuffles[thread->info.index];
     if (own->is_waiting)
         settle(thread->block, thread->info.index);
-    if (own->absence || checked->doubts)
-        receive_value(thread, own->absence ? raise_doubt(thread, own) : own->received);
+    if (own->absence || checked->taints)
+        receive_value(thread, own->absence ? raise_taint(thread, own) : own->received);
 }

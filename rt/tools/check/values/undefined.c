@@ -28,30 +28,30 @@ typedef enum Role {
 
 /* The latest call at some depth. What it leaves in its registers, the next one writes before it reads. */
 typedef struct Activation {
-    Map values; /* From registers and the bytes of parameters to their doubts. */
+    Map values; /* From registers and the bytes of parameters to their taints. */
     size_t next;
     /* It has branched on an undefined value, so all that these statements may write is undefined. */
-    const Doubt *branch;
+    const Taint *branch;
     size_t from, to;
 } Activation;
 
-typedef struct ThreadDoubts {
+typedef struct ThreadTaints {
     const TracedThread *thread;
     bool is_followed;
     Vec(Activation) calls; /* At least as many as its frames, while it is followed. */
-    const Doubt *spilled;  /* The last that went to local memory since a label or a call. */
+    const Taint *spilled;  /* The last that went to local memory since a label or a call. */
     const PtxStatement *spill;
-} ThreadDoubts;
+} ThreadTaints;
 
-typedef struct BlockDoubts {
+typedef struct BlockTaints {
     Map memory; /* From the address of each byte, in shared and local memory. */
-    ThreadDoubts threads[];
-} BlockDoubts;
+    ThreadTaints threads[];
+} BlockTaints;
 
 /* One activation of one thread. */
 typedef struct Walk {
     Arena *arena;
-    ThreadDoubts *own;
+    ThreadTaints *own;
     const Frame *frame;
     Activation *call;
 } Walk;
@@ -89,69 +89,69 @@ static size_t index_of(const Frame *frame) {
 
 /* Values */
 
-static void put_bytes(Arena *arena, Map *map, uintptr_t key, uintptr_t step, size_t count, const Doubt *doubt) {
-    for (size_t i = 0; i < count && (doubt || map->table.count); i++)
-        if (doubt)
-            map_put(arena, map, (const void *)(key + i * step), (void *)doubt);
+static void put_bytes(Arena *arena, Map *map, uintptr_t key, uintptr_t step, size_t count, const Taint *taint) {
+    for (size_t i = 0; i < count && (taint || map->table.count); i++)
+        if (taint)
+            map_put(arena, map, (const void *)(key + i * step), (void *)taint);
         else
             map_remove(map, (const void *)(key + i * step));
 }
 
-static const Doubt *get_bytes(const Map *map, uintptr_t key, uintptr_t step, size_t count) {
-    const Doubt *doubt = NULL;
-    for (size_t i = 0; i < count && !doubt && map->table.count; i++)
-        doubt = map_get(map, (const void *)(key + i * step));
-    return doubt;
+static const Taint *get_bytes(const Map *map, uintptr_t key, uintptr_t step, size_t count) {
+    const Taint *taint = NULL;
+    for (size_t i = 0; i < count && !taint && map->table.count; i++)
+        taint = map_get(map, (const void *)(key + i * step));
+    return taint;
 }
 
 /* A register has only one place. */
-static const Doubt *get_value(const Walk *walk, const PtxSymbol *symbol, size_t offset, size_t bytes) {
+static const Taint *get_value(const Walk *walk, const PtxSymbol *symbol, size_t offset, size_t bytes) {
     if (symbol->kind == PTX_SYMBOL_REGISTER)
         return map_get(&walk->call->values, symbol);
     return get_bytes(&walk->call->values, (uintptr_t)symbol + (offset << ADDRESS_BITS), 1UL << ADDRESS_BITS, bytes);
 }
 
-static void put_value(const Walk *walk, const PtxSymbol *symbol, size_t offset, size_t bytes, const Doubt *doubt) {
+static void put_value(const Walk *walk, const PtxSymbol *symbol, size_t offset, size_t bytes, const Taint *taint) {
     bool is_register = symbol->kind == PTX_SYMBOL_REGISTER;
     put_bytes(walk->arena, &walk->call->values, (uintptr_t)symbol + (is_register ? 0 : offset << ADDRESS_BITS),
-              1UL << ADDRESS_BITS, is_register ? 1 : bytes, doubt);
+              1UL << ADDRESS_BITS, is_register ? 1 : bytes, taint);
 }
 
-static const Doubt *read_operand(const Walk *walk, const PtxOperand *operand) {
+static const Taint *read_operand(const Walk *walk, const PtxOperand *operand) {
     const PtxSymbol *symbol = operand->symbol;
-    const Doubt *doubt = symbol && symbol->kind == PTX_SYMBOL_REGISTER ? get_value(walk, symbol, 0, 0) : NULL;
+    const Taint *taint = symbol && symbol->kind == PTX_SYMBOL_REGISTER ? get_value(walk, symbol, 0, 0) : NULL;
     vec_each(item, &operand->items)
-        doubt = doubt ?: read_operand(walk, *item);
-    return doubt;
+        taint = taint ?: read_operand(walk, *item);
+    return taint;
 }
 
-static const Doubt *read_operands(const Walk *walk, const PtxStatement *statement, size_t first) {
-    const Doubt *doubt = NULL;
-    for (size_t i = first; i < statement->operands.count && !doubt; i++)
-        doubt = read_operand(walk, statement->operands.items[i]);
-    return doubt;
+static const Taint *read_operands(const Walk *walk, const PtxStatement *statement, size_t first) {
+    const Taint *taint = NULL;
+    for (size_t i = first; i < statement->operands.count && !taint; i++)
+        taint = read_operand(walk, statement->operands.items[i]);
+    return taint;
 }
 
-static void write_operand(const Walk *walk, const PtxOperand *operand, const Doubt *doubt) {
+static void write_operand(const Walk *walk, const PtxOperand *operand, const Taint *taint) {
     if (operand->symbol)
-        put_value(walk, operand->symbol, 0, operand->symbol->size, doubt ?: walk->call->branch);
+        put_value(walk, operand->symbol, 0, operand->symbol->size, taint ?: walk->call->branch);
     vec_each(item, &operand->items)
-        write_operand(walk, *item, doubt);
+        write_operand(walk, *item, taint);
 }
 
 /* Uses */
 
-static void use(const Walk *walk, size_t index, const Doubt *doubt, const char *how) {
+static void use(const Walk *walk, size_t index, const Taint *taint, const char *how) {
     const TracedThread *thread = walk->own->thread;
     Finding *finding =
-        doubt ? sight(&(Sighting){FINDING_UNINITIALIZED, "shuffle", doubt->shuffle, .running = thread}) : NULL;
+        taint ? sight(&(Sighting){FINDING_UNINITIALIZED, "shuffle", taint->shuffle, .running = thread}) : NULL;
     if (!finding)
         return;
     Party user = party_of(thread);
-    user.trail = extend_trail(walk->frame->call, &walk->frame->instructions[index]);
+    user.path = extend_call_path(walk->frame->call, &walk->frame->instructions[index]);
     add_note(finding, &user, "%s here", how);
-    publish(finding, "the shuffle reads from lane %u, which %s, and the undefined value is used", doubt->lane,
-            doubt->reason);
+    publish(finding, "the shuffle reads from lane %u, which %s, and the undefined value is used", taint->lane,
+            taint->reason);
 }
 
 /* Branches */
@@ -190,16 +190,16 @@ static size_t end_of_harmless_arms(const Walk *walk, size_t branch) {
     return end;
 }
 
-static void branch_on(const Walk *walk, size_t index, const Doubt *doubt) {
+static void branch_on(const Walk *walk, size_t index, const Taint *taint) {
     Activation *call = walk->call;
-    if (!doubt || call->branch)
+    if (!taint || call->branch)
         return;
     call->from = index;
     call->to = end_of_harmless_arms(walk, index);
     if (call->to)
-        call->branch = doubt;
+        call->branch = taint;
     else
-        use(walk, index, doubt, "a branch depends on it");
+        use(walk, index, taint, "a branch depends on it");
 }
 
 /* The arm that was not taken might have been. */
@@ -213,7 +213,7 @@ static void join_arms(const Walk *walk) {
 
 /* Instructions */
 
-static const Doubt *computed(const Walk *walk, const PtxStatement *statement, Role role, ProbeChoice choice) {
+static const Taint *computed(const Walk *walk, const PtxStatement *statement, Role role, ProbeChoice choice) {
     PtxOperand *const *operands = statement->operands.items;
     if (role == ROLE_SELECT && (choice.first_decides || choice.second_decides))
         return read_operand(walk, operands[3]) ?: read_operand(walk, operands[choice.first_decides ? 1 : 2]);
@@ -238,7 +238,7 @@ static void move_parameter(const Walk *walk, const PtxStatement *statement, bool
 /* The callee is one of the runtime's. `printf` gets its values in local memory, which is filled just before. */
 static void call_out(const Walk *walk, size_t index) {
     const PtxStatement *statement = statement_at(walk, index);
-    const ThreadDoubts *own = walk->own;
+    const ThreadTaints *own = walk->own;
     vec_each(argument, &statement->operands.items[2]->items)
         if ((*argument)->symbol)
             use(walk, index, get_value(walk, (*argument)->symbol, 0, (*argument)->symbol->size), "it is passed");
@@ -248,7 +248,7 @@ static void call_out(const Walk *walk, size_t index) {
     write_operand(walk, statement->operands.items[0], NULL);
 }
 
-static void forget_all(ThreadDoubts *own) {
+static void forget_all(ThreadTaints *own) {
     vec_each(call, &own->calls)
         *call = (Activation){0};
     own->is_followed = false;
@@ -306,14 +306,14 @@ static bool catch_up(const Walk *walk, size_t index) {
 
 /* Events */
 
-static ThreadDoubts *doubts_of(const TracedThread *thread) {
-    return &checked_block(thread->block)->doubts->threads[thread->info.index];
+static ThreadTaints *taints_of(const TracedThread *thread) {
+    return &checked_block(thread->block)->taints->threads[thread->info.index];
 }
 
 /* `depth` counts the frames up to this one. */
 static Walk walk_in(const TracedThread *thread, size_t depth) {
     Arena *arena = &checked_block(thread->block)->arena;
-    ThreadDoubts *own = doubts_of(thread);
+    ThreadTaints *own = taints_of(thread);
     own->thread = thread;
     while (own->calls.count < thread->frames.count)
         vec_push(arena, &own->calls, (Activation){0});
@@ -329,43 +329,43 @@ static Walk walk_to_present(const TracedThread *thread) {
 
 static void finish_present(const Walk *walk) {
     advance(walk, index_of(walk->frame) + 1);
-    ThreadDoubts *own = walk->own;
+    ThreadTaints *own = walk->own;
     own->is_followed = own->spilled;
     vec_each(call, &own->calls)
         own->is_followed |= call->values.table.count || call->branch;
 }
 
-const Doubt *offer_value(const TracedThread *thread) {
-    if (!doubts_of(thread)->is_followed)
+const Taint *offer_value(const TracedThread *thread) {
+    if (!taints_of(thread)->is_followed)
         return NULL;
     Walk walk = walk_to_present(thread);
     return read_operand(&walk, walk.frame->at->statement->operands.items[1]);
 }
 
-void receive_value(const TracedThread *thread, const Doubt *doubt) {
+void receive_value(const TracedThread *thread, const Taint *taint) {
     CheckedBlock *checked = checked_block(thread->block);
-    if (!checked->doubts)
-        checked->doubts =
-            arena_alloc(&checked->arena, 1, sizeof(BlockDoubts) + thread->block->thread_count * sizeof(ThreadDoubts));
-    if (!doubt && !doubts_of(thread)->is_followed)
+    if (!checked->taints)
+        checked->taints =
+            arena_alloc(&checked->arena, 1, sizeof(BlockTaints) + thread->block->thread_count * sizeof(ThreadTaints));
+    if (!taint && !taints_of(thread)->is_followed)
         return;
     Walk walk = walk_to_present(thread);
     const PtxStatement *shuffle = walk.frame->at->statement;
     const PtxOperand *result = shuffle->operands.items[0];
-    const Doubt *of_lane = read_operands(&walk, shuffle, 2);
+    const Taint *of_lane = read_operands(&walk, shuffle, 2);
     write_operand(&walk, result, of_lane);
-    write_operand(&walk, result->kind == PTX_OPERAND_PAIR ? result->items.items[0] : result, doubt ?: of_lane);
+    write_operand(&walk, result->kind == PTX_OPERAND_PAIR ? result->items.items[0] : result, taint ?: of_lane);
     finish_present(&walk);
 }
 
 void follow_choice(const TracedThread *thread, uint32_t index, ProbeChoice choice) {
-    if (!doubts_of(thread)->is_followed)
+    if (!taints_of(thread)->is_followed)
         return;
     Walk walk = walk_in(thread, thread->frames.count);
     if (!catch_up(&walk, index))
         return;
     const PtxStatement *statement = statement_at(&walk, index);
-    const Doubt *of_guard = statement->guard ? read_operand(&walk, statement->guard) : NULL;
+    const Taint *of_guard = statement->guard ? read_operand(&walk, statement->guard) : NULL;
     Role role = role_at(&walk, index);
     bool computes = role == ROLE_COMPUTE || role == ROLE_SELECT;
     if (role == ROLE_BRANCH)
@@ -390,13 +390,13 @@ static void follow_store(const Walk *walk, Map *memory, const TracedAccess *acce
     size_t bytes = element_bytes(statement);
     uintptr_t address = (uintptr_t)access->info.address;
     vec_each(value, &statement->operands.items[1]->items) {
-        const Doubt *doubt = read_operand(walk, *value) ?: walk->call->branch;
+        const Taint *taint = read_operand(walk, *value) ?: walk->call->branch;
         if (!is_private(walk->own->thread, access))
-            use(walk, index_of(walk->frame), doubt, "it is stored");
+            use(walk, index_of(walk->frame), taint, "it is stored");
         else if ((*value)->kind != PTX_OPERAND_SINK)
-            put_bytes(walk->arena, memory, address, 1, bytes, doubt);
-        if (doubt && access->info.space == OCELOT_SPACE_LOCAL) {
-            walk->own->spilled = doubt;
+            put_bytes(walk->arena, memory, address, 1, bytes, taint);
+        if (taint && access->info.space == OCELOT_SPACE_LOCAL) {
+            walk->own->spilled = taint;
             walk->own->spill = statement;
         }
         address += bytes;
@@ -414,10 +414,10 @@ static void follow_load(const Walk *walk, const Map *memory, const TracedAccess 
 }
 
 void follow_access(const TracedThread *thread, const TracedAccess *access) {
-    Map *memory = &checked_block(thread->block)->doubts->memory;
+    Map *memory = &checked_block(thread->block)->taints->memory;
     uintptr_t address = (uintptr_t)access->info.address;
-    const Doubt *held = is_private(thread, access) ? get_bytes(memory, address, 1, access->info.bytes) : NULL;
-    if (!held && !doubts_of(thread)->is_followed)
+    const Taint *held = is_private(thread, access) ? get_bytes(memory, address, 1, access->info.bytes) : NULL;
+    if (!held && !taints_of(thread)->is_followed)
         return;
     Walk walk = walk_to_present(thread);
     size_t index = index_of(walk.frame);
@@ -451,7 +451,7 @@ static void pass(const Walk *from, const PtxSymbol *source, const Walk *to, cons
 
 void follow_call(const TracedThread *thread) {
     size_t depth = thread->frames.count;
-    if (depth == 1 || !doubts_of(thread)->is_followed)
+    if (depth == 1 || !taints_of(thread)->is_followed)
         return;
     Walk caller = walk_in(thread, depth - 1), callee = walk_in(thread, depth);
     if (!catch_up(&caller, index_of(caller.frame)))
@@ -467,7 +467,7 @@ void follow_call(const TracedThread *thread) {
 
 void follow_return(const TracedThread *thread) {
     size_t depth = thread->frames.count;
-    if (!doubts_of(thread)->is_followed)
+    if (!taints_of(thread)->is_followed)
         return;
     Walk callee = walk_in(thread, depth);
     const PtxFunction *function = callee.frame->function->ptx;

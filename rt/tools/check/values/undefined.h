@@ -6,21 +6,21 @@
 #include "tools/check/checker.h"
 
 /* Why a value is undefined. NULL stands for a defined one. */
-typedef struct Doubt {
+typedef struct Taint {
     Party shuffle;
     uint32_t lane;      /* That it read from. */
     const char *reason; /* What is wrong with that. */
-} Doubt;
+} Taint;
 
 /* shuffles.c */
 void begin_shuffle(const TracedThread *thread, uint32_t members, uint32_t lane);
 void end_shuffle(const TracedThread *thread);
 
 /* undefined.c. For the shuffle that the thread is at. */
-const Doubt *offer_value(const TracedThread *thread);
-void receive_value(const TracedThread *thread, const Doubt *doubt);
+const Taint *offer_value(const TracedThread *thread);
+void receive_value(const TracedThread *thread, const Taint *taint);
 
-/* The rest only for a block that has doubts. */
+/* The rest only for a block that has taints. */
 void follow_choice(const TracedThread *thread, uint32_t index, ProbeChoice choice);
 void follow_access(const TracedThread *thread, const TracedAccess *access);
 void follow_call(const TracedThread *thread);

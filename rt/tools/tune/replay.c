@@ -1,4 +1,4 @@
-#include "tools/tune/stage.h"
+#include "tools/tune/replay.h"
 
 #include "common/support/text.h"
 #include "core/memory/memory.h"
@@ -33,26 +33,26 @@ static bool make_mappings_private(Arena *arena) {
     return true;
 }
 
-static bool save(Stage *stage, char *base, size_t bytes) {
+static bool save(Replay *replay, char *base, size_t bytes) {
     char *first = malloc(bytes ?: 1);
     if (first)
-        vec_push(&stage->arena, &stage->memory, (Saved){base, memcpy(first, base, bytes), .bytes = bytes});
+        vec_push(&replay->arena, &replay->memory, (Saved){base, memcpy(first, base, bytes), .bytes = bytes});
     return first;
 }
 
 /* Returns true, which ends the walk, if memory is short. */
-static bool save_allocation(const Allocation *allocation, const void *stage) {
+static bool save_allocation(const Allocation *allocation, const void *replay) {
     bool is_writable = allocation->owner != OWNER_ARRAY && allocation->base && !allocation->is_gone &&
                        (allocation->owner != OWNER_MAPPING || allocation->device_access == ACCESS_ALL);
-    return is_writable && !save((Stage *)stage, allocation->base, allocation->size);
+    return is_writable && !save((Replay *)replay, allocation->base, allocation->size);
 }
 
-static Device *device_of(const Stage *stage) {
-    return stage->launch->kernel->instance->device;
+static Device *device_of(const Replay *replay) {
+    return replay->launch->kernel->instance->device;
 }
 
-bool stage_open(Stage *stage, const Launch *launch) {
-    *stage = (Stage){.launch = launch, .timeout_seconds = FIRST_TIMEOUT_SECONDS};
+bool replay_open(Replay *replay, const Launch *launch) {
+    *replay = (Replay){.launch = launch, .timeout_seconds = FIRST_TIMEOUT_SECONDS};
     sigset_t alarms;
     sigemptyset(&alarms);
     sigaddset(&alarms, SIGALRM);
@@ -60,19 +60,19 @@ bool stage_open(Stage *stage, const Launch *launch) {
     /* The program's handlers have no business here. */
     for (const int *number = (const int[]){SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGTERM, 0}; *number; number++)
         signal(*number, SIG_DFL);
-    stage->log = session.services->settings->log ? dup(STDERR_FILENO) : -1;
+    replay->log = session.services->settings->log ? dup(STDERR_FILENO) : -1;
     int nowhere = open("/dev/null", O_WRONLY), output = memory_file("ocelot-tuning", (Bytes){0});
     if (nowhere < 0 || output < 0 || dup2(nowhere, STDERR_FILENO) < 0 || dup2(output, STDOUT_FILENO) < 0 ||
         dup2(output, fileno(stdout)) < 0)
         return false;
-    device_of(stage)->ops->flush(device_of(stage));
+    device_of(replay)->ops->flush(device_of(replay));
     fflush(stdout);
-    return make_mappings_private(&stage->arena) && !session.services->memory_search(save_allocation, stage);
+    return make_mappings_private(&replay->arena) && !session.services->memory_search(save_allocation, replay);
 }
 
 /* Other code has its own variables. They start as the program's, and what it changes in them is copied back. */
-static void lend_variables(const Stage *stage, const Code *code, char **lent) {
-    const Instance *instance = stage->launch->kernel->instance;
+static void lend_variables(const Replay *replay, const Code *code, char **lent) {
+    const Instance *instance = replay->launch->kernel->instance;
     for (size_t i = 0; code->variables && i < instance->module->container.catalog.variables.count; i++) {
         const Variable *variable = &instance->variables[i];
         if (!variable->address || !code->variables[i] || !variable->info->size)
@@ -83,8 +83,8 @@ static void lend_variables(const Stage *stage, const Code *code, char **lent) {
     }
 }
 
-static void return_variables(const Stage *stage, const Code *code, char **lent) {
-    const Instance *instance = stage->launch->kernel->instance;
+static void return_variables(const Replay *replay, const Code *code, char **lent) {
+    const Instance *instance = replay->launch->kernel->instance;
     for (size_t i = 0; code->variables && i < instance->module->container.catalog.variables.count; i++) {
         const Variable *variable = &instance->variables[i];
         if (lent[i] && memcmp(lent[i], code->variables[i], variable->info->size) != 0)
@@ -93,40 +93,40 @@ static void return_variables(const Stage *stage, const Code *code, char **lent) 
     }
 }
 
-static double run(Stage *stage, const Code *code, char **lent) {
-    Device *device = device_of(stage);
-    vec_each(saved, &stage->memory)
+static double run(Replay *replay, const Code *code, char **lent) {
+    Device *device = device_of(replay);
+    vec_each(saved, &replay->memory)
         if (saved->is_written)
             memcpy(saved->base, saved->first, saved->bytes);
-    lend_variables(stage, code, lent);
+    lend_variables(replay, code, lent);
     if (ftruncate(STDOUT_FILENO, 0) != 0 || lseek(STDOUT_FILENO, 0, SEEK_SET) != 0)
         return INFINITY;
     device->failure = STATUS_OK;
-    stage->launch->kernel->code = &code->kernel;
-    alarm(stage->timeout_seconds);
+    replay->launch->kernel->code = &code->kernel;
+    alarm(replay->timeout_seconds);
     double start = clock_ms();
-    session.services->run_launch(stage->launch);
+    session.services->run_launch(replay->launch);
     double ms = clock_ms() - start;
     alarm(0);
     device->ops->flush(device);
     return device->failure ? INFINITY : ms;
 }
 
-double stage_time(Stage *stage, const Code *code) {
-    return run(stage, code, NULL);
+double replay_time(Replay *replay, const Code *code) {
+    return run(replay, code, NULL);
 }
 
-double stage_check(Stage *stage, const Code *code, Digest *outcome) {
+double replay_check(Replay *replay, const Code *code, Digest *outcome) {
     Arena arena = {0};
-    DeviceInfo *info = &device_of(stage)->info;
+    DeviceInfo *info = &device_of(replay)->info;
     char **lent =
-        arena_array(&arena, char *, stage->launch->kernel->instance->module->container.catalog.variables.count);
+        arena_array(&arena, char *, replay->launch->kernel->instance->module->container.catalog.variables.count);
     unsigned workers = info->multiprocessors;
     info->multiprocessors = 1;
-    double ms = run(stage, code, lent);
+    double ms = run(replay, code, lent);
     info->multiprocessors = workers;
-    return_variables(stage, code, lent);
-    vec_each(saved, &stage->memory) {
+    return_variables(replay, code, lent);
+    vec_each(saved, &replay->memory) {
         bool has_changed = memcmp(saved->base, saved->first, saved->bytes) != 0;
         digest_add(outcome, (Bytes){saved->base, has_changed ? saved->bytes : 0});
         saved->is_written |= has_changed;

@@ -1,23 +1,23 @@
-#include "tools/trails.h"
+#include "tools/call_paths.h"
 
 static Arena arena;
 
-static Trail *new_trail(Trail *call, const TracedInstruction *instruction) {
-    for (Trail *outer = call; outer; outer = outer->call)
+static CallPath *new_path(CallPath *call, const TracedInstruction *instruction) {
+    for (CallPath *outer = call; outer; outer = outer->call)
         if (outer->instruction == instruction)
             return outer;
-    Trail *trail = arena_new(&arena, Trail);
+    CallPath *path = arena_new(&arena, CallPath);
     bool is_callers = instruction->is_in_toolkit && call && !call->own->instruction->is_in_toolkit;
-    *trail = (Trail){instruction, call, .own = is_callers ? call->own : trail};
-    return trail;
+    *path = (CallPath){instruction, call, .own = is_callers ? call->own : path};
+    return path;
 }
 
-Trail *find_trail(Trail *call, TracedInstruction *instruction) {
+CallPath *find_call_path(CallPath *call, TracedInstruction *instruction) {
     const void *key = (const void *)call ?: instruction;
-    Trail *trail = map_get(&instruction->trails, key);
-    if (!trail)
-        map_put(&arena, &instruction->trails, key, trail = new_trail(call, instruction));
-    return instruction->latest_trail = trail;
+    CallPath *path = map_get(&instruction->paths, key);
+    if (!path)
+        map_put(&arena, &instruction->paths, key, path = new_path(call, instruction));
+    return instruction->latest_path = path;
 }
 
 static void add_lines(SourceLineVec *lines, const TracedInstruction *instruction) {
@@ -32,10 +32,10 @@ static void add_lines(SourceLineVec *lines, const TracedInstruction *instruction
         vec_push(&arena, lines, (SourceLine){unit, instruction->info.file, instruction->info.line});
 }
 
-const SourceLineVec *trail_lines(Trail *trail) {
-    Trail *own = trail->own;
+const SourceLineVec *call_path_lines(CallPath *path) {
+    CallPath *own = path->own;
     if (!own->lines.count)
-        for (const Trail *at = own; at; at = at->call)
+        for (const CallPath *at = own; at; at = at->call)
             if (at == own || !at->instruction->is_in_toolkit)
                 add_lines(&own->lines, at->instruction);
     return &own->lines;

@@ -1,6 +1,6 @@
 /* Runs one launch again and again from the same state, in a process that is a copy of the program's. */
-#ifndef OCELOT_RT_TOOLS_TUNE_STAGE_H
-#define OCELOT_RT_TOOLS_TUNE_STAGE_H
+#ifndef OCELOT_RT_TOOLS_TUNE_REPLAY_H
+#define OCELOT_RT_TOOLS_TUNE_REPLAY_H
 
 #include "common/system/digest.h"
 #include "tools/tune/tune.h"
@@ -11,13 +11,13 @@ typedef struct Saved {
     bool is_written; /* By any run so far. */
 } Saved;
 
-typedef struct Stage {
+typedef struct Replay {
     Arena arena;
     const Launch *launch;
     Vec(Saved) memory;
     unsigned timeout_seconds;
     int log; /* Under OCELOT_LOG the program's standard error, or else -1. */
-} Stage;
+} Replay;
 
 /* A kernel's code, and the variables of the image that holds it: NULL for the program's own. */
 typedef struct Code {
@@ -26,11 +26,11 @@ typedef struct Code {
 } Code;
 
 /* Cuts this process off from the program's output and shared memory, and saves all device memory. */
-bool stage_open(Stage *stage, const Launch *launch);
+bool replay_open(Replay *replay, const Launch *launch);
 
 /* Both return the time in milliseconds, which is infinite if the kernel fails. The first uses one worker, so that
  * atomics come in a fixed order, and adds what the run wrote and printed to the digest. */
-double stage_check(Stage *stage, const Code *code, Digest *outcome);
-double stage_time(Stage *stage, const Code *code);
+double replay_check(Replay *replay, const Code *code, Digest *outcome);
+double replay_time(Replay *replay, const Code *code);
 
 #endif
