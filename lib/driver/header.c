@@ -1,4 +1,4 @@
-#include "driver/header.h"
+#include "driver/driver.h"
 
 #include "common/support/demangle.h"
 #include "common/support/map.h"
@@ -20,31 +20,13 @@ typedef struct Launcher {
     const char *names[NAMING_COUNT];
 } Launcher;
 
-typedef struct Writer {
-    Arena *arena;
-    StringVec lines;
-} Writer;
-
-/* The types that C shares with C++, as the demangler spells them. */
-static const struct {
-    const char *name;
-    uint32_t size;
-} shared_types[] = {
-    {"void", 0},
-    {"bool", 1},
-    {"char", 1},
-    {"signed char", 1},
-    {"unsigned char", 1},
-    {"short", 2},
-    {"unsigned short", 2},
-    {"int", 4},
-    {"unsigned int", 4},
-    {"long", 8},
-    {"unsigned long", 8},
-    {"long long", 8},
-    {"unsigned long long", 8},
-    {"float", 4},
-    {"double", 8},
+/* The types that C shares with C++, by their sizes, as the demangler spells them. */
+static const char *const shared_types[] = {
+    [0] = "|void|",
+    [1] = "|bool|char|signed char|unsigned char|",
+    [2] = "|short|unsigned short|",
+    [4] = "|int|unsigned int|float|",
+    [8] = "|long|unsigned long|long long|unsigned long long|double|",
 };
 
 const char *exported_symbol(Arena *arena, const Unit *unit) {
@@ -119,19 +101,17 @@ static const char *choose_name(const StringMap *owners, const Launcher *launcher
     return launcher->names[naming];
 }
 
-static bool is_shared_type(const char *type, uint32_t *size) {
-    for (size_t i = 0; i < COUNT_OF(shared_types); i++) {
-        *size = shared_types[i].size;
-        if (strcmp(type, shared_types[i].name) == 0)
+static bool is_shared_type(Arena *arena, const char *type, uint32_t *size) {
+    for (*size = 0; *size < COUNT_OF(shared_types); ++*size)
+        if (strstr(shared_types[*size] ?: "", arena_printf(arena, "|%s|", type)))
             return true;
-    }
     return false;
 }
 
 /* The C type for a C++ one, or NULL if C has none. A pointer to a type that C lacks is a void pointer. */
 static const char *type_from_source(Arena *arena, const char *type, const ParamInfo *param) {
     uint32_t size;
-    if (is_shared_type(type, &size))
+    if (is_shared_type(arena, type, &size))
         return size == param->size ? arena_printf(arena, "%s ", type) : NULL;
     if (param->size != sizeof(void *) || !(text_ends_with(type, "*") || text_ends_with(type, "&")))
         return NULL;
@@ -139,7 +119,8 @@ static const char *type_from_source(Arena *arena, const char *type, const ParamI
     bool is_const = text_ends_with(pointee, " const");
     if (is_const)
         pointee[strlen(pointee) - strlen(" const")] = '\0';
-    return arena_printf(arena, "%s%s *", is_const ? "const " : "", is_shared_type(pointee, &size) ? pointee : "void");
+    return arena_printf(arena, "%s%s *", is_const ? "const " : "",
+                        is_shared_type(arena, pointee, &size) ? pointee : "void");
 }
 
 static bool is_passed_by_address(const ParamInfo *param) {
@@ -162,13 +143,6 @@ static const char *param_type(Arena *arena, const Launcher *launcher, size_t ind
     return type ? type : type_from_ptx(arena, param);
 }
 
-PRINTF_LIKE(2, 3) static void line(Writer *writer, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    vec_push(writer->arena, &writer->lines, arena_vprintf(writer->arena, format, args));
-    va_end(args);
-}
-
 /* A name must not end the comment, or seem to start another. */
 static const char *comment_text(Arena *arena, const char *name) {
     char *text = arena_strdup(arena, name);
@@ -178,36 +152,36 @@ static const char *comment_text(Arena *arena, const char *name) {
     return text;
 }
 
-static void write_launcher(Writer *writer, const Launcher *launcher, const char *name, const char *symbol) {
-    Arena *arena = writer->arena;
-    StringVec params = {0}, addresses = {0};
-    strings_push(arena, &params, "OcelotLaunch launch");
-    line(writer, "/* %s */", comment_text(arena, launcher->signature));
+static void write_launcher(Arena *arena, StringVec *lines, const Launcher *launcher, const char *name,
+                           const char *symbol) {
+    StringVec params = STRINGS("OcelotLaunch launch"), addresses = {0};
+    strings_printf(arena, lines, "/* %s */", comment_text(arena, launcher->signature));
     for (size_t i = 0; i < launcher->kernel->params.count; i++) {
         const ParamInfo *param = &launcher->kernel->params.items[i];
-        vec_push(arena, &params, arena_printf(arena, "%sarg%zu", param_type(arena, launcher, i), i));
-        vec_push(arena, &addresses, arena_printf(arena, is_passed_by_address(param) ? "arg%zu" : "&arg%zu", i));
+        strings_printf(arena, &params, "%sarg%zu", param_type(arena, launcher, i), i);
+        strings_printf(arena, &addresses, is_passed_by_address(param) ? "arg%zu" : "&arg%zu", i);
         if (is_passed_by_address(param))
-            line(writer, "/* arg%zu points at the %u bytes that the kernel takes by value. */", i, param->size);
+            strings_printf(arena, lines, "/* arg%zu points at the %u bytes that the kernel takes by value. */", i,
+                           param->size);
     }
-    line(writer, "static inline OcelotStatus launch_%s(%s) {", name, text_join(arena, &params, ", "));
+    strings_printf(arena, lines, "static inline OcelotStatus launch_%s(%s) {", name, text_join(arena, &params, ", "));
     if (addresses.count)
-        line(writer, "    const void *arguments[] = {%s};", text_join(arena, &addresses, ", "));
-    line(writer, "    return ocelot_launch(%s, \"%s\", launch, %s);", symbol, launcher->kernel->name,
-         addresses.count ? "(void *const *)arguments" : "NULL");
-    line(writer, "}\n");
+        strings_printf(arena, lines, "    const void *arguments[] = {%s};", text_join(arena, &addresses, ", "));
+    strings_printf(arena, lines, "    return ocelot_launch(%s, \"%s\", launch, %s);", symbol, launcher->kernel->name,
+                   addresses.count ? "(void *const *)arguments" : "NULL");
+    strings_printf(arena, lines, "}\n");
 }
 
-static void write_launchers(Writer *writer, const Module *module) {
+static void write_launchers(Arena *arena, StringVec *lines, const Module *module) {
     size_t count = module->catalog.kernels.count;
-    Launcher *launchers = arena_array(writer->arena, Launcher, count);
+    Launcher *launchers = arena_array(arena, Launcher, count);
     StringMap owners = {0};
     for (size_t i = 0; i < count; i++) {
-        launchers[i] = plan_launcher(writer->arena, &module->catalog.kernels.items[i], i);
-        claim_names(writer->arena, &owners, &launchers[i]);
+        launchers[i] = plan_launcher(arena, &module->catalog.kernels.items[i], i);
+        claim_names(arena, &owners, &launchers[i]);
     }
     for (size_t i = 0; i < count; i++)
-        write_launcher(writer, &launchers[i], choose_name(&owners, &launchers[i]), module->symbol);
+        write_launcher(arena, lines, &launchers[i], choose_name(&owners, &launchers[i]), module->symbol);
 }
 
 static const char *module_function(Arena *arena, const char *path) {
@@ -216,22 +190,22 @@ static const char *module_function(Arena *arena, const char *path) {
 }
 
 Bytes write_header(Arena *arena, const Module *module, const char *path, const char *prefix) {
-    Writer writer = {.arena = arena};
-    line(&writer, "/* Launch functions for the kernels of %s. Written by ptx2obj; do not edit. */",
-         comment_text(arena, basename(module->units.items[0]->source.name)));
-    line(&writer, "#ifndef %1$s_H\n#define %1$s_H\n", module->symbol);
-    line(&writer, "#include <stdbool.h>\n#include <stdint.h>\n");
-    line(&writer, "#if __has_include(<ocelot/ocelot.h>)\n#include <ocelot/ocelot.h>\n#else");
+    StringVec lines = {0};
+    strings_printf(arena, &lines, "/* Launch functions for the kernels of %s. Written by ptx2obj; do not edit. */",
+                   comment_text(arena, basename(module->units.items[0]->source.name)));
+    strings_printf(arena, &lines, "#ifndef %1$s_H\n#define %1$s_H\n", module->symbol);
+    strings_printf(arena, &lines, "#include <stdbool.h>\n#include <stdint.h>\n");
+    strings_printf(arena, &lines, "#if __has_include(<ocelot/ocelot.h>)\n#include <ocelot/ocelot.h>\n#else");
     if (strpbrk(prefix, "\"\n\r") || strstr(prefix, "??"))
-        line(&writer, "#error \"add Ocelot's include folder to the include path\"\n#endif\n");
+        strings_printf(arena, &lines, "#error \"add Ocelot's include folder to the include path\"\n#endif\n");
     else
-        line(&writer, "#include \"%s/include/ocelot/ocelot.h\"\n#endif\n", prefix);
-    line(&writer, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
-    line(&writer, "extern const OcelotModule *const %s;\n", module->symbol);
-    line(&writer, "/* The module, for ocelot_variable() and ocelot_launch(). */");
-    line(&writer, "static inline const OcelotModule *%s(void) {\n    return %s;\n}\n", module_function(arena, path),
-         module->symbol);
-    write_launchers(&writer, module);
-    line(&writer, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
-    return text_bytes(text_join(arena, &writer.lines, "\n"));
+        strings_printf(arena, &lines, "#include \"%s/include/ocelot/ocelot.h\"\n#endif\n", prefix);
+    strings_printf(arena, &lines, "#ifdef __cplusplus\nextern \"C\" {\n#endif\n");
+    strings_printf(arena, &lines, "extern const OcelotModule *const %s;\n", module->symbol);
+    strings_printf(arena, &lines, "/* The module, for ocelot_variable() and ocelot_launch(). */");
+    strings_printf(arena, &lines, "static inline const OcelotModule *%s(void) {\n    return %s;\n}\n",
+                   module_function(arena, path), module->symbol);
+    write_launchers(arena, &lines, module);
+    strings_printf(arena, &lines, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
+    return text_bytes(text_join(arena, &lines, "\n"));
 }

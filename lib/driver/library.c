@@ -1,4 +1,3 @@
-#include "driver/library.h"
 
 #include "common/fatbin/nvidia.h"
 #include "common/support/text.h"
@@ -46,11 +45,10 @@ static void add_system_libraries(Arena *arena, StringVec *command) {
 }
 
 static Filter start_library_linker(Arena *arena, Diag *diag, const char *prefix, bool is_probed) {
-    StringVec options = {0};
-    strings_push(arena, &options, "-shared", "--no-undefined", "--allow-shlib-undefined", "--eh-frame-hdr",
-                 "--threads=1", "--as-needed", arena_printf(arena, "%s/lib/libocelot.so", prefix));
+    StringVec options = STRINGS("-shared", "--no-undefined", "--allow-shlib-undefined", "--eh-frame-hdr", "--threads=1",
+                                "--as-needed", arena_printf(arena, "%s/lib/libocelot.so", prefix));
     if (is_probed)
-        vec_push(arena, &options, arena_printf(arena, "%s/" TOOLS_LIBRARY, prefix));
+        strings_printf(arena, &options, "%s/" TOOLS_LIBRARY, prefix);
     add_system_libraries(arena, &options);
     return start_linker(arena, diag, &options);
 }

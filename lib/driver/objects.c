@@ -31,8 +31,7 @@ static Bytes pack_archive(Arena *arena, const BytesVec *objects) {
 
 /* For `-o -`, lld would delete a file of that name. */
 Filter start_linker(Arena *arena, Diag *diag, const StringVec *options) {
-    StringVec command = {0};
-    strings_push(arena, &command, llvm_tool(arena, "ld.lld"), "-o", "/proc/self/fd/1");
+    StringVec command = STRINGS(llvm_tool(arena, "ld.lld"), "-o", "/proc/self/fd/1");
     strings_append(arena, &command, options);
     strings_push(arena, &command, "--whole-archive", "/proc/self/fd/0");
     return filter_start(arena, diag, &command);
@@ -43,11 +42,10 @@ bool link_objects(Arena *arena, Diag *diag, const Filter *linker, const BytesVec
 }
 
 bool merge_objects(Arena *arena, Diag *diag, const BytesVec *objects, Bytes *merged) {
-    Filter linker = start_linker(arena, diag, &(StringVec){(const char *[]){"-r"}, .count = 1});
+    Filter linker = start_linker(arena, diag, &STRINGS("-r"));
     if (!link_objects(arena, diag, &linker, objects, merged))
         return false;
-    StringVec command = {0};
-    strings_push(arena, &command, llvm_tool(arena, "llvm-objcopy"), "--localize-hidden", "-", "-");
+    StringVec command = STRINGS(llvm_tool(arena, "llvm-objcopy"), "--localize-hidden", "-", "-");
     Filter localizer = filter_start(arena, diag, &command);
     return filter_finish(arena, diag, &localizer, *merged, merged);
 }

@@ -2,6 +2,7 @@
 #ifndef OCELOT_DRIVER_OBJECTS_H
 #define OCELOT_DRIVER_OBJECTS_H
 
+#include "common/jit/request.h"
 #include "common/system/process.h"
 #include "driver/driver.h"
 
@@ -14,5 +15,10 @@ bool link_objects(Arena *arena, Diag *diag, const Filter *linker, const BytesVec
 
 /* Makes one relocatable object, in which the hidden symbols are local, so that they can collide with nothing. */
 bool merge_objects(Arena *arena, Diag *diag, const BytesVec *objects, Bytes *merged);
+
+/* library.c. Answers a request of common/jit/request.h. */
+
+/* Reports why if it does not return JIT_DONE. */
+JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const JitRequest *request, Bytes *library);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "common/support/demangle.h"
 #include "common/support/text.h"
-#include "common/tuning/fingerprint.h"
+#include "common/tuning/tuning.h"
 
 #include <string.h>
 

@@ -102,18 +102,15 @@ static const char *name_position(const Parser *p, const PtxPosition *position) {
     return arena_printf(p->arena, "%u %u %u", position->file, position->line, position->column);
 }
 
-static PtxPosition *keep_position(const Parser *p, const PtxPosition *position) {
-    return (PtxPosition *)arena_copy(p->arena, position, sizeof *position);
-}
-
 void set_position(Parser *p, PtxPosition position) {
     p->position = position;
-    string_map_put(p->arena, &p->positions, name_position(p, &position), keep_position(p, &position));
+    string_map_put(p->arena, &p->positions, name_position(p, &position), arena_clone(p->arena, PtxPosition, &position));
 }
 
 void set_inlined_position(Parser *p, PtxPosition position, PtxSectionValue function_name, PtxPosition call) {
-    position.inlined_at = string_map_get(&p->positions, name_position(p, &call)) ?: keep_position(p, &call);
-    position.function_name = (PtxSectionValue *)arena_copy(p->arena, &function_name, sizeof function_name);
+    position.inlined_at =
+        string_map_get(&p->positions, name_position(p, &call)) ?: arena_clone(p->arena, PtxPosition, &call);
+    position.function_name = arena_clone(p->arena, PtxSectionValue, &function_name);
     set_position(p, position);
 }
 

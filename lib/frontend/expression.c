@@ -1,12 +1,11 @@
 /* Builds operands, and folds constant expressions by the ISA's rules. */
 #include "frontend/parse.h"
+#include "grammar.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { WARP_SIZE = 32 };
 
 typedef union DoubleBits {
     uint64_t bits;
@@ -19,10 +18,7 @@ typedef union SingleBits {
 } SingleBits;
 
 PtxOperand *new_operand(Parser *p, PtxOperandKind kind, Loc loc) {
-    PtxOperand *operand = arena_new(p->arena, PtxOperand);
-    operand->kind = kind;
-    operand->loc = loc;
-    return operand;
+    return arena_clone(p->arena, PtxOperand, &(PtxOperand){kind, .loc = loc});
 }
 
 PtxOperand *append_item(Parser *p, PtxOperand *list, PtxOperand *item) {
@@ -122,10 +118,10 @@ static int fold_comparison(int op, bool is_less, bool is_equal, bool is_greater)
     switch (op) {
     case '<': return is_less;
     case '>': return is_greater;
-    case OPERATOR_LESS_EQUAL: return is_less || is_equal;
-    case OPERATOR_GREATER_EQUAL: return is_greater || is_equal;
-    case OPERATOR_EQUAL: return is_equal;
-    case OPERATOR_NOT_EQUAL: return !is_equal;
+    case LESS_EQUAL: return is_less || is_equal;
+    case GREATER_EQUAL: return is_greater || is_equal;
+    case EQUAL: return is_equal;
+    case NOT_EQUAL: return !is_equal;
     default: return -1;
     }
 }
@@ -153,10 +149,10 @@ static PtxOperand *fold_integers(Parser *p, Loc loc, int op, PtxOperand *a, cons
     case '&': return set_integer(a, x & y, is_unsigned);
     case '|': return set_integer(a, x | y, is_unsigned);
     case '^': return set_integer(a, x ^ y, is_unsigned);
-    case OPERATOR_SHIFT_LEFT: return set_integer(a, y < 64 ? x << y : 0, a->is_unsigned);
-    case OPERATOR_SHIFT_RIGHT: return set_integer(a, shift_right(a, y), a->is_unsigned);
-    case OPERATOR_AND: return set_integer(a, x && y, false);
-    case OPERATOR_OR: return set_integer(a, x || y, false);
+    case SHIFT_LEFT: return set_integer(a, y < 64 ? x << y : 0, a->is_unsigned);
+    case SHIFT_RIGHT: return set_integer(a, shift_right(a, y), a->is_unsigned);
+    case AND: return set_integer(a, x && y, false);
+    case OR: return set_integer(a, x || y, false);
     default: break;
     }
     bool is_less = is_unsigned ? x < y : (int64_t)x < (int64_t)y;

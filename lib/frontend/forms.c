@@ -1,7 +1,6 @@
 /* Finds the row of ops.def that an opcode and its modifiers belong to. */
 #include "frontend/parse.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const PtxForm ptx_forms[] = {
@@ -10,7 +9,6 @@ const PtxForm ptx_forms[] = {
 #define MISSING(opcode, feature, modifiers, operands) {opcode, modifiers, operands, PTX_FORM_MISSING, feature},
 #include "frontend/ops.def"
 };
-const size_t ptx_form_count = COUNT_OF(ptx_forms);
 
 enum { MAX_GROUPS = 16, MAX_WORD_BYTES = 64 };
 
@@ -181,7 +179,7 @@ const PtxMnemonic *find_mnemonic(Parser *p, Loc loc, const char *text) {
         return mnemonic;
     mnemonic = arena_new(p->arena, PtxMnemonic);
     Mismatch mismatch = {0}, ignored = {0};
-    for (const PtxForm *form = ptx_forms; form < ptx_forms + ptx_form_count; form++) {
+    for (const PtxForm *form = ptx_forms; form < ptx_forms + COUNT_OF(ptx_forms); form++) {
         if (!has_opcode(text, form->opcode))
             continue;
         if (!mismatch.opcode || strlen(form->opcode) > strlen(mismatch.opcode))

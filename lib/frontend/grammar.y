@@ -244,14 +244,14 @@ expression:
   | expression '&' expression { $$ = BINARY(@2, '&', $1, $3); }
   | expression '^' expression { $$ = BINARY(@2, '^', $1, $3); }
   | expression '|' expression { $$ = BINARY(@2, '|', $1, $3); }
-  | expression SHIFT_LEFT expression { $$ = BINARY(@2, OPERATOR_SHIFT_LEFT, $1, $3); }
-  | expression SHIFT_RIGHT expression { $$ = BINARY(@2, OPERATOR_SHIFT_RIGHT, $1, $3); }
-  | expression LESS_EQUAL expression { $$ = BINARY(@2, OPERATOR_LESS_EQUAL, $1, $3); }
-  | expression GREATER_EQUAL expression { $$ = BINARY(@2, OPERATOR_GREATER_EQUAL, $1, $3); }
-  | expression EQUAL expression { $$ = BINARY(@2, OPERATOR_EQUAL, $1, $3); }
-  | expression NOT_EQUAL expression { $$ = BINARY(@2, OPERATOR_NOT_EQUAL, $1, $3); }
-  | expression AND expression { $$ = BINARY(@2, OPERATOR_AND, $1, $3); }
-  | expression OR expression { $$ = BINARY(@2, OPERATOR_OR, $1, $3); }
+  | expression SHIFT_LEFT expression { $$ = BINARY(@2, SHIFT_LEFT, $1, $3); }
+  | expression SHIFT_RIGHT expression { $$ = BINARY(@2, SHIFT_RIGHT, $1, $3); }
+  | expression LESS_EQUAL expression { $$ = BINARY(@2, LESS_EQUAL, $1, $3); }
+  | expression GREATER_EQUAL expression { $$ = BINARY(@2, GREATER_EQUAL, $1, $3); }
+  | expression EQUAL expression { $$ = BINARY(@2, EQUAL, $1, $3); }
+  | expression NOT_EQUAL expression { $$ = BINARY(@2, NOT_EQUAL, $1, $3); }
+  | expression AND expression { $$ = BINARY(@2, AND, $1, $3); }
+  | expression OR expression { $$ = BINARY(@2, OR, $1, $3); }
   | expression '?' expression ':' expression { $$ = conditional_expression(p, $1, $3, $5); };
 
 %%

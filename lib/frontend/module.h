@@ -130,7 +130,6 @@ typedef struct PtxForm {
 } PtxForm;
 
 extern const PtxForm ptx_forms[];
-extern const size_t ptx_form_count;
 
 enum { PTX_MAX_MODIFIERS = 24, PTX_MAX_TYPES = 6 };
 

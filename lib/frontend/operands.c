@@ -194,10 +194,9 @@ static void check_value(Parser *p, PtxOperand *operand, const Rule *rule, unsign
         return;
     }
     if (operand->kind != PTX_OPERAND_VECTOR) {
-        PtxOperand scalar = *operand, *element = new_operand(p, scalar.kind, scalar.loc);
-        *element = scalar;
-        *operand = (PtxOperand){.kind = PTX_OPERAND_VECTOR, .loc = scalar.loc};
-        for (unsigned i = 0; i < (scalar.kind == PTX_OPERAND_SINK ? vector_length : 1); i++)
+        PtxOperand *element = arena_clone(p->arena, PtxOperand, operand);
+        *operand = (PtxOperand){.kind = PTX_OPERAND_VECTOR, .loc = element->loc};
+        for (unsigned i = 0; i < (element->kind == PTX_OPERAND_SINK ? vector_length : 1); i++)
             append_item(p, operand, element);
     }
     if (rule->count == 'v' && operand->items.count != vector_length)

@@ -38,17 +38,7 @@ typedef struct Parser {
 
 #define parse_error(parser, loc, ...) diag_error((parser)->diag, loc, __VA_ARGS__)
 
-/* expression.c. Constants are folded as they are read. */
-typedef enum Operator {
-    OPERATOR_SHIFT_LEFT = 128, /* The others are their own characters. */
-    OPERATOR_SHIFT_RIGHT,
-    OPERATOR_LESS_EQUAL,
-    OPERATOR_GREATER_EQUAL,
-    OPERATOR_EQUAL,
-    OPERATOR_NOT_EQUAL,
-    OPERATOR_AND,
-    OPERATOR_OR,
-} Operator;
+/* expression.c. Constants are folded as they are read. An operator is its token. */
 
 PtxOperand *new_operand(Parser *p, PtxOperandKind kind, Loc loc);
 PtxOperand *append_item(Parser *p, PtxOperand *list, PtxOperand *item);

@@ -34,9 +34,7 @@ static const SpecialRegisters special_registers[] = {
 };
 
 void open_scope(Parser *p) {
-    Scope *scope = arena_new(p->arena, Scope);
-    scope->parent = p->scope;
-    p->scope = scope;
+    p->scope = arena_clone(p->arena, Scope, &(Scope){.parent = p->scope});
 }
 
 void open_module_scope(Parser *p) {
@@ -82,10 +80,9 @@ void close_scope(Parser *p) {
 }
 
 PtxSymbol *new_symbol(Parser *p, PtxSymbolKind kind, Loc loc, const char *name) {
-    PtxSymbol *symbol = arena_new(p->arena, PtxSymbol);
-    *symbol = (PtxSymbol){.kind = kind, .loc = loc, .name = name, .family = name, .owner = p->function};
-    symbol->vector_length = 1;
-    return symbol;
+    PtxSymbol symbol = {
+        .kind = kind, .loc = loc, .name = name, .family = name, .owner = p->function, .vector_length = 1};
+    return arena_clone(p->arena, PtxSymbol, &symbol);
 }
 
 static void add_to_scope(Parser *p, Scope *scope, PtxSymbol *symbol) {
@@ -119,8 +116,7 @@ static PtxSymbol *find_family_member(Parser *p, Scope *scope, const char *name) 
         PtxSymbol *symbol = string_map_get(&scope->names, plain_name);
         if (symbol)
             return symbol;
-        symbol = arena_new(p->arena, PtxSymbol);
-        *symbol = family->pattern;
+        symbol = arena_clone(p->arena, PtxSymbol, &family->pattern);
         symbol->name = plain_name;
         symbol->index = index;
         add_to_scope(p, scope, symbol);
@@ -159,8 +155,7 @@ void declare_family(Parser *p, const PtxSymbol *pattern, uint64_t count) {
     const Family *earlier = string_map_get(&p->scope->families, pattern->name);
     if (earlier)
         report_duplicate(p, pattern, &earlier->pattern);
-    Family *family = arena_new(p->arena, Family);
-    *family = (Family){*pattern, count};
+    Family *family = arena_clone(p->arena, Family, &(Family){*pattern, count});
     string_map_put(p->arena, &p->scope->families, pattern->name, family);
 }
 
@@ -187,8 +182,7 @@ static bool select_elements(Parser *p, PtxOperand *operand) {
     PtxOperand whole = *operand;
     *operand = (PtxOperand){.kind = PTX_OPERAND_VECTOR, .loc = whole.loc};
     for (unsigned i = 0; i < vector->vector_length; i++) {
-        PtxOperand *element = new_operand(p, PTX_OPERAND_NAME, whole.loc);
-        *element = whole;
+        PtxOperand *element = arena_clone(p->arena, PtxOperand, &whole);
         element->symbol = &vector->elements[i];
         append_item(p, operand, element);
     }

@@ -62,8 +62,7 @@ static PtxSymbol *new_variable(Parser *p, Loc loc, const char *name) {
         parse_error(p, loc, "'%s' needs a type", name);
         p->specifiers.type = ptx_type("b32");
     }
-    PtxSymbol *variable = arena_new(p->arena, PtxSymbol);
-    *variable = p->specifiers;
+    PtxSymbol *variable = arena_clone(p->arena, PtxSymbol, &p->specifiers);
     variable->name = variable->family = name;
     variable->loc = loc;
     variable->size = align_up(variable->type->bits, 8) / 8 * variable->vector_length;
@@ -185,8 +184,7 @@ static void add_binding(Parser *p, PtxSymbol *reference) {
     bool is_surface = strcmp(reference->type->name, "surfref") == 0;
     if (reference->space == PTX_PARAM || strcmp(reference->type->name, "samplerref") == 0)
         return;
-    PtxSymbol *binding = arena_new(p->arena, PtxSymbol);
-    *binding = *reference;
+    PtxSymbol *binding = arena_clone(p->arena, PtxSymbol, reference);
     binding->name = binding->family =
         arena_printf(p->arena, "%s%s", is_surface ? SURFACE_BINDING_PREFIX : TEXTURE_BINDING_PREFIX, reference->name);
     binding->space = PTX_GLOBAL;

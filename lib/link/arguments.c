@@ -63,10 +63,8 @@ bool read_arguments(Arena *arena, Diag *diag, const StringVec *words, ArgumentVe
         bool has_value = classify(arena, words->items[i], &argument);
         vec_push(arena, &argument.words, words->items[i]);
         if (has_value && !argument.value) {
-            if (++i == words->count) {
-                diag_error(diag, NO_LOC, "option '%s' needs a value", argument.name);
-                return false;
-            }
+            if (++i == words->count)
+                return diag_failure(diag, "option '%s' needs a value", argument.name);
             argument.value = words->items[i];
             vec_push(arena, &argument.words, argument.value);
         }
@@ -86,7 +84,7 @@ void check_output(Arena *arena, Diag *diag, const char *output, const ArgumentVe
         else if (text_matches(argument->name, "--tuning -include --pre-include -optf --options-file"))
             vec_push(arena, &inputs, argument->value);
     }
-    file_check_outputs(diag, &(StringVec){.items = &output, .count = 1}, &inputs);
+    file_check_outputs(diag, &STRINGS(output), &inputs);
 }
 
 const char *linker_word(Arena *arena, const Argument *argument) {

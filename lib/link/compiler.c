@@ -1,6 +1,5 @@
 /* ocelot-ld's command line. The host's compiler knows the start files and libraries, so it is asked to link. */
 #include "common/support/text.h"
-#include "common/system/alias.h"
 #include "link/arguments.h"
 #include "link/link.h"
 
@@ -55,7 +54,7 @@ static const struct {
 static void add_other(Arena *arena, Command *command, const Argument *argument) {
     for (size_t i = 0; i < COUNT_OF(spellings); i++) {
         if (strcmp(argument->name, spellings[i].nvcc) == 0) {
-            vec_push(arena, &command->words, arena_printf(arena, "%s%s", spellings[i].gcc, argument->value));
+            strings_printf(arena, &command->words, "%s%s", spellings[i].gcc, argument->value);
             return;
         }
     }
@@ -94,17 +93,16 @@ static void add_argument(Arena *arena, Diag *diag, Command *command, const Argum
 
 static ExitStatus run_compiler(Arena *arena, Diag *diag, const char *prefix, const Command *command) {
     alias_tmpdir(arena);
-    StringVec words = {0};
-    strings_push(arena, &words, command->compiler, arena_printf(arena, "-B%s/" LINKER_FOLDER, prefix));
+    StringVec words = STRINGS(command->compiler, arena_printf(arena, "-B%s/" LINKER_FOLDER, prefix));
     strings_append(arena, &words, &command->words);
     /* Only the linker learns the output's name: a compiler deletes its output when a link fails. */
     strings_push(arena, &words, "-o", "/dev/null", "-Xlinker", arena_printf(arena, "--output=%s", command->output));
 
     Scratch scratch = {0};
-    int status = process_run_long(arena, diag, &scratch, &words, NULL);
+    int status = process_run(arena, diag, &scratch, &words, NULL);
     /* If a dry run fails too, the compiler has refused an option. */
     vec_push(arena, &words, "-###");
-    bool is_refused = status > 0 && process_run_long(arena, diag, &scratch, &words, "/dev/null") > 0;
+    bool is_refused = status > 0 && process_run(arena, diag, &scratch, &words, &(Bytes){0}) > 0;
     scratch_remove(&scratch);
     if (status == 0)
         return EXIT_DONE;

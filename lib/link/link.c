@@ -1,21 +1,20 @@
 #include "link/link.h"
 
-#include "common/fatbin/container.h"
+#include "common/fatbin/libraries.h"
 #include "common/fatbin/nvidia.h"
 #include "common/support/text.h"
 #include "common/support/words.h"
-#include "driver/header.h"
 #include "driver/objects.h"
 #include "driver/tuned.h"
-#include "link/glue.h"
-#include "link/inputs/libraries.h"
-#include "link/inputs/members.h"
-#include "link/inputs/versions.h"
+#include "link/inputs/survey.h"
 #include "link/outputs.h"
-#include "link/runpath.h"
 
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* Holds only links to the runtime's libraries, so it hides nothing in the folders that follow it. */
+#define RUNTIME_FOLDER "lib/ocelot/runtime"
 
 typedef struct Link {
     Arena *arena;
@@ -25,7 +24,7 @@ typedef struct Link {
     const char *tuning;
     LinkOutputs outputs;
     StringVec run_path; /* The values of -rpath. */
-    StringVec words;    /* For lld. */
+    StringVec words;    /* lld, and the arguments for it. */
     StringVec warned;   /* Titles of libraries. */
     bool names_runtime; /* Whether the line asks for Ocelot's runtime or one of NVIDIA's. */
     bool names_toolkit; /* Whether it asks for any other library of NVIDIA's. */
@@ -116,7 +115,38 @@ static size_t runtime_position(const StringVec *words) {
     for (size_t i = words->count; i > 0; i--)
         if (text_matches(words->items[i - 1], "-l[alt]san */libclang_rt.*san*.so"))
             return i;
-    return 0;
+    return 1;
+}
+
+/* Adds lld's options for the `given` values of -rpath and for the runtime's folder.
+ *
+ * An empty entry means the current folder, so those are left out.
+ *
+ * CMake ends its value with colons, as room for what it puts in that value's place when it installs the program. It
+ * must find the value unchanged, and if it puts nothing there, it leaves no empty entry only if the value was last. */
+static void add_run_path(Arena *arena, const char *prefix, const StringVec *given, StringVec *command) {
+    bool has_runtime = false;
+    vec_each(value, given) {
+        StringVec folders = text_split(arena, *value, ":");
+        if (text_ends_with(*value, ":") && !has_runtime) {
+            strings_push(arena, command, "-rpath", arena_printf(arena, "%s/" RUNTIME_FOLDER ":%s", prefix, *value));
+            has_runtime = true;
+        } else if (folders.count) {
+            strings_push(arena, command, "-rpath", text_join(arena, &folders, ":"));
+        }
+    }
+    if (!has_runtime)
+        strings_push(arena, command, "-rpath", arena_printf(arena, "%s/lib", prefix));
+}
+
+/* Appends -L for the libraries of the toolkit that nvcc belongs to, as nvcc would. */
+static void add_toolkit_folders(Arena *arena, StringVec *words) {
+    char path[PATH_MAX];
+    const char *nvcc = process_find(arena, "nvcc");
+    if (!nvcc || !realpath(nvcc, path))
+        return;
+    const char *folder = arena_printf(arena, "-L%.*s../targets/x86_64-linux/lib", (int)(basename(path) - path), path);
+    strings_push(arena, words, folder, arena_printf(arena, "%s/stubs", folder));
 }
 
 /* A line that names a runtime keeps it even if only a shared library needs it. */
@@ -125,7 +155,6 @@ static StringVec with_runtime(const Link *link, const char *prefix) {
     const StringVec *words = &link->words;
     size_t position = runtime_position(words);
     StringVec command = {0};
-    vec_push(arena, &command, llvm_tool(arena, "ld.lld"));
     strings_append(arena, &command, &(StringVec){.items = words->items, .count = position});
     strings_push(arena, &command, "--push-state", "-Bdynamic", link->names_runtime ? "--no-as-needed" : "--as-needed",
                  arena_printf(arena, "%s/lib/libocelot.so", prefix), "--pop-state");
@@ -146,8 +175,7 @@ static bool compile_survey(Link *link, Survey *survey, BytesVec *objects) {
         return false;
     report_unused_tuning(arena, link->diag, &link->options, modules.items, modules.count, true);
     vec_each(module, &modules)
-        vec_each(output, &module->outputs)
-            vec_push(arena, objects, *output);
+        vec_append(arena, objects, &module->outputs);
     return true;
 }
 
@@ -170,10 +198,6 @@ static void explain_missing_modules(Link *link, const Survey *survey) {
                       symbol->name);
 }
 
-static bool run_linker(Link *link, const StringVec *command) {
-    return link_to_outputs(link->arena, link->diag, &link->scratch, command, &link->outputs);
-}
-
 static bool link_dynamic(Link *link, const char *prefix) {
     if (!check_loadable_prefix(link->diag, prefix))
         return false;
@@ -186,36 +210,25 @@ static bool link_dynamic(Link *link, const char *prefix) {
     } while (request_device_members(link->arena, &survey, &command));
     if (!add_device_code(link, &survey, &command))
         return false;
-    if (run_linker(link, &command))
+    if (link_to_outputs(link->arena, link->diag, &link->scratch, &command, &link->outputs))
         return true;
     explain_missing_modules(link, &survey);
     return false;
 }
 
-static StringVec plain_command(const Link *link) {
-    StringVec command = {0};
-    vec_push(link->arena, &command, llvm_tool(link->arena, "ld.lld"));
-    strings_append(link->arena, &command, &link->words);
-    return command;
-}
-
 /* For a partial link, whose device code is compiled by the final one, and for a static program. */
 static bool link_plain(Link *link, bool is_final) {
-    StringVec command = plain_command(link);
     Survey survey = {0};
-    if (is_final && !survey_link(link->arena, link->diag, &command, &survey))
+    if (is_final && !survey_link(link->arena, link->diag, &link->words, &survey))
         return false;
     if (survey.program.sections.count == 0)
-        return run_linker(link, &command);
-    diag_error(link->diag, NO_LOC, "a program with kernels cannot be linked with -static: it needs libocelot.so");
-    return false;
+        return link_to_outputs(link->arena, link->diag, &link->scratch, &link->words, &link->outputs);
+    return diag_failure(link->diag, "a program with kernels cannot be linked with -static: it needs libocelot.so");
 }
 
 static bool link_or_answer(Link *link, const char *prefix, const StringVec *arguments) {
-    if ((arguments->count == 1 && any_matches(arguments, "-v -V")) || any_matches(&link->words, "--version --help")) {
-        StringVec command = plain_command(link);
-        return process_run_llvm(link->arena, link->diag, &link->scratch, &command) == 0;
-    }
+    if ((arguments->count == 1 && any_matches(arguments, "-v -V")) || any_matches(&link->words, "--version --help"))
+        return process_run_llvm(link->arena, link->diag, &link->scratch, &link->words) == 0;
     if (link->tuning && !tuning_read(link->arena, link->diag, link->tuning, &link->options.tuning))
         return false;
     vec_push(link->arena, &link->outputs.other_inputs, link->tuning);
@@ -229,7 +242,8 @@ ExitStatus link_program(Arena *arena, Diag *diag, const char *prefix, const Stri
     Link link = {.arena = arena,
                  .diag = diag,
                  .options = {.opt_level = DEFAULT_OPT_LEVEL, .lenient = true},
-                 .outputs.program = "a.out"};
+                 .outputs.program = "a.out",
+                 .words = STRINGS(llvm_tool(arena, "ld.lld"))};
     StringVec words = words_unquote(
         arena, arena_printf(arena, "--targets=" DEFAULT_TARGETS " %s", getenv(LINK_FLAGS_VARIABLE) ?: ""));
     strings_append(arena, &words, arguments);

@@ -2,7 +2,6 @@
 #include "common/fatbin/nvidia.h"
 #include "common/support/text.h"
 #include "common/support/words.h"
-#include "common/system/alias.h"
 #include "link/arguments.h"
 #include "link/link.h"
 
@@ -156,6 +155,6 @@ int run_nvcc(Arena *arena, Diag *diag, const char *prefix, const StringVec *argu
     add_own_options(arena, prefix, &invocation);
     alias_tmpdir(arena);
     setenv(LINK_FLAGS_VARIABLE, words_quote(arena, &invocation.link_flags), true);
-    int status = process_run(arena, diag, &invocation.words, NULL);
+    int status = process_run(arena, diag, NULL, &invocation.words, NULL);
     return status < 0 ? EXIT_BAD_INPUT : status;
 }

@@ -1,8 +1,6 @@
 #include "link/outputs.h"
 
 #include "common/support/text.h"
-#include "common/system/alias.h"
-#include "link/dependencies.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -13,9 +11,42 @@
 #include <sys/pidfd.h>
 #include <unistd.h>
 
-static bool cannot_write(Diag *diag, const char *output) {
-    diag_error(diag, NO_LOC, "cannot write '%s': %m", output);
-    return false;
+/* lld lists a link's inputs for make or Ninja. The file has "TARGET: \", an indented line for each input, an empty
+ * line, and then an empty rule for each input. */
+#define SEPARATOR " \\\n "
+
+static const char *unescape(Arena *arena, const char *start, const char *end) {
+    char *name = arena_array(arena, char, (size_t)(end - start) + 1), *out = name;
+    for (const char *at = start; at < end; at++) {
+        at += text_after(at, "\\ ") || text_after(at, "\\#") || text_after(at, "$$");
+        *out++ = *at;
+    }
+    return name;
+}
+
+static const char *escape(Arena *arena, const char *name) {
+    return text_escape(arena, text_escape(arena, name, "$", '\0'), " #", '\\');
+}
+
+/* The inputs that lld has listed. */
+static StringVec dependencies_read(Arena *arena, const char *rules) {
+    StringVec inputs = {0};
+    for (const char *at = strstr(rules, SEPARATOR); at;) {
+        const char *start = at + strlen(SEPARATOR);
+        at = strstr(start, SEPARATOR);
+        vec_push(arena, &inputs, unescape(arena, start, at ?: strstr(start, "\n\n") ?: start));
+    }
+    return inputs;
+}
+
+static Bytes dependencies_text(Arena *arena, const char *target, const StringVec *inputs) {
+    StringVec rule = STRINGS(arena_printf(arena, "%s:", escape(arena, target))), empty_rules = {0};
+    vec_each(input, inputs) {
+        vec_push(arena, &rule, escape(arena, *input));
+        strings_printf(arena, &empty_rules, "\n%s:\n", escape(arena, *input));
+    }
+    return text_bytes(
+        arena_printf(arena, "%s\n%s", text_join(arena, &rule, SEPARATOR), text_join(arena, &empty_rules, "")));
 }
 
 /* Those in the scratch folder are about to vanish, and the output would never be up to date. */
@@ -34,12 +65,12 @@ static bool run_linker(Arena *arena, Diag *diag, Scratch *scratch, const StringV
     if (!rules_path)
         return false;
     const char *map_path = scratch_path(arena, diag, scratch, "map");
-    StringVec command = {0}, written = {0};
+    StringVec command = {0};
     strings_append(arena, &command, given);
     strings_push(arena, &command, arena_printf(arena, "--output=%s", program),
                  arena_printf(arena, "--dependency-file=%s", rules_path));
     if (outputs->map)
-        vec_push(arena, &command, arena_printf(arena, "--Map=%s", map_path));
+        strings_printf(arena, &command, "--Map=%s", map_path);
     bool is_linked = process_run_llvm(arena, diag, scratch, &command) == 0;
 
     /* Asked only for its version, the linker writes nothing. */
@@ -49,8 +80,7 @@ static bool run_linker(Arena *arena, Diag *diag, Scratch *scratch, const StringV
     StringVec inputs = lasting_inputs(arena, scratch, rules.data);
     rules = dependencies_text(arena, outputs->program, &inputs);
     strings_append(arena, &inputs, &outputs->other_inputs);
-    strings_push(arena, &written, outputs->program, outputs->map, outputs->dependencies);
-    if (!file_check_outputs(diag, &written, &inputs))
+    if (!file_check_outputs(diag, &STRINGS(outputs->program, outputs->map, outputs->dependencies), &inputs))
         return false;
     Vec(OutputFile) files = {0};
     if (outputs->map && file_try_read(arena, map_path, &map))
@@ -77,12 +107,12 @@ bool link_to_outputs(Arena *arena, Diag *diag, Scratch *scratch, const StringVec
     Janitor janitor = {arena_printf(arena, "%.*s.", (int)(name - draft.path), draft.path), name,
                        .waits_for_children = true};
     if (access(janitor.folder, W_OK) != 0)
-        return cannot_write(diag, outputs->program);
+        return diag_failure(diag, "cannot write '%s': %m", outputs->program);
     janitor_start(&janitor);
     bool done = run_linker(arena, diag, scratch, command, outputs,
                            arena_printf(arena, "%s/%s", folder_alias(arena, janitor.folder, NULL), name));
     if (done && access(draft.path, F_OK) == 0 && rename(draft.path, draft.final_path) != 0)
-        done = cannot_write(diag, outputs->program);
+        done = diag_failure(diag, "cannot write '%s': %m", outputs->program);
     janitor_finish(&janitor);
     return done;
 }

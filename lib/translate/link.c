@@ -53,8 +53,8 @@ static void add_symbol(Translator *t, StringMap *public_entities, const PtxSymbo
     if (entity) {
         merge(t, entity, symbol, unit);
     } else {
-        entity = arena_new(t->arena, Entity);
-        *entity = (Entity){.symbol = symbol, .unit = unit, .is_defined = is_definition(symbol)};
+        entity = arena_clone(t->arena, Entity,
+                             &(Entity){.symbol = symbol, .unit = unit, .is_defined = is_definition(symbol)});
         vec_push(t->arena, &t->entities, entity);
     }
     if (is_public)

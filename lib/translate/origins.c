@@ -16,8 +16,8 @@ static bool may_hold_address(const PtxType *type) {
 static const PtxSymbol *shadow_of(Translator *t, const PtxSymbol *symbol) {
     PtxSymbol *shadow = map_get(&t->body.shadows, symbol);
     if (!shadow) {
-        shadow = arena_new(t->arena, PtxSymbol);
-        *shadow = (PtxSymbol){.name = "origin", .owner = t->body.function, .type = ptx_type("u64")};
+        shadow = arena_clone(t->arena, PtxSymbol,
+                             &(PtxSymbol){.name = "origin", .owner = t->body.function, .type = ptx_type("u64")});
         map_put(t->arena, &t->body.shadows, symbol, shadow);
     }
     return shadow;

@@ -70,7 +70,6 @@ void probe_returns(Translator *t) {
     }
 }
 
-/* For a probe that no pass needs to know of, and that so has no marker. */
 /* `unit` has a 1 in the field. */
 static Value choice_field(Translator *t, Value value, ProbeChoice unit) {
     return apply_with(t, LLVMShl, resize(t, value, 32, false), __builtin_ctz(unit.word));
@@ -141,7 +140,13 @@ static bool is_plain_parameter(const PtxOperand *address, Value bytes) {
            ir_is_int(bytes, &size) && address->value < base->size && address->value + (uint64_t)size <= base->size;
 }
 
+/* In probed code the probe checks the alignment, since the checker reports such an access and goes on. */
 static Access probe(Translator *t, size_t index, Access access, ProbeForm form, Value bytes, Value value) {
+    if (!t->options->probes) {
+        if (form.must_be_aligned && form.alignment > 1 && access.space != PTX_PARAM && !t->dialect->gpus)
+            MARK(t, ALIGNED, access.pointer, word(t, form.alignment), compare_with(t, LLVMIntNE, bytes, 0));
+        return access;
+    }
     const PtxOperand *address = operand(t, index);
     if (is_call_argument(t, address->symbol) ||
         (t->options->probes == PROBES_MEMORY && is_plain_parameter(address, bytes)))
@@ -151,13 +156,6 @@ static Access probe(Translator *t, size_t index, Access access, ProbeForm form, 
     access.pointer = MARK(t, PROBE_ACCESS, place_of_statement(t), word(t, form.word), access.pointer,
                           origin_of(t, address), resize(t, bytes, 32, false), value ?: LLVMConstNull(t->ir->ptr));
     access.is_invariant = false;
-    return access;
-}
-
-/* In probed code the probe does this, since the checker reports such an access and goes on. */
-static Access require_alignment(Translator *t, Access access, ProbeForm form, Value bytes) {
-    if (form.must_be_aligned && form.alignment > 1 && access.space != PTX_PARAM && !t->dialect->gpus)
-        MARK(t, ALIGNED, access.pointer, word(t, form.alignment), compare_with(t, LLVMIntNE, bytes, 0));
     return access;
 }
 
@@ -172,8 +170,7 @@ static ProbeForm plain_form(const Translator *t, ProbeKind kind, unsigned alignm
 }
 
 Access probe_range(Translator *t, size_t index, Access access, ProbeKind kind, Value bytes, unsigned alignment) {
-    ProbeForm form = plain_form(t, kind, alignment);
-    return t->options->probes ? probe(t, index, access, form, bytes, NULL) : require_alignment(t, access, form, bytes);
+    return probe(t, index, access, plain_form(t, kind, alignment), bytes, NULL);
 }
 
 static Value stored_value(Translator *t) {
@@ -193,13 +190,12 @@ Access probed_access(Translator *t, size_t index, ProbeKind kind) {
     const PtxMnemonic *mnemonic = t->mnemonic;
     unsigned bytes = t->type->bits / 8 * mnemonic->vector_length;
     ProbeForm form = plain_form(t, kind, bytes);
-    if (!t->options->probes)
-        return require_alignment(t, access, form, word(t, bytes));
     form.acquires = ptx_has_modifier(mnemonic, "acquire|acq_rel");
     form.releases = ptx_has_modifier(mnemonic, "release|acq_rel");
     form.is_strong |= ptx_has_modifier(mnemonic, "volatile|cv|relaxed|acquire|release");
     form.has_block_scope = ptx_has_modifier(mnemonic, "cta");
-    return probe(t, index, access, form, word(t, bytes), kind == PROBE_STORE ? stored_value(t) : NULL);
+    return probe(t, index, access, form, word(t, bytes),
+                 t->options->probes && kind == PROBE_STORE ? stored_value(t) : NULL);
 }
 
 Access probe_mbarrier(Translator *t, size_t index, Access barrier, ProbeKind kind, Value bytes) {
@@ -207,6 +203,5 @@ Access probe_mbarrier(Translator *t, size_t index, Access barrier, ProbeKind kin
     form.acquires = kind == PROBE_LOAD;
     form.releases = kind == PROBE_UPDATE;
     form.is_strong = kind != PROBE_STORE;
-    return t->options->probes ? probe(t, index, barrier, form, bytes, NULL)
-                              : require_alignment(t, barrier, form, bytes);
+    return probe(t, index, barrier, form, bytes, NULL);
 }

@@ -77,37 +77,31 @@ static Value store_parameter(Translator *t) {
     return store_to(t, access, LLVMGetParam(t->body.value, 1));
 }
 
-static void define_device_call(Translator *t, Entity *entity) {
-    const SystemFunction *call = find_device_call(entity->symbol->function);
+static Value call_device_runtime(Translator *t, const PtxFunction *function) {
+    const SystemFunction *call = find_device_call(function);
     unsigned count = (unsigned)strlen(call->sizes) - 1;
-    open_function(t, entity);
     Access arguments = {.pointer =
                             LLVMBuildAlloca(t->entry_builder, LLVMArrayType2(t->ir->i64, count ?: 1), "arguments")};
     for (unsigned i = 0; i < count; i++) {
-        Value param = LLVMGetParam(entity->value, i);
+        Value param = LLVMGetParam(t->body.value, i);
         store_to(t, advance(t, arguments, i * sizeof(uint64_t)),
                  call->sizes[i + 1] == 'a' ? generic_address(t, param) : resize(t, param, 64, false));
     }
     Value result = MARK(t, DEVICE_CALL, word(t, (uint64_t)(call - device_calls)), arguments.pointer);
-    return_value(t, resize(t, result, 8 * (unsigned)(call->sizes[0] - '0'), false));
-    close_function(t);
+    return resize(t, result, 8 * (unsigned)(call->sizes[0] - '0'), false);
 }
 
 void define_system_function(Translator *t, Entity *entity) {
     Marker marker = find_system_function(entity->symbol->function)->marker;
-    if (t->dialect->gpus && (marker == MARKER_DEVICE_CALL || marker == MARKER_NONE)) {
-        open_function(t, entity);
-        refuse(t, entity->symbol->name, "CUDA calls in kernels");
-        return_value(t, NULL);
-        close_function(t);
-        return;
-    }
-    if (marker == MARKER_DEVICE_CALL) {
-        define_device_call(t, entity);
-        return;
-    }
+    Value result = NULL;
     open_function(t, entity);
-    return_value(t, marker ? call_marker(t, marker) : store_parameter(t));
+    if (t->dialect->gpus && (marker == MARKER_DEVICE_CALL || marker == MARKER_NONE))
+        refuse(t, entity->symbol->name, "CUDA calls in kernels");
+    else if (marker == MARKER_DEVICE_CALL)
+        result = call_device_runtime(t, entity->symbol->function);
+    else
+        result = marker ? call_marker(t, marker) : store_parameter(t);
+    return_value(t, result);
     close_function(t);
 }
 

@@ -1,5 +1,4 @@
 /* The C API over the tuner. Once a search has ended, a launcher's calls go straight to the runtime. */
-#include "common/system/file.h"
 #include "tune/trial/loaded.h"
 #include "tune/tuner.h"
 
@@ -8,7 +7,6 @@
 #include <limits.h>
 #include <ocelot/abi.h>
 #include <stdlib.h>
-#include <string.h>
 
 struct OcelotTuner {
     Arena arena;

@@ -21,7 +21,7 @@ typedef struct Canvas {
     double fastest, slowest, trials;
 } Canvas;
 
-#define DRAW(canvas, ...) vec_push((canvas)->arena, &(canvas)->lines, arena_printf((canvas)->arena, __VA_ARGS__))
+#define DRAW(canvas, ...) strings_printf((canvas)->arena, &(canvas)->lines, __VA_ARGS__)
 
 static void label(Canvas *canvas, double x, double y, const char *anchor, const char *text) {
     DRAW(canvas, "<text x='%.1f' y='%.1f' text-anchor='%s'>%s</text>", x, y, anchor, text);

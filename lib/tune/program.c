@@ -1,4 +1,4 @@
-#include "tune/program.h"
+#include "tune/tuner.h"
 
 #include "common/support/demangle.h"
 #include "common/support/text.h"
@@ -46,8 +46,7 @@ static void conclude(Arena *arena, Finding *finding, FILE *summary) {
     for (ChoiceKey key = 0; key < CHOICE_KEYS; key++) {
         for (unsigned value = 0; choice_value_name(key, value); value++)
             if (finding->rejected[key] >> value & 1)
-                vec_push(arena, &rejected,
-                         arena_printf(arena, "%s=%s", choice_key_name(key), choice_value_name(key, value)));
+                strings_printf(arena, &rejected, "%s=%s", choice_key_name(key), choice_value_name(key, value));
         if (finding->rejected[key] >> entry->choices.of[key] & 1) {
             entry->choices = (Choices){0};
             entry->tuned_ms = entry->default_ms;
@@ -67,8 +66,8 @@ static void conclude(Arena *arena, Finding *finding, FILE *summary) {
 
 Tuning gather_tuning(Arena *arena, const json_t *records, FILE *summary) {
     FindingVec findings = {0};
-    for (size_t i = 0; i < json_array_size(records); i++)
-        add_record(arena, &findings, json_array_get(records, i));
+    json_each(record, records)
+        add_record(arena, &findings, record);
     Tuning tuning = {0};
     vec_each(finding, &findings) {
         conclude(arena, finding, summary);

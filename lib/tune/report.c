@@ -1,12 +1,12 @@
 #include "tune/report.h"
 
+#include "common/system/tasks.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
-#define CLEAR_LINE "\r\033[K"
 #define FULL_BAR "####################"
 enum { BAR_WIDTH = sizeof FULL_BAR - 1, USUAL_COLUMNS = 80 };
 
@@ -65,12 +65,8 @@ InfluenceVec find_influences(Arena *arena, const Study *study) {
     return influences;
 }
 
-static bool is_terminal(FILE *stream) {
-    return isatty(fileno(stream)) && strcmp(getenv("TERM") ?: "", "dumb") != 0;
-}
-
 void end_progress(FILE *stream) {
-    if (is_terminal(stream))
+    if (can_show_progress(stream))
         fputs(CLEAR_LINE, stream);
 }
 
@@ -88,7 +84,7 @@ void show_progress(FILE *stream, const Study *study) {
     const char *outcome = last->verdict == CORRECT ? time_text(&arena, last->time)
                                                    : arena_printf(&arena, "%s: %s", outcomes[last->verdict], last->why);
     struct winsize size = {0};
-    if (!is_terminal(stream)) {
+    if (!can_show_progress(stream)) {
         fprintf(stream, "%s | %s: %s\n", state, point, outcome);
     } else {
         if (last->verdict != CORRECT)

@@ -1,7 +1,6 @@
 #include "tune/results.h"
 
 #include "common/system/file.h"
-#include "tune/values.h"
 
 #include <libgen.h>
 #include <stdlib.h>
@@ -40,9 +39,9 @@ static Verdict verdict_of(const json_t *json) {
 
 /* From a list of objects, the member of the one that has the name. */
 static json_t *named_item(const json_t *list, const char *name_key, const char *name) {
-    for (size_t i = 0; i < json_array_size(list); i++)
-        if (strcmp(json_string_value(json_object_get(json_array_get(list, i), name_key)) ?: "", name) == 0)
-            return json_array_get(list, i);
+    json_each(item, list)
+        if (strcmp(json_text_at(item, name_key) ?: "", name) == 0)
+            return item;
     return NULL;
 }
 
@@ -62,8 +61,8 @@ static const uint32_t *read_point(Space *space, const json_t *configuration) {
 
 static double mean_of(const json_t *numbers) {
     double sum = 0;
-    for (size_t i = 0; i < json_array_size(numbers); i++)
-        sum += json_number_value(json_array_get(numbers, i));
+    json_each(number, numbers)
+        sum += json_number_value(number);
     return sum / (double)(json_array_size(numbers) ?: 1);
 }
 
@@ -111,10 +110,10 @@ bool recording_read(Space *space, const char *path, StringMap *recording) {
     double scale = per_ms(json_object_get(json_object_get(root, "metadata"), "timeunit")
                               ?: json_object_get(json_object_get(root, "Metadata"), "TimeUnit"),
                           1);
-    for (size_t i = 0; i < json_array_size(t4); i++)
-        remember(space, recording, read_t4(space, json_array_get(t4, i), scale));
-    for (size_t i = 0; i < json_array_size(ktt); i++)
-        remember(space, recording, read_ktt(space, json_array_get(ktt, i), scale));
+    json_each(entry, t4)
+        remember(space, recording, read_t4(space, entry, scale));
+    json_each(entry, ktt)
+        remember(space, recording, read_ktt(space, entry, scale));
     for (void *at = json_object_iter(cache); at; at = json_object_iter_next(cache, at))
         remember(space, recording, read_cached(space, json_object_iter_value(at)));
     json_decref(root);
@@ -125,15 +124,9 @@ bool recording_read(Space *space, const char *path, StringMap *recording) {
 
 /* Writing */
 
-static void append_text(Arena *arena, Journal *journal, const char *text) {
-    for (; *text; text++)
-        vec_push(arena, &journal->entries, *text);
-}
-
 static void append_entry(Arena *arena, Journal *journal, const json_t *entry) {
     char *text = json_dumps(entry, 0);
-    append_text(arena, journal, journal->saved++ ? ",\n  " : "\n  ");
-    append_text(arena, journal, text);
+    strings_printf(arena, &journal->entries, "\n  %s", text);
     free(text);
 }
 
@@ -194,16 +187,12 @@ bool journal_open(Journal *journal, Study *study) {
     if (!journal->path)
         return true;
     bool exists = stat(journal->path, &status) == 0;
-    if (exists && S_ISDIR(status.st_mode)) {
-        diag_error(study->space->diag, NO_LOC, "cannot write '%s': it is a folder", journal->path);
-        return false;
-    }
+    if (exists && S_ISDIR(status.st_mode))
+        return diag_failure(study->space->diag, "cannot write '%s': it is a folder", journal->path);
     if ((journal->is_stream = !file_plan_draft(arena, journal->path).path))
         return true;
-    if (access(dirname(arena_strdup(arena, journal->path)), W_OK) != 0) {
-        diag_error(study->space->diag, NO_LOC, "cannot write '%s': %m", journal->path);
-        return false;
-    }
+    if (access(dirname(arena_strdup(arena, journal->path)), W_OK) != 0)
+        return diag_failure(study->space->diag, "cannot write '%s': %m", journal->path);
     json_t *root =
         exists && !study->options->restarts ? json_read(&(JsonFile){arena, &(Diag){0}, journal->path}).json : NULL;
     journal->is_in_the_way = exists && status.st_size && !resume(arena, journal, study, root);
@@ -215,10 +204,8 @@ static bool set_aside(Arena *arena, Diag *diag, const char *path) {
     const char *other = arena_printf(arena, "%s.old", path);
     for (unsigned i = 2; access(other, F_OK) == 0; i++)
         other = arena_printf(arena, "%s.old%u", path, i);
-    if (rename(file_plan_draft(arena, path).final_path, other) != 0) {
-        diag_error(diag, NO_LOC, "cannot rename '%s' to '%s': %m", path, other);
-        return false;
-    }
+    if (rename(file_plan_draft(arena, path).final_path, other) != 0)
+        return diag_failure(diag, "cannot rename '%s' to '%s': %m", path, other);
     diag_note(diag, NO_LOC, "'%s' is from another search, and is now '%s'", path, other);
     return true;
 }
@@ -229,17 +216,17 @@ static bool write_journal(Arena *arena, Diag *diag, Journal *journal) {
     journal->is_in_the_way = false;
     const char *text = arena_printf(arena,
                                     "{\"schema_version\": \"" T4_VERSION "\",\n \"metadata\": {\"timeunit\": \"%s\", "
-                                    "\"target\": \"%s\", \"problem\": \"%s\"},\n \"results\": [%.*s\n]}\n",
+                                    "\"target\": \"%s\", \"problem\": \"%s\"},\n \"results\": [%s\n]}\n",
                                     unit_words[journal->unit], journal->target, digest_text(arena, journal->problem),
-                                    (int)journal->entries.count, journal->entries.items);
+                                    text_join(arena, &journal->entries, ","));
     return file_write_all(arena, diag, &(OutputFile){journal->path, text_bytes(text)}, 1);
 }
 
 bool journal_save(Journal *journal, const Study *study, bool must) {
     if (!journal->path || !study->results.count)
         return true;
-    while (journal->saved < study->results.count) {
-        json_t *entry = describe(study->space, journal->unit, &study->results.items[journal->saved]);
+    while (journal->entries.count < study->results.count) {
+        json_t *entry = describe(study->space, journal->unit, &study->results.items[journal->entries.count]);
         append_entry(study->space->arena, journal, entry);
         json_decref(entry);
     }

@@ -2,6 +2,7 @@
 #ifndef OCELOT_TUNE_RESULTS_H
 #define OCELOT_TUNE_RESULTS_H
 
+#include "common/support/keys.h"
 #include "common/system/digest.h"
 #include "tune/search/study.h"
 
@@ -17,8 +18,7 @@ typedef struct Journal {
     TimeUnit unit;
     Digest problem; /* Of all that the results depend on, but for the space and the search. */
 
-    Vec(char) entries;
-    size_t saved;
+    StringVec entries; /* The results so far, as JSON. */
     double next_save;
     bool is_stream;     /* It can be written only once. */
     bool is_in_the_way; /* The file is not of this problem. */
@@ -32,5 +32,14 @@ bool journal_save(Journal *journal, const Study *study, bool must);
 
 /* Reads T4, KTT's JSON or Kernel Tuner's cache into a map from point_key() to a Result. */
 bool recording_read(Space *space, const char *path, StringMap *recording);
+
+/* values.c. Parameters' values in JSON. */
+
+/* False for a list, an object or null. A text points into the JSON. */
+bool json_to_value(const json_t *json, Value *value);
+json_t *json_from_value(Value value);
+
+/* A text as it is, or a number's digits. */
+const char *key_word(Key key);
 
 #endif

@@ -26,10 +26,8 @@ static bool prepare_tools(Tuner *tuner) {
     const char *forced = tuner->options.target ?: getenv("OCELOT_TARGET");
     tuner->journal.target = tuner->toolchain.target = jit_target(forced && *forced ? forced : tuner->toolchain.target);
     if (!text_matches(tuner->toolchain.target, "x86-64 x86-64-v[234] sm_[0-9]* gfx[0-9]*") ||
-        strpbrk(tuner->toolchain.target, "\"\\,")) {
-        diag_error(tuner->space.diag, NO_LOC, "unknown target '%s'", tuner->toolchain.target);
-        return false;
-    }
+        strpbrk(tuner->toolchain.target, "\"\\,"))
+        return diag_failure(tuner->space.diag, "unknown target '%s'", tuner->toolchain.target);
     if (!toolchain_find(arena, tuner->space.diag, tuner->options.compiler, &tuner->toolchain))
         return false;
     digest_add_text(problem, tuner->toolchain.target);
@@ -58,11 +56,9 @@ static bool prepare_replay(Tuner *tuner) {
 bool tuner_start(Tuner *tuner) {
     tuner->journal.path = tuner->options.output;
     digest_add_number(&tuner->journal.problem, tuner->journal.unit);
-    StringVec outputs = {0};
-    strings_push(tuner->space.arena, &outputs, tuner->options.output, tuner->options.plot);
     strings_push(tuner->space.arena, &tuner->inputs, tuner->options.compiler);
     if (!(tuner->options.replay ? prepare_replay(tuner) : prepare_tools(tuner)) ||
-        !file_check_outputs(tuner->space.diag, &outputs, &tuner->inputs))
+        !file_check_outputs(tuner->space.diag, &STRINGS(tuner->options.output, tuner->options.plot), &tuner->inputs))
         return false;
     study_start(&tuner->study, &tuner->space, &tuner->options);
     if (!journal_open(&tuner->journal, &tuner->study))
@@ -95,7 +91,7 @@ static void compile_batch(Tuner *tuner) {
     size_t most = tuner->options.replay ? 1 : tuner->study.searcher.kind == SEARCH_MODEL ? MAX_MODEL_BATCH : MAX_BATCH;
     arena_free(&tuner->batch_arena);
     Candidate *batch = arena_array(&tuner->batch_arena, Candidate, most), *next = batch + most;
-    most = most < core_count() ? most : core_count();
+    most = min_size(most, core_count());
     size_t count = 0;
     for (; count < most; count++) {
         double start = clock_ms();
@@ -285,8 +281,7 @@ static bool finds_fit_elsewhere(Tuner *tuner, Arena *arena) {
 
 static bool report_misfit(const Tuner *tuner) {
     end_progress(stderr);
-    diag_error(tuner->space.diag, NO_LOC, "%s", tuner->first_misfit);
-    return false;
+    return diag_failure(tuner->space.diag, "%s", tuner->first_misfit);
 }
 
 bool tuner_is_over(const Tuner *tuner) {

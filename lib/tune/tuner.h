@@ -2,6 +2,8 @@
 #ifndef OCELOT_TUNE_TUNER_H
 #define OCELOT_TUNE_TUNER_H
 
+#include "common/fatbin/select.h"
+#include "common/tuning/tuning.h"
 #include "tune/results.h"
 #include "tune/trial/trial.h"
 
@@ -64,5 +66,19 @@ bool tuner_finish(Tuner *tuner, FILE *summary);
 void tuner_free(Tuner *tuner);
 
 void candidate_compile(Arena *arena, Candidate *candidate);
+
+/* program.c. Turns what the searches in a program found into a tuning file. */
+
+/* Takes the records of rt/tools/tune, and prints a line for each kernel. */
+Tuning gather_tuning(Arena *arena, const json_t *records, FILE *summary);
+
+/* Adds what an earlier file has for other targets. */
+void keep_other_targets(Arena *arena, Tuning *tuning, const Tuning *earlier);
+
+/* spec/spec.c. Reads a spec in the T1 format into a tuner. */
+
+/* The tuner has its space's arena and diagnostics, and no more. `given` overrides the spec. */
+bool spec_read(Tuner *tuner, const char *path, const TuneOptions *given,
+               HostInventory (*probe)(Arena *, unsigned drivers));
 
 #endif

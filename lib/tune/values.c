@@ -1,4 +1,4 @@
-#include "tune/values.h"
+#include "tune/results.h"
 
 bool json_to_value(const json_t *json, Value *value) {
     *value = json_is_string(json)    ? (Value){VALUE_TEXT, .text = json_string_value(json)}

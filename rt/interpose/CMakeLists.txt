@@ -31,7 +31,7 @@ foreach(version 13)
                              DIFFERENCES="api/cudart/v${version}/differences.def")
 endforeach()
 
-# For a run path in which the runtime must come before the program's own folders. See lib/link/runpath.c.
+# For a run path in which the runtime must come before the program's own folders. See lib/link/link.c.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/runtime)
 foreach(file libocelot.so.0 libocelot-tune.so.0)
   file(CREATE_LINK ../../${file} ${PROJECT_BINARY_DIR}/${folder}/runtime/${file} SYMBOLIC)

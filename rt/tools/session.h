@@ -8,7 +8,7 @@
 typedef struct Session {
     const ToolServices *services;
     Arena names;       /* Of the files that the request names. */
-    const char *spool; /* See tools/ocelot/run/supervise.h. NULL if no `ocelot` waits for the program. */
+    const char *spool; /* See tools/ocelot/run/run.h. NULL if no `ocelot` waits for the program. */
 
     /* A tool raises these as it starts. */
     ProbeLevel probes;

@@ -1,7 +1,7 @@
 /* Objects, archives and programs, as `ocelot info` and `ocelot run` read them. */
 #include "common/object/describe.h"
 #include "fuzz.h"
-#include "tools/ocelot/run/embedded.h"
+#include "tools/ocelot/run/run.h"
 
 void fuzz(Arena *arena, Diag *diag, Bytes input) {
     const char *path = fuzz_path(arena, input);

@@ -1,5 +1,5 @@
 /* Tuning specs and their expressions. Every file that a spec names exists, and holds the same few bytes. */
-#include "tune/spec/spec.h"
+#include "tune/tuner.h"
 
 #include "fuzz.h"
 

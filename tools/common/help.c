@@ -1,6 +1,6 @@
 /* The text of --help. scripts/man-page.sh and tools/common/completion.sh read it, and rely on its headings and columns.
  */
-#include "tools/common/options.h"
+#include "tools/common/tool.h"
 
 enum { NAME_COLUMNS = 22 };
 

@@ -1,4 +1,4 @@
-#include "tools/common/options.h"
+#include "tools/common/tool.h"
 
 #include "common/support/suggest.h"
 #include "common/support/words.h"

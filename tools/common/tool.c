@@ -1,7 +1,6 @@
 #include "tools/common/tool.h"
 
 #include "common/support/suggest.h"
-#include "tools/common/options.h"
 
 void tool_print_version(const char *name) {
     printf("%s (Ocelot) %s\n", name, OCELOT_VERSION);

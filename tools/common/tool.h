@@ -45,11 +45,28 @@ typedef struct Command {
     const struct Command *const *commands; /* Instead of `run`: a list that ends with NULL. */
 } Command;
 
+#define usage_error(diag, ...) (diag_error(diag, NO_LOC, __VA_ARGS__), EXIT_BAD_USAGE)
+
 int tool_main(const Command *tool, int argc, char **argv);
 void tool_print_version(const char *name);
 
 /* By any of the option's names: the value that was given last, or NULL; and all that were given. */
 const char *option_value(const CommandLine *line, const char *name);
 StringVec option_values(Arena *arena, const CommandLine *line, const char *name);
+
+/* options.c and help.c. What tool.c needs to read and describe a command's options. */
+typedef Vec(const Option *) OptionVec;
+
+extern const Option help_option, version_option;
+
+/* With --help, and with --version unless the command answers that itself. */
+OptionVec list_options(Arena *arena, const Command *command);
+StringVec list_option_names(Arena *arena, const Command *command);
+
+/* `words` ends with NULL. Reports why if it returns false. */
+bool read_command_line(Arena *arena, Diag *diag, const Command *command, char **words, CommandLine *line);
+
+/* `title` is the name with those of the commands above it. */
+void print_help(Arena *arena, const char *title, const Command *command);
 
 #endif

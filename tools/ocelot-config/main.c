@@ -13,43 +13,31 @@ static const Option options[] = {
     {0},
 };
 
-/* In the order of the output. A dollar sign stands for the prefix. */
+/* In the order of the output. Each is a format that takes the prefix. */
 static const struct {
     const char *option, *text;
 } answers[] = {
-    {"-v", OCELOT_VERSION}, {"-x", "-I$/include"}, {"-p", "$"},     {"-l", "-locelot -L$/lib -B$/" LINKER_FOLDER},
-    {"-i", "$/include"},    {"-L", "$/lib"},       {"-b", "$/bin"},
+    {"-v", OCELOT_VERSION}, {"-x", "-I%1$s/include"},
+    {"-p", "%1$s"},         {"-l", "-locelot -L%1$s/lib -B%1$s/" LINKER_FOLDER},
+    {"-i", "%1$s/include"}, {"-L", "%1$s/lib"},
+    {"-b", "%1$s/bin"},
 };
 
 /* In flags it is escaped as pkg-config would, for the shell that make starts. */
 static const char *spell_prefix(Arena *arena, bool is_flag) {
     const char *prefix = process_prefix(arena, 1);
-    char *spelled = arena_array(arena, char, 2 * strlen(prefix) + 1), *end = spelled;
-    for (; *prefix; *end++ = *prefix++)
-        if (is_flag && strchr(" \t!\"#$&'()*;<>?[\\]`{|}", *prefix))
-            *end++ = '\\';
-    return spelled;
-}
-
-static const char *with_prefix(Arena *arena, const char *answer, const char *prefix) {
-    const char *mark = strchr(answer, '$');
-    return mark ? arena_printf(arena, "%.*s%s%s", (int)(mark - answer), answer, prefix,
-                               with_prefix(arena, mark + 1, prefix))
-                : answer;
+    return text_escape(arena, prefix, is_flag ? " \t!\"#$&'()*;<>?[\\]`{|}" : "", '\\');
 }
 
 static int run(Arena *arena, Diag *diag, const CommandLine *line) {
-    if (!line->options.count || line->operands.count) {
-        diag_error(diag, NO_LOC, "expected options, such as -l");
-        return EXIT_BAD_USAGE;
-    }
+    if (!line->options.count || line->operands.count)
+        return usage_error(diag, "expected options, such as -l");
     if (option_value(line, "-l") && !check_loadable_prefix(diag, process_prefix(arena, 1)))
         return EXIT_BAD_INPUT;
     StringVec texts = {0};
     for (size_t i = 0; i < COUNT_OF(answers); i++)
         if (option_value(line, answers[i].option))
-            vec_push(arena, &texts,
-                     with_prefix(arena, answers[i].text, spell_prefix(arena, answers[i].text[0] == '-')));
+            strings_printf(arena, &texts, answers[i].text, spell_prefix(arena, answers[i].text[0] == '-'));
     puts(text_join(arena, &texts, " "));
     return EXIT_DONE;
 }

@@ -1,5 +1,5 @@
 /* What the runtime starts to compile the PTX that a program loads. See lib/common/jit/request.h. */
-#include "driver/library.h"
+#include "driver/objects.h"
 #include "tools/common/tool.h"
 
 #include <malloc.h>
@@ -9,10 +9,8 @@ enum { HEAP_STEP_BYTES = 16 << 20 };
 
 static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     JitRequest request;
-    if (line->operands.count || !jit_read_request(arena, &request)) {
-        diag_error(diag, NO_LOC, "this is not a request from the runtime");
-        return EXIT_BAD_USAGE;
-    }
+    if (line->operands.count || !jit_read_request(arena, &request))
+        return usage_error(diag, "this is not a request from the runtime");
     /* If the program ignores this signal, so would its compiler, which could then not wait for the linker. */
     signal(SIGCHLD, SIG_DFL);
     /* Threads that grow their heaps a page at a time hold each other up. */

@@ -1,8 +1,7 @@
 #include "common/findings/kinds.h"
-#include "common/findings/suppressions.h"
-#include "common/findings/tally.h"
+#include "common/findings/text.h"
 #include "tools/ocelot/commands.h"
-#include "tools/ocelot/run/supervise.h"
+#include "tools/ocelot/run/run.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -39,21 +38,18 @@ static unsigned chosen_kinds(Arena *arena, Diag *diag, const CommandLine *line) 
 }
 
 static json_t *describe_request(Arena *arena, Diag *diag, const CommandLine *line) {
-    json_t *request = json_object(), *rules = json_array();
+    json_t *rules = json_array();
     StringVec files = option_values(arena, line, "--suppressions");
     vec_each(file, &files)
         read_suppressions(arena, diag, *file, rules);
-    json_object_set_new(request, "suppressions", rules);
-    json_object_set_new(request, "kinds", json_integer(chosen_kinds(arena, diag, line)));
-    json_object_set_new(request, "kernels", list_values(arena, line, "--kernel"));
-    json_object_set_new(request, "skipped-kernels", list_values(arena, line, "--skip-kernel"));
-    json_object_set_new(request, "quick", json_boolean(option_value(line, "--quick")));
-    json_object_set_new(request, "same-value-writes", json_boolean(option_value(line, "--same-value-writes")));
-    json_object_set_new(request, "max-reports",
-                        json_integer(read_number(diag, line, "--max-reports", USUAL_MAX_REPORTS, INT_MAX)));
-    json_object_set_new(request, "deadlock-timeout",
-                        json_integer(read_number(diag, line, "--deadlock-timeout", USUAL_DEADLOCK_SECONDS, INT_MAX)));
-    return request;
+    unsigned kinds = chosen_kinds(arena, diag, line);
+    int max_reports = read_number(diag, line, "--max-reports", USUAL_MAX_REPORTS, INT_MAX);
+    int timeout = read_number(diag, line, "--deadlock-timeout", USUAL_DEADLOCK_SECONDS, INT_MAX);
+    return json_pack("{so si so so sb sb si si}", "suppressions", rules, "kinds", kinds, "kernels",
+                     list_values(arena, line, "--kernel"), "skipped-kernels", list_values(arena, line, "--skip-kernel"),
+                     "quick", option_value(line, "--quick") != NULL, "same-value-writes",
+                     option_value(line, "--same-value-writes") != NULL, "max-reports", max_reports, "deadlock-timeout",
+                     timeout);
 }
 
 /* The program's processes append to it too, wherever they run. An old file may have other names, so it is replaced. */

@@ -1,6 +1,6 @@
 #include "common/system/file.h"
 #include "tools/ocelot/commands.h"
-#include "tools/ocelot/run/supervise.h"
+#include "tools/ocelot/run/run.h"
 
 #include <unistd.h>
 
@@ -29,8 +29,8 @@ static json_t *read_script(Arena *arena, Diag *diag, const CommandLine *line) {
 }
 
 static bool has_record(const json_t *records, const char *key) {
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (json_object_get(json_array_get(records, i), key))
+    json_each(record, records)
+        if (json_object_get(record, key))
             return true;
     return false;
 }

@@ -5,10 +5,8 @@
 
 static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     const char *file = line->operands.items[0];
-    if (line->operands.count > 1) {
-        diag_error(diag, NO_LOC, "info takes one file");
-        return EXIT_BAD_USAGE;
-    }
+    if (line->operands.count > 1)
+        return usage_error(diag, "info takes one file");
     if (file)
         return describe_file(arena, diag, stdout, file, inventory_probe) ? EXIT_DONE : EXIT_BAD_INPUT;
     describe_devices(arena, stdout, inventory_probe,

@@ -2,7 +2,7 @@
 
 #include "common/system/file.h"
 #include "tools/ocelot/commands.h"
-#include "tools/ocelot/run/supervise.h"
+#include "tools/ocelot/run/run.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -56,9 +56,8 @@ static void write_reports(Arena *arena, Diag *diag, const CommandLine *line, con
 }
 
 static void warn_if_none_counted(Diag *diag, const Profile *profile) {
-    const json_t *kernels = json_object_get(profile->summary, "kernels");
-    for (size_t i = 0; i < json_array_size(kernels); i++)
-        if (json_object_get(json_array_get(kernels, i), "counts"))
+    json_each(kernel, json_object_get(profile->summary, "kernels"))
+        if (json_object_get(kernel, "counts"))
             return;
     diag_warning(diag, NO_LOC, "--kernel matches none of the kernels that ran");
 }

@@ -43,7 +43,7 @@ void check_reports(Arena *arena, Diag *diag, const CommandLine *line, const char
             continue;
         if (access(path, W_OK) != 0 && (errno != ENOENT || access(dirname(arena_strdup(arena, path)), W_OK) != 0))
             diag_error(diag, NO_LOC, "cannot write '%s': %m", path);
-        else if (file_check_outputs(diag, &(StringVec){.items = &path, .count = 1}, &inputs) && holds_code(path))
+        else if (file_check_outputs(diag, &STRINGS(path), &inputs) && holds_code(path))
             diag_error(diag, NO_LOC, "%s would replace '%s', which holds code", names.items[i], path);
         for (size_t other = 0; other < i; other++)
             if (file_is_same(path, option_value(line, names.items[other])))

@@ -1,10 +1,10 @@
 #include "tools/ocelot/run/run.h"
 
 #include "common/fatbin/select.h"
+#include "common/settings/keys.h"
 #include "common/settings/settings.h"
 #include "common/support/suggest.h"
 #include "tools/ocelot/commands.h"
-#include "tools/ocelot/run/supervise.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -22,6 +22,22 @@ const Option program_options[] = {
     {"--plugin", "FILE[,ARGUMENT]", "load an analysis of your own; may be repeated"},
     {0},
 };
+
+int read_number(Diag *diag, const CommandLine *line, const char *option, int usual, int most) {
+    const char *value = option_value(line, option);
+    int number = usual;
+    if (value && (!read_whole_number(value, &number) || number < 0 || number > most))
+        diag_error(diag, NO_LOC, "%s=%s: expected a whole number from 0 to %d", option, value, most);
+    return number;
+}
+
+json_t *list_values(Arena *arena, const CommandLine *line, const char *option) {
+    json_t *list = json_array();
+    StringVec values = option_values(arena, line, option);
+    vec_each(value, &values)
+        json_array_append_new(list, json_text(*value));
+    return list;
+}
 
 /* An option becomes its variable, so that it reaches the processes that the program starts. */
 static void export_variable(Diag *diag, const char *option, const char *variable, const char *value) {

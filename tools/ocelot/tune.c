@@ -1,14 +1,13 @@
 #include "core/device/inventory.h"
 #include "tools/ocelot/commands.h"
-#include "tools/ocelot/run/supervise.h"
-#include "tune/program.h"
-#include "tune/spec/spec.h"
+#include "tools/ocelot/run/run.h"
+#include "tune/tuner.h"
 
 #include <libgen.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { SIGNAL_STATUS_BASE = 128, ECHO_MS = 200 };
+enum { ECHO_MS = 200 };
 
 /* The last name of each, without its dashes, is the tuner's. */
 static const Option options[] = {
@@ -87,10 +86,8 @@ static int tune_spec(Arena *arena, Diag *diag, const char *path, const TuneOptio
     if (!spec_read(&tuner, path, given, inventory_probe))
         return EXIT_BAD_INPUT;
     const char *output = tuner.options.output;
-    if (!output) {
-        diag_error(diag, NO_LOC, "no file for the results: give -o, or General.OutputFile");
-        return EXIT_BAD_USAGE;
-    }
+    if (!output)
+        return usage_error(diag, "no file for the results: give -o, or General.OutputFile");
     if (!tuner.options.plot && file_plan_draft(arena, output).path)
         tuner.options.plot = arena_printf(
             arena, "%.*s.svg", (int)(strlen(output) - text_ends_with(output, ".json") * strlen(".json")), output);
@@ -148,10 +145,8 @@ static int run(Arena *arena, Diag *diag, const CommandLine *line) {
         return EXIT_BAD_USAGE;
     if (line->has_dashes && !(line->operands.count == 1 && text_ends_with(line->operands.items[0], ".json")))
         return check_program_options(arena, diag, line) ? tune_program(arena, diag, line, &given) : EXIT_BAD_USAGE;
-    if (line->operands.count != 1) {
-        diag_error(diag, NO_LOC, "tune takes one spec, or -- and a program");
-        return EXIT_BAD_USAGE;
-    }
+    if (line->operands.count != 1)
+        return usage_error(diag, "tune takes one spec, or -- and a program");
     return tune_spec(arena, diag, line->operands.items[0], &given);
 }
 

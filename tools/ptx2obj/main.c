@@ -1,8 +1,11 @@
-#include "driver/header.h"
+#include "driver/driver.h"
 #include "driver/objects.h"
 #include "driver/tuned.h"
+#include "frontend/module.h"
 #include "tools/common/compiler_options.h"
 #include "tools/common/tool.h"
+
+#define EMIT_KINDS "obj|llvm|asm|image" /* In the order of Emit. */
 
 static const Option option_table[] = {
     {"-o --output", "FILE", "where the output goes"},
@@ -10,7 +13,7 @@ static const Option option_table[] = {
     TARGETS_OPTION,
     {"-O0 -O1 -O2 -O3", NULL, "how much to optimize (default: -O3)"},
     {"-g", NULL, "add debug information"},
-    {"--emit", "obj|llvm|asm|image",
+    {"--emit", EMIT_KINDS,
      "an object (the default); text for one target (default: x86-64-v3);\nor one GPU's bare cubin or code object"},
     TUNING_OPTION,
     REMARKS_OPTION,
@@ -25,14 +28,6 @@ typedef struct Options {
     const char *input, *output, *header, *tuning;
     bool syntax_only;
 } Options;
-
-static Emit emit_named(const char *kind) {
-    static const char *const kinds[] = {[EMIT_LLVM] = "llvm", [EMIT_ASSEMBLY] = "asm", [EMIT_IMAGE] = "image"};
-    for (Emit emit = EMIT_LLVM; kind && emit < COUNT_OF(kinds); emit++)
-        if (strcmp(kind, kinds[emit]) == 0)
-            return emit;
-    return EMIT_OBJECT;
-}
 
 static bool is_one_gpu(const StringVec *targets) {
     return targets->count == 1 && !target_named(targets->items[0])->is_cpu;
@@ -52,18 +47,16 @@ static void check_options(Diag *diag, const Options *options) {
         diag_error(diag, NO_LOC, "--emit=llvm and --emit=asm take one target");
 }
 
-static void check_files(Arena *arena, Diag *diag, const Options *options) {
-    StringVec inputs = {0}, outputs = {0};
-    strings_push(arena, &inputs, strcmp(options->input, "-") == 0 ? "/dev/stdin" : options->input, options->tuning);
-    strings_push(arena, &outputs, options->output, options->header);
-    file_check_outputs(diag, &outputs, &inputs);
+static void check_files(Diag *diag, const Options *options) {
+    const char *input = strcmp(options->input, "-") == 0 ? "/dev/stdin" : options->input;
+    file_check_outputs(diag, &STRINGS(options->output, options->header), &STRINGS(input, options->tuning));
 }
 
 static bool read_options(Arena *arena, Diag *diag, const CommandLine *line, Options *options) {
     const char *level = option_value(line, "-O0"), *targets = option_value(line, "--targets");
     *options = (Options){
         .compile = {.opt_level = level ? (unsigned)(level[strlen("-O")] - '0') : DEFAULT_OPT_LEVEL,
-                    .emit = emit_named(option_value(line, "--emit")),
+                    .emit = (Emit)ptx_word_index(EMIT_KINDS, option_value(line, "--emit") ?: "obj"),
                     .watch = {option_value(line, "--print-after"), option_value(line, "--verify-each") != NULL},
                     .debug_info = option_value(line, "-g") != NULL,
                     .remarks = option_value(line, "--remarks") != NULL},
@@ -85,7 +78,7 @@ static bool read_options(Arena *arena, Diag *diag, const CommandLine *line, Opti
     else
         check_options(diag, options);
     if (options->input && !diag->errors)
-        check_files(arena, diag, options);
+        check_files(diag, options);
     return diag->errors == 0;
 }
 

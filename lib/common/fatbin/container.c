@@ -2,9 +2,11 @@
 #include "common/fatbin/container.h"
 
 #include "common/fatbin/nvidia.h"
+#include "common/support/diag.h"
 
 #include <ocelot/abi.h>
 #include <string.h>
+#include <zstd.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -257,4 +259,13 @@ const char *container_kernel_symbol(Arena *arena, const Catalog *catalog, size_t
 
 const char *container_variable_symbol(Arena *arena, const Catalog *catalog, size_t index) {
     return symbol_of(arena, catalog->variables.items, index);
+}
+
+bool container_unpack_ptx(Arena *arena, Bytes packed, Bytes *ptx) {
+    unsigned long long size = ZSTD_getFrameContentSize(packed.data, packed.size);
+    if (size > MAX_SOURCE_BYTES)
+        return false;
+    char *text = arena_alloc(arena, size + 1, 1);
+    *ptx = (Bytes){text, size};
+    return ZSTD_decompress(text, size, packed.data, packed.size) == size;
 }

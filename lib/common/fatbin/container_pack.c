@@ -1,4 +1,4 @@
-/* Apart from the rest, so that the runtime does not link zstd. */
+/* Apart from the rest, so that the runtime does not link zstd's compressor. */
 #include "common/fatbin/container.h"
 
 #include <assert.h>

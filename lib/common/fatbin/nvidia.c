@@ -8,6 +8,9 @@
 #include <string.h>
 #include <zstd.h>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 enum { KIND_PTX = 1 };
 enum { FLAG_LZ4 = 0x2000, FLAG_ZSTD = 0x8000, FLAG_ONE_CHIP = 0x100000, FLAG_ONE_FAMILY = 0x200000 };
 
@@ -21,6 +24,23 @@ typedef struct Entry {
     uint32_t sm, name_offset, name_bytes;
     uint64_t flags, reserved, uncompressed_bytes;
 } Entry;
+
+bool nvidia_is_fatbin(const void *data) {
+    return strncmp(data, "\x50\xED\x55\xBA", sizeof(uint32_t)) == 0;
+}
+
+Bytes nvidia_fatbin_extent(const void *data) {
+    if (!nvidia_is_fatbin(data))
+        return (Bytes){data, strlen(data)};
+    NvidiaFatbinHeader header;
+    memcpy(&header, data, sizeof header);
+    return (Bytes){data, header.header_bytes + header.entry_bytes};
+}
+
+uint64_t nvidia_fatbin_key(const void *data) {
+    Bytes all = nvidia_fatbin_extent(data);
+    return XXH3_64bits(all.data, all.size) | 1;
+}
 
 uint64_t nvidia_rank(uint64_t sm, char suffix, unsigned capability) {
     bool runs = suffix == 'a' ? sm == capability : sm <= capability && (!suffix || sm / 10 == capability / 10);
@@ -36,23 +56,22 @@ static Bytes up_to_nul(const char *text, size_t limit) {
     return (Bytes){text, strnlen(text, limit)};
 }
 
-static bool is_compressed(const Entry *entry) {
-    return (entry->flags & (FLAG_LZ4 | FLAG_ZSTD)) != 0;
-}
-
-static bool unpack(Arena *arena, const Entry *entry, const char *payload, Bytes *ptx) {
-    if (!is_compressed(entry)) {
+/* Returns NULL, or why it cannot be read. */
+static const char *read_ptx(Arena *arena, const Entry *entry, const char *payload, Bytes *ptx) {
+    if (!(entry->flags & (FLAG_LZ4 | FLAG_ZSTD))) {
         *ptx = up_to_nul(payload, entry->padded_bytes);
-        return true;
+        return NULL;
     }
     size_t packed = entry->compressed_bytes, size = entry->uncompressed_bytes;
-    if (packed > entry->padded_bytes || packed > INT32_MAX)
-        return false;
+    if (size > MAX_SOURCE_BYTES)
+        return "its PTX is larger than " MAX_SOURCE_TEXT;
     char *text = arena_alloc(arena, size + 1, 1);
-    size_t written = entry->flags & FLAG_ZSTD ? ZSTD_decompress(text, size, payload, packed)
-                                              : (size_t)LZ4_decompress_safe(payload, text, (int)packed, (int)size);
-    *ptx = written == size ? up_to_nul(text, size) : (Bytes){0};
-    return written == size;
+    bool is_whole =
+        packed <= entry->padded_bytes && packed <= INT32_MAX &&
+        size == (entry->flags & FLAG_ZSTD ? ZSTD_decompress(text, size, payload, packed)
+                                          : (size_t)LZ4_decompress_safe(payload, text, (int)packed, (int)size));
+    *ptx = is_whole ? up_to_nul(text, size) : (Bytes){0};
+    return is_whole ? NULL : "its compressed PTX is damaged";
 }
 
 /* Splits the first entry off `entries`, and returns its payload, or NULL if it does not fit. */
@@ -97,12 +116,6 @@ static Choice choose_ptx(Bytes bytes, unsigned capability) {
             best = next;
     }
     return best;
-}
-
-static const char *read_ptx(Arena *arena, const Entry *entry, const char *payload, Bytes *ptx) {
-    if (is_compressed(entry) && entry->uncompressed_bytes > MAX_SOURCE_BYTES)
-        return "its PTX is larger than " MAX_SOURCE_TEXT;
-    return unpack(arena, entry, payload, ptx) ? NULL : "its compressed PTX is damaged";
 }
 
 static bool is_fatbin(Bytes bytes) {

@@ -57,26 +57,15 @@ static ProcessorKind kind_of(const char *target) {
     return target_sm(target) ? PROCESSOR_NVIDIA : text_after(target, "gfx") ? PROCESSOR_AMD : PROCESSOR_CPU;
 }
 
-/* Each says how well an image suits a processor: higher is better, and 0 if it cannot run there. */
-
-static unsigned fit_cpu(const char *image, const char *processor) {
-    X86Level level = x86_level_named(image);
-    return level <= x86_level_named(processor) ? level : 0;
-}
-
-/* A cubin also runs on later chips of its own generation. */
-static unsigned fit_nvidia(const char *image, const char *processor) {
-    unsigned built = target_sm(image), chip = target_sm(processor);
-    return built / 10 == chip / 10 && built <= chip ? built : 0;
-}
-
-static unsigned fit_amd(const char *image, const char *processor) {
-    return strcmp(image, processor) == 0;
-}
-
+/* How well an image suits a processor: higher is better, and 0 if it cannot run there. */
 static unsigned fit(const char *image, const Processor *processor) {
-    static unsigned (*const fits[])(const char *, const char *) = {fit_cpu, fit_nvidia, fit_amd};
-    return fits[processor->kind](image, processor->target);
+    if (processor->kind == PROCESSOR_AMD)
+        return strcmp(image, processor->target) == 0;
+    if (processor->kind == PROCESSOR_CPU)
+        return x86_level_named(image) <= x86_level_named(processor->target) ? x86_level_named(image) : 0;
+    /* A cubin also runs on later chips of its own generation. */
+    unsigned built = target_sm(image), chip = target_sm(processor->target);
+    return built / 10 == chip / 10 && built <= chip ? built : 0;
 }
 
 static bool is_allowed(const char *image, const char *forced) {

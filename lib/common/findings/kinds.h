@@ -2,6 +2,9 @@
 #ifndef OCELOT_COMMON_FINDINGS_KINDS_H
 #define OCELOT_COMMON_FINDINGS_KINDS_H
 
+#include "common/support/diag.h"
+#include "common/support/json.h"
+
 typedef enum FindingKind {
     FINDING_OUT_OF_BOUNDS,
     FINDING_MISALIGNED,
@@ -23,7 +26,10 @@ typedef struct KindInfo {
 
 extern const KindInfo finding_kinds[FINDING_KINDS];
 
-/* FINDING_KINDS if there is none. */
-FindingKind finding_kind_named(const char *name);
+/* A list such as "race,leak", or "*", as a bit for each kind. 0 after reporting what is wrong. */
+unsigned parse_kinds(Arena *arena, Diag *diag, Loc loc, const char *list);
+
+/* Appends an object with `kinds` and `pattern` for each line of the form KINDS:PATTERN. Reports any other. */
+void read_suppressions(Arena *arena, Diag *diag, const char *path, json_t *rules);
 
 #endif

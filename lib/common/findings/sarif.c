@@ -1,6 +1,5 @@
 /* SARIF 2.1.0, which code hosts and editors read. */
 #include "common/findings/kinds.h"
-#include "common/findings/tally.h"
 #include "common/findings/text.h"
 #include "common/support/text.h"
 
@@ -14,11 +13,9 @@ static json_t *uri_of(Arena *arena, const char *path) {
     char folder[PATH_MAX];
     const char *below = getcwd(folder, sizeof folder) ? text_after(path, arena_printf(arena, "%s/", folder)) : NULL;
     path = below ? below : path;
-    StringVec pieces = {0};
-    vec_push(arena, &pieces, *path == '/' ? "file://" : "");
+    StringVec pieces = STRINGS(*path == '/' ? "file://" : "");
     for (const unsigned char *next = (const unsigned char *)path; *next; next++)
-        vec_push(arena, &pieces,
-                 arena_printf(arena, isalnum(*next) || strchr("/-._~", *next) ? "%c" : "%%%02X", *next));
+        strings_printf(arena, &pieces, isalnum(*next) || strchr("/-._~", *next) ? "%c" : "%%%02X", *next);
     return json_text(text_join(arena, &pieces, ""));
 }
 
@@ -31,13 +28,7 @@ static json_t *location_of(Arena *arena, const json_t *record) {
 
 /* A single brace would start a placeholder, and the name of any lambda has some. */
 static json_t *message_of(Arena *arena, const char *text) {
-    char *copy = arena_array(arena, char, 2 * strlen(text) + 1), *end = copy;
-    for (; *text; text++) {
-        *end++ = *text;
-        if (*text == '{' || *text == '}')
-            *end++ = *text;
-    }
-    return json_pack("{ss}", "text", copy);
+    return json_pack("{ss}", "text", text_escape(arena, text, "{}", '\0'));
 }
 
 static const char *sentence_of(Arena *arena, const json_t *record) {
@@ -59,9 +50,9 @@ static void add_calls(Arena *arena, json_t *stacks, json_t *related, const json_
     if (!calls)
         return;
     json_t *frames = json_pack("[{so}]", "location", location_of(arena, record));
-    for (size_t i = 0; i < json_array_size(calls); i++) {
-        json_array_append_new(frames, json_pack("{so}", "location", location_of(arena, json_array_get(calls, i))));
-        add_related(arena, related, json_array_get(calls, i), "called from here");
+    json_each(call, calls) {
+        json_array_append_new(frames, json_pack("{so}", "location", location_of(arena, call)));
+        add_related(arena, related, call, "called from here");
     }
     json_array_append_new(
         stacks, json_pack("{soso}", "message", message_of(arena, json_text_at(record, "message")), "frames", frames));
@@ -69,11 +60,9 @@ static void add_calls(Arena *arena, json_t *stacks, json_t *related, const json_
 
 static json_t *result_of(Arena *arena, const json_t *finding) {
     json_t *related = json_array(), *stacks = json_array();
-    const json_t *notes = json_object_get(finding, "notes");
     const char *text = sentence_of(arena, finding);
     add_calls(arena, stacks, related, finding);
-    for (size_t i = 0; i < json_array_size(notes); i++) {
-        const json_t *note = json_array_get(notes, i);
+    json_each(note, json_object_get(finding, "notes")) {
         if (json_text_at(note, "file"))
             add_related(arena, related, note, sentence_of(arena, note));
         else
@@ -91,9 +80,8 @@ json_t *tally_sarif(const json_t *tally) {
     for (const KindInfo *kind = finding_kinds; kind < finding_kinds + FINDING_KINDS; kind++)
         json_array_append_new(rules,
                               json_pack("{sss{ss}}", "id", kind->name, "shortDescription", "text", kind->meaning));
-    const json_t *findings = json_object_get(tally, "findings");
-    for (size_t i = 0; i < json_array_size(findings); i++)
-        json_array_append_new(results, result_of(&arena, json_array_get(findings, i)));
+    json_each(finding, json_object_get(tally, "findings"))
+        json_array_append_new(results, result_of(&arena, finding));
     arena_free(&arena);
     return json_pack("{sss[{s{s{ssssso}}so}]}", "version", "2.1.0", "runs", "tool", "driver", "name", "ocelot check",
                      "version", OCELOT_VERSION, "rules", rules, "results", results);

@@ -25,22 +25,18 @@ const char *finding_actor(Arena *arena, const json_t *record) {
 }
 
 const char *finding_callers(Arena *arena, const json_t *record) {
-    const json_t *calls = json_object_get(record, "calls");
     const char *text = "";
-    for (size_t i = 0; i < json_array_size(calls); i++) {
-        const json_t *call = json_array_get(calls, i);
-        text = arena_printf(arena, "%s, %sfrom %s:%lld", text, i ? "" : "called ", json_text_at(call, "file"),
+    json_each(call, json_object_get(record, "calls"))
+        text = arena_printf(arena, "%s, %sfrom %s:%lld", text, *text ? "" : "called ", json_text_at(call, "file"),
                             json_integer_at(call, "line"));
-    }
     return text;
 }
 
 static void add_source(Arena *arena, StringVec *lines, const json_t *record) {
     const char *source = json_text_at(record, "source");
     if (source)
-        vec_push(arena, lines,
-                 arena_printf(arena, "    %lld | %.*s\n", json_integer_at(record, "line"), MAX_SOURCE_BYTES,
-                              source + strspn(source, " \t")));
+        strings_printf(arena, lines, "    %lld | %.*s\n", json_integer_at(record, "line"), MAX_SOURCE_BYTES,
+                       source + strspn(source, " \t"));
 }
 
 static void add_lines(Arena *arena, StringVec *lines, const json_t *record, const char *severity) {
@@ -51,16 +47,13 @@ static void add_lines(Arena *arena, StringVec *lines, const json_t *record, cons
              file ? arena_printf(arena, "%s:%lld: %s: %s\n", file, line, severity, message)
                   : arena_printf(arena, "    %s\n", message));
     if (actor)
-        vec_push(arena, lines, arena_printf(arena, "    in %s\n", actor));
+        strings_printf(arena, lines, "    in %s\n", actor);
     if (instruction)
-        vec_push(arena, lines, arena_printf(arena, "    at %s\n", instruction));
+        strings_printf(arena, lines, "    at %s\n", instruction);
     add_source(arena, lines, record);
-    const json_t *calls = json_object_get(record, "calls");
-    for (size_t i = 0; i < json_array_size(calls); i++) {
-        const json_t *call = json_array_get(calls, i);
-        vec_push(arena, lines,
-                 arena_printf(arena, "    called from %s:%lld\n", json_text_at(call, "file"),
-                              json_integer_at(call, "line")));
+    json_each(call, json_object_get(record, "calls")) {
+        strings_printf(arena, lines, "    called from %s:%lld\n", json_text_at(call, "file"),
+                       json_integer_at(call, "line"));
         add_source(arena, lines, call);
     }
 }
@@ -68,8 +61,7 @@ static void add_lines(Arena *arena, StringVec *lines, const json_t *record, cons
 const char *finding_text(Arena *arena, const json_t *finding) {
     StringVec lines = {0};
     add_lines(arena, &lines, finding, arena_printf(arena, "error: %s", json_text_at(finding, "kind")));
-    const json_t *notes = json_object_get(finding, "notes");
-    for (size_t i = 0; i < json_array_size(notes); i++)
-        add_lines(arena, &lines, json_array_get(notes, i), "note");
+    json_each(note, json_object_get(finding, "notes"))
+        add_lines(arena, &lines, note, "note");
     return text_join(arena, &lines, "");
 }

@@ -3,12 +3,10 @@
 #include "common/fatbin/nvidia.h"
 #include "common/fatbin/select.h"
 #include "common/support/text.h"
-#include "common/system/bundle.h"
 #include "common/system/cache.h"
-#include "common/system/file.h"
+#include "common/system/process.h"
 
 #include <errno.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -17,7 +15,6 @@
 enum { REQUEST_TARGET, REQUEST_OPTIONS, REQUEST_INPUTS /* Each is a name and a text. */ };
 enum { ANSWER_OUTCOME, ANSWER_LIBRARY, ANSWER_ITEMS };
 enum { ENTRY_LOG, ENTRY_LIBRARY, ENTRY_ITEMS };
-enum { STREAMS = 3 };
 
 #define BYTES_OF(object) ((Bytes){(const char *)&(object), sizeof(object)})
 #define NO_KEY ((Digest){0})
@@ -66,15 +63,11 @@ static BytesVec list_request(Arena *arena, const JitRequest *request) {
     return items;
 }
 
-static bool read_bundle(Arena *arena, int file, BytesVec *items) {
-    Bytes bundle;
-    return file_read_rest(arena, file, &bundle) && bundle_unpack(arena, NO_KEY, bundle, items);
-}
-
 bool jit_read_request(Arena *arena, JitRequest *request) {
+    Bytes bundle;
     BytesVec items;
-    if (!read_bundle(arena, STDIN_FILENO, &items) || items.count <= REQUEST_INPUTS + 1 ||
-        items.items[REQUEST_OPTIONS].size != sizeof request->options)
+    if (!file_read_rest(arena, STDIN_FILENO, &bundle) || !bundle_unpack(arena, NO_KEY, bundle, &items) ||
+        items.count <= REQUEST_INPUTS + 1 || items.items[REQUEST_OPTIONS].size != sizeof request->options)
         return false;
     size_t count = (items.count - REQUEST_INPUTS) / 2;
     Source *inputs = arena_array(arena, Source, count);
@@ -100,32 +93,14 @@ static char **compiler_environment(Arena *arena) {
     return (char **)kept.items;
 }
 
-/* Returns 0 or an error number. The process may reap or ignore its children, so the exit status is not relied on. */
-static int run_compiler(Arena *arena, const char *program, const int streams[STREAMS], int *status) {
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    for (int i = 0; i < STREAMS; i++)
-        posix_spawn_file_actions_adddup2(&actions, streams[i], i);
-    pid_t child;
-    int error =
-        posix_spawn(&child, program, &actions, NULL, (char *[]){(char *)program, NULL}, compiler_environment(arena));
-    posix_spawn_file_actions_destroy(&actions);
-    if (!error)
-        TEMP_FAILURE_RETRY(waitpid(child, status, 0));
-    return error;
-}
-
-static JitAnswer without_compiler(Arena *arena, const char *program, int error) {
-    return (JitAnswer){JIT_NO_COMPILER, .log = arena_printf(arena, "cannot run '%s': %s\n", program, strerror(error))};
-}
-
-static JitAnswer read_answer(Arena *arena, const int streams[STREAMS], int status) {
-    Bytes log = text_bytes("");
+/* The process may reap or ignore its children, so the exit status is not relied on. */
+static JitAnswer read_answer(Arena *arena, pid_t child, Streams streams) {
+    int status = 0;
+    TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
+    Bytes log = file_read_log(arena, streams.of[STDERR_FILENO]);
     BytesVec items;
-    lseek(streams[STDOUT_FILENO], 0, SEEK_SET);
-    lseek(streams[STDERR_FILENO], 0, SEEK_SET);
-    file_read_rest(arena, streams[STDERR_FILENO], &log);
-    if (!read_bundle(arena, streams[STDOUT_FILENO], &items) || items.count != ANSWER_ITEMS)
+    if (!bundle_unpack(arena, NO_KEY, file_read_log(arena, streams.of[STDOUT_FILENO]), &items) ||
+        items.count != ANSWER_ITEMS)
         return (JitAnswer){JIT_FAILED,
                            .log = arena_printf(arena, "%sthe compiler gave no answer: %s\n", log.data,
                                                WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : "it ended early")};
@@ -135,20 +110,21 @@ static JitAnswer read_answer(Arena *arena, const int streams[STREAMS], int statu
 }
 
 static JitAnswer compile(Arena *arena, const char *program, const BytesVec *request) {
-    int streams[STREAMS], error = 0, status = 0;
+    Streams streams;
+    int error = 0;
     for (int i = 0; i < STREAMS; i++) {
-        streams[i] = memory_file("ocelot-jit", i == STDIN_FILENO ? bundle_pack(arena, NO_KEY, request) : (Bytes){0});
-        if (streams[i] < 0)
+        streams.of[i] = memory_file("ocelot-jit", i == STDIN_FILENO ? bundle_pack(arena, NO_KEY, request) : (Bytes){0});
+        if (streams.of[i] < 0)
             error = errno;
     }
-    bool has_streams = streams[STDIN_FILENO] >= 0 && streams[STDOUT_FILENO] >= 0 && streams[STDERR_FILENO] >= 0;
-    if (has_streams)
-        error = run_compiler(arena, program, streams, &status);
-    JitAnswer answer =
-        error || !has_streams ? without_compiler(arena, program, error) : read_answer(arena, streams, status);
+    pid_t child = 0;
+    error = error ?: process_spawn(&child, (const char *[]){program, NULL}, streams, 0, compiler_environment(arena));
+    JitAnswer answer = error ? (JitAnswer){JIT_NO_COMPILER, .log = arena_printf(arena, "cannot run '%s': %s\n", program,
+                                                                                strerror(error))}
+                             : read_answer(arena, child, streams);
     for (int i = 0; i < STREAMS; i++)
-        if (streams[i] >= 0)
-            close(streams[i]);
+        if (streams.of[i] >= 0)
+            close(streams.of[i]);
     return answer;
 }
 

@@ -103,10 +103,8 @@ bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe 
     ObjectVec objects = {0};
     const char *error = object_read(
         arena, path, (ObjectFilter){CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION " " DYNAMIC_NAMES, ""}, &objects);
-    if (error) {
-        diag_error(diag, NO_LOC, "cannot read '%s': %s", path, error);
-        return false;
-    }
+    if (error)
+        return diag_failure(diag, "cannot read '%s': %s", path, error);
     ContainerVec containers = {0};
     bool has_cuda = false;
     vec_each(object, &objects) {

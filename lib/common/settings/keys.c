@@ -1,7 +1,6 @@
 #include "common/settings/keys.h"
 
 #include "common/fatbin/select.h"
-#include "common/settings/syntax.h"
 #include "common/system/file.h"
 
 #include <errno.h>
@@ -24,6 +23,7 @@ typedef struct Reading {
     const char *path;
     Settings *settings;
     const ConfigEntry *entry;
+    const struct Key *key;
     const char *value;        /* The entry's only one, or "". */
     unsigned enabled, listed; /* Back ends. A list overrides the switches. */
 } Reading;
@@ -31,7 +31,7 @@ typedef struct Reading {
 typedef struct Key {
     const char *name;
     /* Returns NULL, or what the value should have been. */
-    const char *(*apply)(Reading *reading, const struct Key *key);
+    const char *(*apply)(Reading *reading);
     unsigned back_end;
     size_t flag;     /* The offset of a bool in Settings... */
     bool is_negated; /* ...that holds the opposite. */
@@ -75,8 +75,7 @@ static const char *read_switch(const Reading *reading, bool *is_on) {
     return NULL;
 }
 
-static const char *apply_devices(Reading *reading, const Key *key) {
-    (void)key;
+static const char *apply_devices(Reading *reading) {
     unsigned listed = 0;
     vec_each(name, &reading->entry->values) {
         int place = find_word(*name, BACK_ENDS);
@@ -88,15 +87,14 @@ static const char *apply_devices(Reading *reading, const Key *key) {
     return NULL;
 }
 
-static const char *apply_back_end(Reading *reading, const Key *key) {
-    bool is_on = reading->enabled & key->back_end;
+static const char *apply_back_end(Reading *reading) {
+    bool is_on = reading->enabled & reading->key->back_end;
     const char *expected = read_switch(reading, &is_on);
-    reading->enabled = is_on ? reading->enabled | key->back_end : reading->enabled & ~key->back_end;
+    reading->enabled = is_on ? reading->enabled | reading->key->back_end : reading->enabled & ~reading->key->back_end;
     return expected;
 }
 
-static const char *apply_worker_limit(Reading *reading, const Key *key) {
-    (void)key;
+static const char *apply_worker_limit(Reading *reading) {
     int limit;
     if (!read_whole_number(reading->value, &limit))
         return "a whole number";
@@ -104,15 +102,14 @@ static const char *apply_worker_limit(Reading *reading, const Key *key) {
     return NULL;
 }
 
-static const char *apply_flag(Reading *reading, const Key *key) {
-    bool *flag = (bool *)((char *)reading->settings + key->flag), is_on = *flag != key->is_negated;
+static const char *apply_flag(Reading *reading) {
+    bool *flag = (bool *)((char *)reading->settings + reading->key->flag), is_on = *flag != reading->key->is_negated;
     const char *expected = read_switch(reading, &is_on);
-    *flag = is_on != key->is_negated;
+    *flag = is_on != reading->key->is_negated;
     return expected;
 }
 
-static const char *apply_optimization(Reading *reading, const Key *key) {
-    (void)key;
+static const char *apply_optimization(Reading *reading) {
     static const char *const levels[] = {"none debug report instrument memcheck 0", "basic 1", "space 2",
                                          "aggressive full 3"};
     for (unsigned level = 0; level < COUNT_OF(levels); level++) {
@@ -124,8 +121,7 @@ static const char *apply_optimization(Reading *reading, const Key *key) {
     return "none, basic, space, aggressive or full";
 }
 
-static const char *apply_kernel_filter(Reading *reading, const Key *key) {
-    (void)key;
+static const char *apply_kernel_filter(Reading *reading) {
     if (reading->entry->values.count > 1)
         return "a kernel's name";
     free((void *)reading->settings->debugged_kernel);
@@ -166,8 +162,9 @@ static void apply_entry(Reading *reading, const ConfigEntry *entry) {
         return;
     }
     reading->entry = entry;
+    reading->key = key;
     reading->value = entry->values.count == 1 ? entry->values.items[0] : "";
-    const char *expected = key->apply(reading, key);
+    const char *expected = key->apply(reading);
     if (expected)
         say(reading->messages, "%s:%u: ignoring %s: expected %s", reading->path, entry->line, entry->key, expected);
 }

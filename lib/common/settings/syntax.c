@@ -1,4 +1,4 @@
-#include "common/settings/syntax.h"
+#include "common/settings/keys.h"
 
 #include "common/support/text.h"
 

@@ -90,6 +90,16 @@ char *arena_printf(Arena *arena, const char *format, ...) {
     return text;
 }
 
+void *vec_reserve(Arena *arena, void *items, size_t count, size_t *capacity, size_t item_size) {
+    if (items && count < *capacity)
+        return items;
+    *capacity = count ? 2 * count : 4;
+    void *grown = arena_alloc(arena, *capacity, item_size);
+    if (items)
+        memcpy(grown, items, count * item_size);
+    return grown;
+}
+
 void arena_adopt(Arena *arena, Arena *other) {
     while (other->chunks) {
         struct ArenaChunk *chunk = other->chunks;

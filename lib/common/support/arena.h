@@ -28,6 +28,7 @@ void *arena_try_alloc(Arena *arena, size_t count, size_t size);
 
 /* The copy is followed by a NUL. */
 char *arena_copy(Arena *arena, const void *data, size_t size);
+#define arena_clone(arena, Type, ...) ((Type *)arena_copy(arena, (const Type *){__VA_ARGS__}, sizeof(Type)))
 char *arena_strdup(Arena *arena, const char *text);
 char *arena_printf(Arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
 char *arena_vprintf(Arena *arena, const char *format, va_list args) PRINTF_LIKE(2, 0);

@@ -12,9 +12,7 @@ static Bytes find_line(const Source *source, uint32_t number) {
         const char *newline = memchr(start, '\n', (size_t)(end - start));
         start = newline ? newline + 1 : end;
     }
-    const char *newline = memchr(start, '\n', (size_t)(end - start));
-    if (newline)
-        end = newline;
+    end = memchr(start, '\n', (size_t)(end - start)) ?: end;
     if (end > start && end[-1] == '\r')
         end--;
     return (Bytes){start, (size_t)(end - start)};
@@ -22,9 +20,7 @@ static Bytes find_line(const Source *source, uint32_t number) {
 
 static void print_excerpt(FILE *stream, Loc loc) {
     Bytes line = find_line(loc.source, loc.line);
-    size_t caret = loc.column ? loc.column - 1 : 0;
-    if (caret > line.size)
-        caret = line.size;
+    size_t caret = min_size(loc.column ? loc.column - 1 : 0, line.size);
     size_t first = caret > EXCERPT_REACH ? caret - EXCERPT_REACH : 0;
     for (size_t i = first; i < line.size && i < caret + EXCERPT_REACH; i++) {
         unsigned char byte = (unsigned char)line.data[i];
@@ -36,7 +32,7 @@ static void print_excerpt(FILE *stream, Loc loc) {
     fputs("^\n", stream);
 }
 
-PRINTF_LIKE(4, 0) static void report(const Diag *diag, Loc loc, const char *level, const char *format, va_list args) {
+PRINTF_LIKE(4, 0) static void print(const Diag *diag, Loc loc, const char *level, const char *format, va_list args) {
     if (!diag->stream || diag_is_full(diag))
         return;
     flockfile(diag->stream);
@@ -51,28 +47,15 @@ PRINTF_LIKE(4, 0) static void report(const Diag *diag, Loc loc, const char *leve
     funlockfile(diag->stream);
 }
 
-void diag_error(Diag *diag, Loc loc, const char *format, ...) {
+void diag_report(Diag *diag, Severity severity, Loc loc, const char *format, ...) {
+    static const char *const levels[] = {"error", "warning", "note"};
     va_list args;
     va_start(args, format);
-    report(diag, loc, "error", format, args);
+    print(diag, loc, levels[severity], format, args);
     va_end(args);
-    if (++diag->errors == DIAG_ERROR_LIMIT && diag->stream)
+    diag->warnings += severity == SEVERITY_WARNING;
+    if (severity == SEVERITY_ERROR && ++diag->errors == DIAG_ERROR_LIMIT && diag->stream)
         fprintf(diag->stream, "%s: note: too many errors; the rest are not shown\n", diag->tool);
-}
-
-void diag_warning(Diag *diag, Loc loc, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    report(diag, loc, "warning", format, args);
-    va_end(args);
-    diag->warnings++;
-}
-
-void diag_note(Diag *diag, Loc loc, const char *format, ...) {
-    va_list args;
-    va_start(args, format);
-    report(diag, loc, "note", format, args);
-    va_end(args);
 }
 
 bool diag_is_full(const Diag *diag) {

@@ -33,9 +33,14 @@ typedef struct Diag {
     unsigned errors, warnings;
 } Diag;
 
-void diag_error(Diag *diag, Loc loc, const char *format, ...) PRINTF_LIKE(3, 4);
-void diag_warning(Diag *diag, Loc loc, const char *format, ...) PRINTF_LIKE(3, 4);
-void diag_note(Diag *diag, Loc loc, const char *format, ...) PRINTF_LIKE(3, 4);
+typedef enum Severity { SEVERITY_ERROR, SEVERITY_WARNING, SEVERITY_NOTE } Severity;
+
+void diag_report(Diag *diag, Severity severity, Loc loc, const char *format, ...) PRINTF_LIKE(4, 5);
+#define diag_error(diag, ...) diag_report(diag, SEVERITY_ERROR, __VA_ARGS__)
+#define diag_warning(diag, ...) diag_report(diag, SEVERITY_WARNING, __VA_ARGS__)
+#define diag_note(diag, ...) diag_report(diag, SEVERITY_NOTE, __VA_ARGS__)
+/* An error with no location, as a false value for the caller to return. */
+#define diag_failure(diag, ...) (diag_error(diag, NO_LOC, __VA_ARGS__), false)
 
 /* Whether so many errors were reported that later ones are only counted. */
 bool diag_is_full(const Diag *diag);

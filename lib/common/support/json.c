@@ -45,3 +45,7 @@ const char *json_text_at(const json_t *object, const char *key) {
 json_int_t json_integer_at(const json_t *object, const char *key) {
     return json_integer_value(json_object_get(object, key));
 }
+
+void json_add_at(json_t *object, const char *key, json_int_t amount) {
+    json_object_set_new(object, key, json_integer(json_integer_at(object, key) + amount));
+}

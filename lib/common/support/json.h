@@ -19,4 +19,12 @@ const char *json_path_value(Arena *arena, const json_t *path);
 const char *json_text_at(const json_t *object, const char *key);
 json_int_t json_integer_at(const json_t *object, const char *key);
 
+/* Adds to an integer member, which need not exist yet. */
+void json_add_at(json_t *object, const char *key, json_int_t amount);
+
+/* Like json_array_foreach(), but declares its variable. It is two loops, so `break` does not leave it. */
+#define json_each(item, array)                                                                                         \
+    for (size_t item##_index = 0; item##_index < json_array_size(array); item##_index++)                               \
+        for (json_t *item = json_array_get(array, item##_index); item; item = NULL)
+
 #endif

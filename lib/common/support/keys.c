@@ -12,16 +12,15 @@ Key json_read(const JsonFile *file) {
         return root;
     json_error_t error;
     root.json = json_loadb(text.data, text.size, JSON_REJECT_DUPLICATES, &error);
-    if (!root.json)
+    if (json_is_object(root.json))
+        return root;
+    if (root.json)
+        diag_error(file->diag, NO_LOC, "%s: expected a JSON object", file->path);
+    else
         diag_error(file->diag, NO_LOC, "%s:%d:%d: this is not JSON: %s", file->path, error.line, error.column,
                    error.text);
-    else if (json_is_object(root.json))
-        return root;
-    else
-        diag_error(file->diag, NO_LOC, "%s: expected a JSON object", file->path);
     json_decref(root.json);
-    root.json = NULL;
-    return root;
+    return (Key){file, .name = ""};
 }
 
 const char *key_label(Key key) {

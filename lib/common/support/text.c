@@ -47,6 +47,14 @@ const char *text_join(Arena *arena, const StringVec *pieces, const char *separat
     return text;
 }
 
+const char *text_escape(Arena *arena, const char *text, const char *special, char mark) {
+    char *escaped = arena_array(arena, char, 2 * strlen(text) + 1), *end = escaped;
+    for (; *text; *end++ = *text++)
+        if (strchr(special, *text))
+            *end++ = (char)(mark ?: *text);
+    return escaped;
+}
+
 Bytes text_bytes(const char *text) {
     return (Bytes){text, strlen(text)};
 }
@@ -65,6 +73,5 @@ bool strings_contain(const StringVec *strings, const char *text) {
 }
 
 void strings_append(Arena *arena, StringVec *strings, const StringVec *more) {
-    vec_each(item, more)
-        vec_push(arena, strings, *item);
+    vec_append(arena, strings, more);
 }

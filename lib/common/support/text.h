@@ -14,6 +14,8 @@ bool text_matches(const char *text, const char *patterns);
 /* Leaves out empty pieces. */
 StringVec text_split(Arena *arena, const char *text, const char *separators);
 const char *text_join(Arena *arena, const StringVec *pieces, const char *separator);
+/* Puts `mark` before each of the `special` characters, or doubles them if it is NUL. */
+const char *text_escape(Arena *arena, const char *text, const char *special, char mark);
 Bytes text_bytes(const char *text);
 /* Some editors start a file of UTF-8 with one. */
 Bytes without_byte_order_mark(Bytes text);
@@ -24,9 +26,9 @@ static inline const char *plural(size_t count) {
 
 bool strings_contain(const StringVec *strings, const char *text);
 void strings_append(Arena *arena, StringVec *strings, const StringVec *more);
-#define strings_push(arena, strings, ...)                                                                              \
-    strings_append(                                                                                                    \
-        arena, strings,                                                                                                \
-        &(StringVec){.items = (const char *[]){__VA_ARGS__}, .count = COUNT_OF(((const char *[]){__VA_ARGS__}))})
+#define strings_printf(arena, strings, ...) vec_push(arena, strings, arena_printf(arena, __VA_ARGS__))
+/* Its items last as long as the enclosing block, or until it grows. */
+#define STRINGS(...) ((StringVec){(const char *[]){__VA_ARGS__}, .count = COUNT_OF(((const char *[]){__VA_ARGS__}))})
+#define strings_push(arena, strings, ...) strings_append(arena, strings, &STRINGS(__VA_ARGS__))
 
 #endif

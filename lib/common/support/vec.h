@@ -25,6 +25,10 @@ void *vec_reserve(Arena *arena, void *items, size_t count, size_t *capacity, siz
         (vec)->count++;                                                                                                \
     } while (0)
 
+#define vec_append(arena, vec, more)                                                                                   \
+    vec_each(appended, more)                                                                                           \
+    vec_push(arena, vec, *appended)
+
 #define vec_pop(vec) ((vec)->items[--(vec)->count])
 
 /* `item` points at each element in turn. The vector must not grow meanwhile. */

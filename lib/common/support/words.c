@@ -8,22 +8,10 @@
 
 enum { MAX_RESPONSE_FILES = 1000 };
 
-static const char *quote(Arena *arena, const char *word) {
-    char *quoted = arena_alloc(arena, 2 * strlen(word) + sizeof "\"\"", 1), *end = quoted;
-    *end++ = '"';
-    for (; *word; word++) {
-        if (*word == '"' || *word == '\\')
-            *end++ = '\\';
-        *end++ = *word;
-    }
-    *end = '"';
-    return quoted;
-}
-
 const char *words_quote(Arena *arena, const StringVec *words) {
     StringVec quoted = {0};
     vec_each(word, words)
-        vec_push(arena, &quoted, quote(arena, *word));
+        strings_printf(arena, &quoted, "\"%s\"", text_escape(arena, *word, "\"\\", '\\'));
     return text_join(arena, &quoted, "\n");
 }
 

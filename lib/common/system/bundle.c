@@ -1,5 +1,5 @@
 /* A bundle is its seal, and then each item's size, bytes and padding. */
-#include "common/system/bundle.h"
+#include "common/system/cache.h"
 
 #include <string.h>
 

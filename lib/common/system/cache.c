@@ -1,7 +1,6 @@
 #include "common/system/cache.h"
 
 #include "common/support/text.h"
-#include "common/system/bundle.h"
 #include "common/system/file.h"
 
 #include <ctype.h>
@@ -139,14 +138,10 @@ static CacheUsage remove_oldest(Arena *arena, DIR *folder, int descriptor, uint6
 }
 
 CacheUsage cache_trim(const Cache *cache, uint64_t bytes) {
-    int descriptor = cache->folder ? open(cache->folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    DIR *folder = cache->folder ? opendir(cache->folder) : NULL;
+    int descriptor = folder ? dirfd(folder) : -1;
     if (descriptor < 0)
         return (CacheUsage){0};
-    DIR *folder = fdopendir(descriptor);
-    if (!folder) {
-        close(descriptor);
-        return (CacheUsage){0};
-    }
     Arena arena = {0};
     CacheUsage usage = remove_oldest(&arena, folder, descriptor, bytes);
     if (!bytes)

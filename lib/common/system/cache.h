@@ -33,4 +33,12 @@ typedef struct CacheUsage {
 /* Removes entries until at most `bytes` are left, and says what is left. */
 CacheUsage cache_trim(const Cache *cache, uint64_t bytes);
 
+/* bundle.c. A list of byte strings as one, with a seal that shows any damage. */
+
+/* A bundle opens only with the key that it was packed with. */
+Bytes bundle_pack(Arena *arena, Digest key, const BytesVec *items);
+
+/* The items point into the bundle, and each is followed by a NUL. */
+bool bundle_unpack(Arena *arena, Digest key, Bytes bundle, BytesVec *items);
+
 #endif

@@ -45,23 +45,17 @@ static bool add_from_notes(Digest *digest, int file, const Elf64_Phdr *segment) 
     return false;
 }
 
-static bool add_from_segments(Digest *digest, int file) {
-    Elf64_Ehdr header;
-    Elf64_Phdr segment;
-    if (!read_at(file, &header, sizeof header, 0))
-        return false;
-    for (size_t i = 0; i < header.e_phnum; i++)
-        if (read_at(file, &segment, sizeof segment, header.e_phoff + i * sizeof segment) && segment.p_type == PT_NOTE &&
-            add_from_notes(digest, file, &segment))
-            return true;
-    return false;
-}
-
 bool digest_add_build_id(Digest *digest, const char *path) {
     int file = open(path, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
-    bool found = add_from_segments(digest, file);
+    Elf64_Ehdr header;
+    Elf64_Phdr segment;
+    bool found = false;
+    size_t count = read_at(file, &header, sizeof header, 0) ? header.e_phnum : 0;
+    for (size_t i = 0; i < count && !found; i++)
+        found = read_at(file, &segment, sizeof segment, header.e_phoff + i * sizeof segment) &&
+                segment.p_type == PT_NOTE && add_from_notes(digest, file, &segment);
     close(file);
     return found;
 }

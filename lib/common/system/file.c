@@ -1,7 +1,6 @@
 #include "common/system/file.h"
 
 #include "common/support/text.h"
-#include "common/system/alias.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -56,6 +55,12 @@ bool file_read_rest(Arena *arena, int file, Bytes *contents) {
     return read_rest(arena, file, MAX_FILE_BYTES, contents);
 }
 
+Bytes file_read_log(Arena *arena, int file) {
+    Bytes log;
+    lseek(file, 0, SEEK_SET);
+    return file_read_rest(arena, file, &log) ? log : text_bytes("");
+}
+
 static bool read_path(Arena *arena, const char *path, size_t limit, Bytes *contents) {
     if (is_standard_stream(path))
         return read_rest(arena, STDIN_FILENO, limit, contents);
@@ -93,8 +98,7 @@ bool file_read_text(Arena *arena, Diag *diag, const char *path, Bytes *text) {
     *text = without_byte_order_mark(*text);
     if (strlen(text->data) == text->size)
         return true;
-    diag_error(diag, NO_LOC, "'%s' is not text in UTF-8", path);
-    return false;
+    return diag_failure(diag, "'%s' is not text in UTF-8", path);
 }
 
 bool file_write_rest(int file, Bytes rest) {
@@ -209,6 +213,26 @@ bool file_check_outputs(Diag *diag, const StringVec *outputs, const StringVec *i
         is_safe &= !input && !earlier;
     }
     return is_safe;
+}
+
+const char *folder_alias(Arena *arena, const char *folder, int *descriptor) {
+    bool is_plain = !strpbrk(folder, "%$`\"'\\, \t\r\n") && !strspn(folder, "-@");
+    int first = is_plain ? -1 : open(folder, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (first < 0)
+        return folder;
+    int inherited = fcntl(first, F_DUPFD, STDERR_FILENO + 1);
+    close(first);
+    if (inherited < 0)
+        return folder;
+    if (descriptor)
+        *descriptor = inherited;
+    return arena_printf(arena, "/proc/self/fd/%d", inherited);
+}
+
+void alias_tmpdir(Arena *arena) {
+    const char *folder = getenv("TMPDIR");
+    if (folder)
+        setenv("TMPDIR", folder_alias(arena, folder, NULL), true);
 }
 
 static char *make_folder(Arena *arena, const char *parent) {

@@ -4,7 +4,8 @@
 
 #include "common/support/diag.h"
 #include "common/support/vec.h"
-#include "common/system/janitor.h"
+
+#include <sys/types.h>
 
 /* The contents are followed by a NUL. Returns false with errno set. */
 bool file_try_read(Arena *arena, const char *path, Bytes *contents);
@@ -16,6 +17,8 @@ bool file_read_text(Arena *arena, Diag *diag, const char *path, Bytes *text);
 /* For an open file. Both return false with errno set. */
 bool file_read_rest(Arena *arena, int file, Bytes *contents);
 bool file_write_rest(int file, Bytes rest);
+/* All that a child has written to a file or a pipe. Empty if it cannot be read. */
+Bytes file_read_log(Arena *arena, int file);
 
 /* A file in memory that holds the bytes, or -1 with errno set. */
 int memory_file(const char *name, Bytes contents);
@@ -41,6 +44,32 @@ bool file_is_same(const char *path, const char *other);
 
 /* Reports each output that is one of the inputs or an earlier output, and returns whether there is none. */
 bool file_check_outputs(Diag *diag, const StringVec *outputs, const StringVec *inputs);
+
+/* janitor.c. Removes temporary files even if this process is killed. The janitor is a child that does nothing until
+ * then. */
+typedef struct Janitor {
+    const char *folder;
+    const char *prefix;      /* Of the files' names. If it is empty, the folder goes too. */
+    bool waits_for_children; /* For the programs that this process starts, which could still make such files. */
+    pid_t child;
+    int lifeline;
+} Janitor;
+
+/* For one whose first three fields are set. If no process can be started, only janitor_finish() removes the files. */
+void janitor_start(Janitor *janitor);
+
+/* Removes the files now. */
+void janitor_finish(Janitor *janitor);
+
+/* Plain names for folders whose own names other programs would misread. LLVM's tools take a '%' for a random digit of
+ * a temporary file's name, and nvcc splits names at commas and hands them to a shell. */
+
+/* The folder's own name if that is plain. Otherwise it leads through a descriptor, which children inherit, and which
+ * goes to `descriptor` unless that is NULL. */
+const char *folder_alias(Arena *arena, const char *folder, int *descriptor);
+
+/* Gives TMPDIR a plain name, for the compilers that this process starts. */
+void alias_tmpdir(Arena *arena);
 
 /* A private folder for files that another tool must read or write. Starts as {0}, and is made on first use. */
 typedef struct Scratch {

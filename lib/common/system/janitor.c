@@ -1,4 +1,4 @@
-#include "common/system/janitor.h"
+#include "common/system/file.h"
 
 #include "common/support/text.h"
 

@@ -11,41 +11,41 @@
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { LONG_COMMAND_BYTES = 64 * 1024 };
 
-/* What a child gets in place of this process's streams. A descriptor of 0 is none. */
-typedef struct Streams {
-    const char *log; /* For both output and errors. */
-    int errors;
-    const int *pipes; /* NULL, or its input and its output. */
-} Streams;
+int process_spawn(pid_t *child, const char *const *argv, Streams streams, short flags, char **environment) {
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    posix_spawn_file_actions_init(&actions);
+    for (int i = 0; i < STREAMS; i++)
+        if (streams.of[i] >= 0)
+            posix_spawn_file_actions_adddup2(&actions, streams.of[i], i);
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setflags(&attributes, flags);
+    int error = posix_spawnp(child, argv[0], &actions, &attributes, (char **)argv, environment);
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
 
 /* Returns -1 after reporting why there is no process. */
-static pid_t start(Arena *arena, Diag *diag, const StringVec *command, Streams streams) {
+static pid_t start(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Streams streams) {
+    Bytes text = text_bytes(words_quote(arena, &(StringVec){.items = command->items + 1, .count = command->count - 1}));
     StringVec argv = {0};
-    strings_append(arena, &argv, command);
+    if (scratch && text.size >= LONG_COMMAND_BYTES) {
+        const char *file = scratch_write(arena, diag, scratch, "arguments", text);
+        if (!file)
+            return -1;
+        strings_push(arena, &argv, command->items[0], arena_printf(arena, "@%s", file));
+    } else {
+        strings_append(arena, &argv, command);
+    }
     vec_push(arena, &argv, NULL);
-
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    if (streams.pipes) {
-        posix_spawn_file_actions_adddup2(&actions, streams.pipes[0], STDIN_FILENO);
-        posix_spawn_file_actions_adddup2(&actions, streams.pipes[1], STDOUT_FILENO);
-    }
-    if (streams.errors > 0)
-        posix_spawn_file_actions_adddup2(&actions, streams.errors, STDERR_FILENO);
-    if (streams.log) {
-        posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, streams.log, O_WRONLY | O_CREAT | O_TRUNC,
-                                         DEFFILEMODE);
-        posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-    }
     pid_t child;
-    int error = posix_spawnp(&child, argv.items[0], &actions, NULL, (char **)argv.items, environ);
-    posix_spawn_file_actions_destroy(&actions);
+    int error = process_spawn(&child, argv.items, streams, 0, environ);
     if (error)
         diag_error(diag, NO_LOC, "cannot run '%s': %s", argv.items[0], strerror(error));
     return error ? -1 : child;
@@ -54,6 +54,8 @@ static pid_t start(Arena *arena, Diag *diag, const StringVec *command, Streams s
 /* lld writes through a mapping, so for it a full disk is a fault. */
 static int wait_for(Diag *diag, pid_t child, const char *name) {
     int status = 0;
+    if (child < 0)
+        return -1;
     if (TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) < 0)
         diag_error(diag, NO_LOC, "cannot wait for '%s': %m", name);
     else if (WIFSIGNALED(status))
@@ -64,27 +66,14 @@ static int wait_for(Diag *diag, pid_t child, const char *name) {
     return -1;
 }
 
-int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *log) {
-    pid_t child = start(arena, diag, command, (Streams){.log = log});
-    return child < 0 ? -1 : wait_for(diag, child, command->items[0]);
-}
-
-static pid_t start_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Streams streams) {
-    Bytes text = text_bytes(words_quote(arena, &(StringVec){.items = command->items + 1, .count = command->count - 1}));
-    if (text.size < LONG_COMMAND_BYTES)
-        return start(arena, diag, command, streams);
-
-    const char *file = scratch_write(arena, diag, scratch, "arguments", text);
-    if (!file)
-        return -1;
-    StringVec short_command = {0};
-    strings_push(arena, &short_command, command->items[0], arena_printf(arena, "@%s", file));
-    return start(arena, diag, &short_command, streams);
-}
-
-int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, const char *log) {
-    pid_t child = start_long(arena, diag, scratch, command, (Streams){.log = log});
-    return child < 0 ? -1 : wait_for(diag, child, command->items[0]);
+int process_run(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Bytes *printed) {
+    int log = printed ? memory_file("log", (Bytes){0}) : -1;
+    int status = wait_for(diag, start(arena, diag, scratch, command, (Streams){{-1, log, log}}), command->items[0]);
+    if (printed) {
+        *printed = file_read_log(arena, log);
+        close(log);
+    }
+    return status;
 }
 
 Bytes without_crash_dump(Bytes printed) {
@@ -95,8 +84,8 @@ Bytes without_crash_dump(Bytes printed) {
 
 /* Closes the file. */
 static void pass_on_messages(Arena *arena, Diag *diag, int file) {
-    Bytes printed;
-    if (file_read_rest(arena, file, &printed) && diag->stream)
+    Bytes printed = file_read_log(arena, file);
+    if (diag->stream)
         fwrite(printed.data, 1, without_crash_dump(printed).size, diag->stream);
     close(file);
 }
@@ -105,11 +94,11 @@ static void pass_on_messages(Arena *arena, Diag *diag, int file) {
 int process_run_llvm(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command) {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
-        return process_run_long(arena, diag, scratch, command, NULL);
-    pid_t child = start_long(arena, diag, scratch, command, (Streams){.errors = ends[1]});
+        return process_run(arena, diag, scratch, command, NULL);
+    pid_t child = start(arena, diag, scratch, command, (Streams){{-1, -1, ends[1]}});
     close(ends[1]);
     pass_on_messages(arena, diag, ends[0]);
-    return child < 0 ? -1 : wait_for(diag, child, command->items[0]);
+    return wait_for(diag, child, command->items[0]);
 }
 
 /* Its messages go to a file, so that they cannot hold it up. */
@@ -117,7 +106,7 @@ Filter filter_start(Arena *arena, Diag *diag, const StringVec *command) {
     int input[] = {-1, -1}, output[] = {-1, -1}, errors = memory_file("errors", (Bytes){0});
     pid_t child = -1;
     if (errors >= 0 && pipe2(input, O_CLOEXEC) == 0 && pipe2(output, O_CLOEXEC) == 0)
-        child = start(arena, diag, command, (Streams){.errors = errors, .pipes = (int[]){input[0], output[1]}});
+        child = start(arena, diag, NULL, command, (Streams){{input[0], output[1], errors}});
     else
         diag_error(diag, NO_LOC, "cannot run '%s': %m", command->items[0]);
     close(input[0]);
@@ -135,20 +124,9 @@ bool filter_finish(Arena *arena, Diag *diag, const Filter *filter, Bytes input, 
     if (filter->child > 0 && !is_read)
         diag_error(diag, NO_LOC, "cannot read the output of '%s': %m", filter->name);
     close(filter->output);
-    bool succeeded = filter->child > 0 && wait_for(diag, filter->child, filter->name) == 0;
-    lseek(filter->errors, 0, SEEK_SET);
+    bool succeeded = wait_for(diag, filter->child, filter->name) == 0;
     pass_on_messages(arena, diag, filter->errors);
     return is_read && succeeded;
-}
-
-int process_capture(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Bytes *printed) {
-    int log = memory_file("log", (Bytes){0});
-    const char *path = log < 0 ? NULL : arena_printf(arena, "/proc/self/fd/%d", log);
-    int status = process_run_long(arena, diag, scratch, command, path);
-    if (!file_read_rest(arena, log, printed))
-        *printed = text_bytes("");
-    close(log);
-    return status;
 }
 
 static void exit_if_out_of_memory(int signal) {
@@ -195,11 +173,9 @@ const char *process_prefix(Arena *arena, unsigned depth) {
 bool check_loadable_prefix(Diag *diag, const char *prefix) {
     static const char *const marks[] = {":", "$ORIGIN", "$LIB", "$PLATFORM", "${ORIGIN}", "${LIB}", "${PLATFORM}"};
     for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        if (strstr(prefix, marks[i])) {
-            diag_error(diag, NO_LOC, "the loader cannot take a path with '%s', so Ocelot must be moved out of '%s'",
-                       marks[i], prefix);
-            return false;
-        }
+        if (strstr(prefix, marks[i]))
+            return diag_failure(diag, "the loader cannot take a path with '%s', so Ocelot must be moved out of '%s'",
+                                marks[i], prefix);
     }
     return true;
 }

@@ -12,15 +12,20 @@
 /* What the tools exit with. */
 typedef enum ExitStatus { EXIT_DONE, EXIT_BAD_INPUT, EXIT_BAD_USAGE } ExitStatus;
 
-/* Runs a command that is looked up in PATH, and returns its exit status. If `log` is not NULL, all that it prints
- * goes to that file. Reports why and returns -1 if it cannot start or is killed. */
-int process_run(Arena *arena, Diag *diag, const StringVec *command, const char *log);
+enum { STREAMS = 3 };
 
-/* The same for a compiler or linker, which gets arguments that are too long through a response file. */
-int process_run_long(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, const char *log);
+/* The descriptors that become a child's input, output and errors. -1 leaves it this process's. */
+typedef struct Streams {
+    int of[STREAMS];
+} Streams;
 
-/* The same, keeping what it prints in memory, since the disk may be full. A short command needs no scratch. */
-int process_capture(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Bytes *printed);
+/* posix_spawnp(), with its `flags` and its result. */
+int process_spawn(pid_t *child, const char *const *argv, Streams streams, short flags, char **environment);
+
+/* Runs a command that is looked up in PATH, and returns its exit status. Reports why and returns -1 if it cannot start
+ * or is killed. With `scratch`, arguments that are too long go through a response file. With `printed`, what it prints
+ * is kept there, and not on a disk that may be full. */
+int process_run(Arena *arena, Diag *diag, Scratch *scratch, const StringVec *command, Bytes *printed);
 
 /* The same for one of LLVM's tools. What it prints is passed on, but for the dump with which it crashes on a full
  * disk or a damaged input. */

@@ -18,7 +18,6 @@ enum { STACK_BYTES = 256 << 20 };
 enum { SPACE_FOR_A_THREAD = 512 << 20, SPACE_FOR_A_STACK_BYTE = 32 };
 
 enum { QUIET_SECONDS = 2 };
-#define CLEAR_LINE "\r\033[K"
 
 typedef struct Job {
     void *item;
@@ -38,19 +37,16 @@ typedef struct Queue {
     const char *activity; /* NULL if no progress is shown. */
 } Queue;
 
-static void run_job(Task *task, Job *job) {
-    FILE *log = job->diag.stream ? open_memstream(&job->log, &job->log_size) : NULL;
-    if (log)
-        job->diag.stream = log;
-    job->succeeded = task(&job->arena, &job->diag, job->item);
-    if (log)
-        fclose(log);
-}
-
 static void *work(void *argument) {
     Queue *queue = argument;
-    for (size_t i; (i = queue->next++) < queue->count; queue->finished++)
-        run_job(queue->task, &queue->jobs[i]);
+    for (size_t i; (i = queue->next++) < queue->count; queue->finished++) {
+        Job *job = &queue->jobs[i];
+        FILE *log = job->diag.stream ? open_memstream(&job->log, &job->log_size) : NULL;
+        job->diag.stream = log ?: job->diag.stream;
+        job->succeeded = queue->task(&job->arena, &job->diag, job->item);
+        if (log)
+            fclose(log);
+    }
     return NULL;
 }
 
@@ -99,7 +95,7 @@ static void replay(Diag *diag, const Job *job, const Job *previous) {
     diag->warnings += job->diag.warnings;
 }
 
-static bool can_show_progress(FILE *stream) {
+bool can_show_progress(FILE *stream) {
     const char *terminal = getenv("TERM");
     return stream && isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
 }

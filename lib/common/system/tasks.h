@@ -15,4 +15,8 @@ bool run_tasks(Arena *arena, Diag *diag, Task *task, void *items, size_t count, 
 bool run_long_tasks(Arena *arena, Diag *diag, const char *activity, Task *task, void *items, size_t count,
                     size_t item_size);
 
+/* Whether the stream is a terminal that knows CLEAR_LINE. */
+bool can_show_progress(FILE *stream);
+#define CLEAR_LINE "\r\033[K"
+
 #endif

@@ -1,4 +1,4 @@
-#include "common/tuning/fingerprint.h"
+#include "common/tuning/tuning.h"
 
 #include "common/support/map.h"
 #include "common/support/text.h"

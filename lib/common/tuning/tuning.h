@@ -26,4 +26,11 @@ Bytes tuning_text(Arena *arena, const Tuning *tuning);
 TunedKernel tuned_kernel_read(Key key);
 json_t *tuned_kernel_json(const TunedKernel *kernel);
 
+/* fingerprint.c. Tells whether a kernel has changed since it was tuned. */
+
+/* A hash of the kernel's PTX and that of its callees in the same file. Comments, spacing, line numbers, the names of
+ * labels and the file's other kernels do not count. Tuning files hold it, so it must never change. The text is followed
+ * by a NUL. */
+const char *kernel_fingerprint(Arena *arena, const char *ptx, const char *kernel);
+
 #endif

@@ -1,11 +1,11 @@
-#include "link/inputs/members.h"
+#include "link/inputs/survey.h"
 
+#include "common/fatbin/libraries.h"
 #include "common/fatbin/nvidia.h"
 #include "common/support/map.h"
 #include "common/support/text.h"
 #include "common/system/process.h"
 #include "frontend/module.h"
-#include "link/inputs/libraries.h"
 
 typedef struct Resolver {
     Arena *arena;
@@ -38,10 +38,9 @@ static const char *wrapper_symbol(const Object *member) {
 /* libelf refuses a thin archive, which only names its members' files. */
 static void read_members(Arena *arena, const char *archive, ObjectVec *objects) {
     ObjectFilter filter = {RELOCATABLE_SECTION, WRAPPER_PREFIX "*"};
-    StringVec command = {0};
-    strings_push(arena, &command, llvm_tool(arena, "llvm-ar"), "t", archive);
+    StringVec command = STRINGS(llvm_tool(arena, "llvm-ar"), "t", archive);
     Bytes list;
-    if (!object_read(arena, archive, filter, objects) || process_capture(arena, &(Diag){0}, NULL, &command, &list) != 0)
+    if (!object_read(arena, archive, filter, objects) || process_run(arena, &(Diag){0}, NULL, &command, &list) != 0)
         return;
     StringVec files = text_split(arena, list.data, "\n");
     vec_each(file, &files)

@@ -1,13 +1,12 @@
 #include "link/inputs/survey.h"
 
 #include "common/fatbin/container.h"
+#include "common/fatbin/libraries.h"
 #include "common/fatbin/nvidia.h"
 #include "common/fatbin/select.h"
 #include "common/support/text.h"
 #include "common/system/process.h"
-#include "driver/header.h"
-#include "link/inputs/libraries.h"
-#include "link/inputs/toolkits.h"
+#include "driver/driver.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -202,7 +201,7 @@ static bool run_trial(Arena *arena, Diag *diag, Scratch *scratch, const StringVe
                  "--unresolved-symbols=ignore-all", "--noinhibit-exec", "--no-fatal-warnings", "--no-gc-sections",
                  "--strip-debug", "--build-id=none", "--apply-dynamic-relocs");
     Bytes messages;
-    bool done = process_capture(arena, diag, scratch, &trial, &messages) == 0;
+    bool done = process_run(arena, diag, scratch, &trial, &messages) == 0;
     if (!done && diag->stream)
         fwrite(messages.data, 1, without_crash_dump(messages).size, diag->stream);
     if (!done && strstr(messages.data, strerror(ENOSPC)))
@@ -220,10 +219,8 @@ static bool survey_in(Arena *arena, Diag *diag, Scratch *scratch, const StringVe
         return false;
     ObjectVec objects = {0};
     const char *error = object_read(arena, output, wanted, &objects);
-    if (error) {
-        diag_error(diag, NO_LOC, "cannot read the linked program: %s", error);
-        return false;
-    }
+    if (error)
+        return diag_failure(diag, "cannot read the linked program: %s", error);
     *survey = (Survey){
         .program = objects.items[0], .archives = read_archive_list(arena, archives), .capability = NVIDIA_PREFERRED_SM};
     read_map(arena, diag, survey, map);

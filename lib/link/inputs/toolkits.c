@@ -1,4 +1,4 @@
-#include "link/inputs/toolkits.h"
+#include "link/inputs/survey.h"
 
 #include "common/support/text.h"
 
@@ -15,22 +15,11 @@ static long version_of(const Unit *unit) {
 }
 
 /* nvcc always writes the newest PTX that it knows. */
-static const char *find_older(const Survey *survey, const UnitVec *units, long ptx_version) {
+static const char *file_of_older_nvcc(const Survey *survey, const UnitVec *units, long ptx_version) {
     vec_each(unit, units)
         if (version_of(unit) < ptx_version && strings_contain(&survey->with_module_id, unit->source.name))
             return unit->source.name;
     return NULL;
-}
-
-static const char *file_of_older_nvcc(const Survey *survey, long ptx_version) {
-    return find_older(survey, &survey->whole, ptx_version) ?: find_older(survey, &survey->relocatable, ptx_version);
-}
-
-static bool has_ptx_of_13(const UnitVec *units) {
-    vec_each(unit, units)
-        if (version_of(unit) >= CUDA_13_PTX_VERSION)
-            return true;
-    return false;
 }
 
 /* Other compilers' objects do not tell which headers they read, but the runtime that the line asks for does. */
@@ -47,14 +36,18 @@ static const char *find_runtime(Arena *arena, const StringVec *command) {
 }
 
 void check_toolkit(Arena *arena, Diag *diag, const Survey *survey, const StringVec *command) {
-    bool uses_nvcc = false;
+    UnitVec units = {0};
+    vec_append(arena, &units, &survey->whole);
+    vec_append(arena, &units, &survey->relocatable);
+    bool uses_nvcc = false, has_ptx_of_13 = false;
+    vec_each(unit, &units)
+        has_ptx_of_13 |= version_of(unit) >= CUDA_13_PTX_VERSION;
     vec_each(symbol, &survey->program.symbols)
         uses_nvcc |= strcmp(symbol->name, NVCC_SYMBOL) == 0;
-    const char *file = uses_nvcc ? file_of_older_nvcc(survey, CUDA_13_PTX_VERSION) : NULL;
-    const char *runtime =
-        has_ptx_of_13(&survey->whole) || has_ptx_of_13(&survey->relocatable) ? "" : find_runtime(arena, command);
+    const char *file = uses_nvcc ? file_of_older_nvcc(survey, &units, CUDA_13_PTX_VERSION) : NULL;
+    const char *runtime = has_ptx_of_13 ? "" : find_runtime(arena, command);
     bool is_before_12 =
-        file ? file_of_older_nvcc(survey, CUDA_12_PTX_VERSION) != NULL : text_matches(runtime, "*.so.1[01].*");
+        file ? file_of_older_nvcc(survey, &units, CUDA_12_PTX_VERSION) != NULL : text_matches(runtime, "*.so.1[01].*");
     StringVec calls = {0};
     vec_each(symbol, &survey->program.symbols)
         if (!symbol->is_defined && text_matches(symbol->name, CHANGED_CALLS) &&

@@ -1,4 +1,4 @@
-#include "link/inputs/versions.h"
+#include "link/inputs/survey.h"
 
 #include "common/fatbin/select.h"
 

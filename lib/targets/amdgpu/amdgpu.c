@@ -69,8 +69,11 @@ static void build_kernels(const GpuJob *job) {
         gpu_recover_parameters(ir, kernel);
         WorkspaceUse use = verdicts[i].hazard ? schedule_lanes(&scheduler, kernel) : WORKSPACE_UNUSED;
         program->kernels[i] = build_entry(job->arena, ir, kernel, &infos[i], use);
-        if (verdicts[i].needs_rows)
-            guard_rows(ir, program->kernels[i]);
+        if (verdicts[i].needs_rows) {
+            /* The kernel fails, with a message, if a wave spans two rows of its block. */
+            LLVMPositionBuilderBefore(ir->builder, first_statement(program->kernels[i]));
+            call_library(ir, "ocelot.check.rows", "v", NULL);
+        }
         job->image->remarks[i] = describe(job->arena, verdicts[i], wave_size);
     }
     refuse_shared_sizes(job->arena, ir);

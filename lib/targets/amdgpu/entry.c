@@ -5,7 +5,6 @@
 
 #include <llvm-c/DebugInfo.h>
 #include <ocelot/abi.h>
-#include <string.h>
 
 void move_body(LLVMValueRef from, LLVMValueRef to) {
     for (LLVMBasicBlockRef block; (block = LLVMGetFirstBasicBlock(from));) {
@@ -103,16 +102,11 @@ LLVMValueRef build_entry(Arena *arena, Ir *ir, LLVMValueRef kernel, const Kernel
     LLVMReplaceAllUsesWith(LLVMGetParam(kernel, 0), LLVMBuildAddrSpaceCast(ir->builder, block, ir->ptr, "params"));
     LLVMDeleteFunction(kernel);
     if (use == WORKSPACE_CLEARED || reserved_bytes)
-        call_library(ir, "begin.block", "vi", (LLVMValueRef[]){ir_i32(ir, reserved_bytes)});
+        call_library(ir, "ocelot.begin.block", "vi", (LLVMValueRef[]){ir_i32(ir, reserved_bytes)});
     const uint32_t *cluster = info->required_cluster;
     if ((uint64_t)cluster[0] * cluster[1] * cluster[2] > 1)
         refuse_here(arena, ir, "it needs clusters");
     return entry;
-}
-
-void guard_rows(Ir *ir, LLVMValueRef entry) {
-    LLVMPositionBuilderBefore(ir->builder, first_statement(entry));
-    call_library(ir, "check.rows", "v", NULL);
 }
 
 void refuse_shared_sizes(Arena *arena, Ir *ir) {

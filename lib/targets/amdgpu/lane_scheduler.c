@@ -42,7 +42,7 @@ static bool is_waiting_marker(LLVMValueRef inst) {
 }
 
 static LLVMValueRef is_running(const StateMachine *machine) {
-    return call_library(machine->ir, "turn.is.running", "bp", (LLVMValueRef[]){machine->self});
+    return call_library(machine->ir, "ocelot.turn.is.running", "bp", (LLVMValueRef[]){machine->self});
 }
 
 /* Ends the block before the instruction, and leaves the builder before the branch that it returns. */
@@ -59,7 +59,7 @@ static void ask(const StateMachine *machine, unsigned request, LLVMValueRef firs
     LLVMValueRef args[] = {machine->self, ir_i32(ir, request), first,
                            LLVMBuildZExtOrBitCast(ir->builder, second, ir->i64, ""),
                            LLVMBuildZExtOrBitCast(ir->builder, last, ir->i32, "")};
-    call_library(ir, "turn.ask", "vpiili", args);
+    call_library(ir, "ocelot.turn.ask", "vpiili", args);
 }
 
 /* A marker with few operands gets the number of its place instead. */
@@ -72,7 +72,7 @@ static void suspend_at_marker(StateMachine *machine, LLVMValueRef call) {
     vec_push(machine->scheduler->arena, &machine->suspensions, (Suspension){branch, branch});
     machine->requests |= 1U << marker_of(call);
     LLVMPositionBuilderBefore(ir->builder, call);
-    ir_replace(call, call_library(ir, "turn.answer", "ip", &machine->self));
+    ir_replace(call, call_library(ir, "ocelot.turn.answer", "ip", &machine->self));
 }
 
 static ValueVec arguments_of(Arena *arena, LLVMValueRef call) {
@@ -241,7 +241,7 @@ static uint32_t define_step(const LaneScheduler *scheduler, LLVMValueRef functio
     hoist_variables(&machine);
     LLVMValueRef end = move_variables_to_frame(ir, machine.state, machine.next_frame);
     ir_replace(machine.next_frame, end);
-    call_library(ir, "turn.claim.frame", "vpp", (LLVMValueRef[]){machine.self, end});
+    call_library(ir, "ocelot.turn.claim.frame", "vpp", (LLVMValueRef[]){machine.self, end});
     machine.leave = ir_append_block(ir, "leave");
     dispatch(&machine);
     LLVMPositionBuilderAtEnd(ir->builder, machine.leave);
@@ -300,7 +300,7 @@ WorkspaceUse schedule_lanes(const LaneScheduler *scheduler, LLVMValueRef kernel)
     hoist_variables(&machine);
     LLVMValueRef end =
         has_frames ? ir_offset(ir, machine.next_frame, ir_i64(ir, FRAMES_BYTES)) : LLVMConstNull(ir->ptr);
-    call_library(ir, "turn.begin", "vpp", (LLVMValueRef[]){machine.self, end});
+    call_library(ir, "ocelot.turn.begin", "vpp", (LLVMValueRef[]){machine.self, end});
     LLVMBuildStore(ir->builder, ir_i32(ir, 0), machine.state);
     LLVMBasicBlockRef run = ir_next_block(ir, "run"), round = ir_next_block(ir, "round");
     machine.leave = ir_append_block(ir, "serve");
@@ -314,7 +314,7 @@ WorkspaceUse schedule_lanes(const LaneScheduler *scheduler, LLVMValueRef kernel)
     LLVMPositionBuilderAtEnd(ir->builder, machine.leave);
     LLVMValueRef args[] = {machine.self, ir_i32(ir, requests), ir_int(ir->i1, has_named_barriers)};
     LLVMBasicBlockRef done = ir_append_block(ir, "done");
-    LLVMBuildCondBr(ir->builder, call_library(ir, "turn.serve", "bpib", args), round, done);
+    LLVMBuildCondBr(ir->builder, call_library(ir, "ocelot.turn.serve", "bpib", args), round, done);
     LLVMPositionBuilderAtEnd(ir->builder, done);
     LLVMBuildRetVoid(ir->builder);
     return has_named_barriers                     ? WORKSPACE_CLEARED

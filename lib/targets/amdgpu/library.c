@@ -1,20 +1,15 @@
 /* Links the device library, whose source is in device/. */
+#include "ir/parts.h"
 #include "targets/amdgpu/passes.h"
 
-#include <llvm-c/BitReader.h>
 #include <llvm-c/Linker.h>
 #include <ocelot/gpu_abi.h>
-#include <stdio.h>
 #include <string.h>
 
 extern const char ocelot_amdgpu_library[], ocelot_amdgpu_library_end[];
 
-enum { MAX_NAME = 64 };
-
 LLVMValueRef call_library(Ir *ir, const char *name, const char *signature, LLVMValueRef *args) {
-    char symbol[MAX_NAME];
-    snprintf(symbol, sizeof symbol, "ocelot.%s", name);
-    return ir_call(ir, ir_declare(ir, symbol, signature), args);
+    return ir_call(ir, ir_declare(ir, name, signature), args);
 }
 
 void refuse_here(Arena *arena, Ir *ir, const char *why) {
@@ -51,15 +46,10 @@ static void renounce_services(LLVMValueRef function) {
 bool link_library(const GpuJob *job) {
     Ir *ir = &job->program->ir;
     size_t size = (uintptr_t)ocelot_amdgpu_library_end - (uintptr_t)ocelot_amdgpu_library;
-    LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange(ocelot_amdgpu_library, size, "", false);
-    LLVMModuleRef library = NULL;
-    LLVMParseBitcodeInContext2(ir->context, bitcode, &library);
-    LLVMDisposeMemoryBuffer(bitcode);
+    LLVMModuleRef library = read_bitcode(ir->context, (Bytes){ocelot_amdgpu_library, size});
     prepare_for_linking(library);
-    if (LLVMLinkModules2(ir->module, library)) {
-        diag_error(job->diag, NO_LOC, "cannot link the device library");
-        return false;
-    }
+    if (LLVMLinkModules2(ir->module, library))
+        return diag_failure(job->diag, "cannot link the device library");
     ir_each_function(function, ir->module) {
         if (LLVMIsDeclaration(function))
             continue;

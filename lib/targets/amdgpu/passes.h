@@ -41,8 +41,6 @@ WorkspaceUse schedule_lanes(const LaneScheduler *scheduler, LLVMValueRef kernel)
 
 /* entry.c. Returns the kernel that replaces this one. */
 LLVMValueRef build_entry(Arena *arena, Ir *ir, LLVMValueRef kernel, const KernelInfo *info, WorkspaceUse use);
-/* Makes the kernel fail, with a message, if a wave spans two rows of its block. */
-void guard_rows(Ir *ir, LLVMValueRef entry);
 /* Only a kernel knows how much of its shared memory is dynamic. */
 void refuse_shared_sizes(Arena *arena, Ir *ir);
 /* The first instruction that is not an alloca. */

@@ -26,7 +26,7 @@ static LLVMValueRef use_pool(Ir *ir, Pool pool, LLVMValueRef inst) {
         return LLVMBuildStore(ir->builder, LLVMGetOperand(inst, 0), pool.top);
     LLVMValueRef count = LLVMBuildZExtOrBitCast(ir->builder, LLVMGetOperand(inst, 0), ir->i64, "");
     LLVMValueRef bytes = LLVMBuildMul(ir->builder, count, ir_i64(ir, ir_size_of(ir, LLVMGetAllocatedType(inst))), "");
-    return call_library(ir, "take.from.pool", "pppll",
+    return call_library(ir, "ocelot.take.from.pool", "pppll",
                         (LLVMValueRef[]){pool.top, pool.end, bytes, ir_i64(ir, LLVMGetAlignment(inst))});
 }
 
@@ -114,6 +114,6 @@ void guard_stack(Arena *arena, Ir *ir) {
         if (!may_reach(arena, function, function, &(Map){0}) && !(bytes && is_address_taken(function)))
             continue;
         LLVMPositionBuilderBefore(ir->builder, first_statement(function));
-        call_library(ir, "check.stack", "vi", (LLVMValueRef[]){ir_i32(ir, bytes)});
+        call_library(ir, "ocelot.check.stack", "vi", (LLVMValueRef[]){ir_i32(ir, bytes)});
     }
 }

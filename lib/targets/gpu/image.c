@@ -13,8 +13,8 @@ typedef struct Maker {
     const GpuJob *job;
     const GpuTools *tools;
     Scratch scratch;
-    const char *bitcode, *code, *image, *log; /* Paths. */
-    const char *complaint;                    /* Of the last tool that failed. */
+    const char *bitcode, *code, *image; /* Paths. */
+    const char *complaint;              /* Of the last tool that failed. */
 } Maker;
 
 /* The first error in what a tool printed, without the name of its scratch file. */
@@ -34,16 +34,12 @@ static const char *first_error(Arena *arena, const char *log) {
 
 static bool run_tool(Maker *maker, const StringVec *command) {
     Arena *arena = maker->job->arena;
-    int status = process_run(arena, &(Diag){0}, command, maker->log);
     Bytes log;
+    int status = process_run(arena, &(Diag){0}, NULL, command, &log);
     if (status == 0)
         return true;
-    const char *error = file_try_read(arena, maker->log, &log) ? first_error(arena, log.data) : NULL;
-    const char *tool = basename(command->items[0]);
-    maker->complaint = arena_printf(arena, "%s: %s", tool,
-                                    error
-                                        ?: status < 0 ? "it crashed, or cannot run"
-                                                      : "it failed");
+    const char *error = first_error(arena, log.data) ?: status < 0 ? "it crashed, or cannot run" : "it failed";
+    maker->complaint = arena_printf(arena, "%s: %s", basename(command->items[0]), error);
     return false;
 }
 
@@ -58,9 +54,8 @@ static bool spill_module(Maker *maker, LLVMModuleRef module) {
 
 static bool run_llc(Maker *maker, const char *output, const char *option, const char *other_option) {
     Arena *arena = maker->job->arena;
-    StringVec llc = {0};
-    strings_push(arena, &llc, llvm_tool(arena, "llc"), maker->bitcode, "-o", output, option,
-                 arena_printf(arena, "-mcpu=%s", maker->job->target->name));
+    StringVec llc = STRINGS(llvm_tool(arena, "llc"), maker->bitcode, "-o", output, option,
+                            arena_printf(arena, "-mcpu=%s", maker->job->target->name));
     strings_append(arena, &llc, &maker->tools->llc_flags);
     if (other_option)
         vec_push(arena, &llc, other_option);
@@ -132,9 +127,8 @@ static void refuse(const Maker *maker, size_t index) {
     KernelInfo *kernel = &job->program->catalog.kernels.items[index];
     kernel->unsupported =
         arena_printf(job->arena, "it cannot be built for %s (%s)", job->target->name, maker->complaint);
-    (job->options->lenient ? diag_warning : diag_error)(job->diag, job->program->kernel_locs[index],
-                                                        "kernel '%s' cannot be built for %s (%s)", kernel->name,
-                                                        job->target->name, maker->complaint);
+    diag_report(job->diag, job->options->lenient ? SEVERITY_WARNING : SEVERITY_ERROR, job->program->kernel_locs[index],
+                "kernel '%s' cannot be built for %s (%s)", kernel->name, job->target->name, maker->complaint);
 }
 
 static void refuse_culprits(Maker *maker, size_t first, size_t end) {
@@ -172,12 +166,11 @@ bool gpu_make_image(const GpuJob *job, const GpuTools *tools) {
         return true;
     }
     Maker maker = {.job = job, .tools = tools};
-    maker.log = scratch_path(job->arena, job->diag, &maker.scratch, "log");
-    if (!maker.log)
+    maker.image = scratch_path(job->arena, job->diag, &maker.scratch, "image");
+    if (!maker.image)
         return false;
     maker.code =
         scratch_path(job->arena, job->diag, &maker.scratch, tools->packs_assembly ? "kernels.ptx" : "kernels.o");
-    maker.image = scratch_path(job->arena, job->diag, &maker.scratch, "image");
     bool done = make(&maker);
     scratch_remove(&maker.scratch);
     return done;

@@ -1,4 +1,4 @@
-#include "targets/nvptx/markers.h"
+#include "targets/nvptx/nvptx.h"
 
 #include "ir/markers.h"
 

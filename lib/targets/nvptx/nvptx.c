@@ -4,7 +4,6 @@
 #include "common/system/process.h"
 #include "ir/passes.h"
 #include "targets/gpu/gpu.h"
-#include "targets/nvptx/markers.h"
 #include "transforms/pipeline.h"
 
 #include <string.h>
@@ -77,10 +76,8 @@ static bool compile(const Target *target, Arena *arena, Diag *diag, Program *pro
                     Image *image) {
     GpuJob job = {target, arena, diag, program, options, image};
     const char *ptxas = process_find(arena, "ptxas");
-    if (!ptxas && options->emit != EMIT_LLVM && options->emit != EMIT_ASSEMBLY) {
-        diag_error(diag, NO_LOC, "target '%s' needs NVIDIA's ptxas, which is not in PATH", target->name);
-        return false;
-    }
+    if (!ptxas && options->emit != EMIT_LLVM && options->emit != EMIT_ASSEMBLY)
+        return diag_failure(diag, "target '%s' needs NVIDIA's ptxas, which is not in PATH", target->name);
     optimize(&job);
     describe_symbols(&job);
     const char *level = arena_printf(arena, "-O%u", options->opt_level);

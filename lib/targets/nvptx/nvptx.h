@@ -7,4 +7,7 @@
 /* Ends with one that has no name. */
 extern const Target nvptx_targets[];
 
+/* markers.c. Replaces markers with NVVM's intrinsics and the driver's system calls. */
+void lower_markers_to_nvvm(Arena *arena, Ir *ir);
+
 #endif

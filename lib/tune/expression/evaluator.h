@@ -59,7 +59,9 @@ typedef struct Function {
     const char *names;
     unsigned fewest, most;
     Value (*call)(Evaluator *evaluator, const Value *arguments, size_t count);
-    double (*of_real)(double); /* Instead of `call`. */
+    Value (*reduce)(Evaluator *evaluator, Operator op, const Value *arguments, size_t count);
+    Operator op;
+    double (*of_real)(double); /* A function has this, `reduce` or `call`. */
     bool gives_integer;
 } Function;
 

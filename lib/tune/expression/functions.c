@@ -9,13 +9,6 @@ static Value wrong_type(Evaluator *evaluator) {
     return evaluator_fail(evaluator, "a function does not fit the types of its arguments");
 }
 
-static Value list_in(Evaluator *evaluator, Value value) {
-    if (value.kind == VALUE_LIST)
-        return value;
-    wrong_type(evaluator);
-    return (Value){.kind = VALUE_LIST};
-}
-
 static Value call_range(Evaluator *evaluator, const Value *arguments, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (arguments[i].kind > VALUE_INT)
@@ -35,15 +28,18 @@ static Value call_range(Evaluator *evaluator, const Value *arguments, size_t cou
     static Value name(Evaluator *evaluator, const Value *arguments, __attribute__((unused)) size_t count)
 
 FUNCTION(call_list) {
-    return list_in(evaluator, *arguments);
+    if (arguments->kind == VALUE_LIST)
+        return *arguments;
+    wrong_type(evaluator);
+    return (Value){.kind = VALUE_LIST};
 }
 
 FUNCTION(call_len) {
-    return int_value(list_in(evaluator, *arguments).count);
+    return int_value(call_list(evaluator, arguments, count).count);
 }
 
 FUNCTION(call_reversed) {
-    Value *items, list = evaluator_list(evaluator, list_in(evaluator, *arguments).count, &items);
+    Value *items, list = evaluator_list(evaluator, call_list(evaluator, arguments, count).count, &items);
     for (size_t i = 0; i < list.count; i++)
         items[i] = arguments->items[list.count - 1 - i];
     return list;
@@ -84,37 +80,14 @@ static Value extreme(Evaluator *evaluator, Operator beats, const Value *items, s
     return best;
 }
 
-FUNCTION(call_min) {
-    return extreme(evaluator, OP_LESS, arguments, count);
-}
-
-FUNCTION(call_max) {
-    return extreme(evaluator, OP_GREATER, arguments, count);
-}
-
-static Value fold(Evaluator *evaluator, Operator op, Value total, Value list) {
-    list = list_in(evaluator, list);
+/* A sum or a product, or with a bitwise operator, whether any or all items are true. */
+static Value fold(Evaluator *evaluator, Operator op, const Value *arguments, size_t count) {
+    Value list = call_list(evaluator, arguments, count), total = int_value(op == OP_MULTIPLY || op == OP_BIT_AND);
     for (size_t i = 0; i < list.count && evaluator_spend(evaluator, 1); i++) {
         Value item = op < OP_ADD ? bool_value(value_is_true(list.items[i])) : list.items[i];
         total = evaluator_apply(evaluator, op, total, item);
     }
-    return total;
-}
-
-FUNCTION(call_sum) {
-    return fold(evaluator, OP_ADD, int_value(0), *arguments);
-}
-
-FUNCTION(call_prod) {
-    return fold(evaluator, OP_MULTIPLY, int_value(1), *arguments);
-}
-
-FUNCTION(call_all) {
-    return bool_value(fold(evaluator, OP_BIT_AND, int_value(1), *arguments).integer);
-}
-
-FUNCTION(call_any) {
-    return bool_value(fold(evaluator, OP_BIT_OR, int_value(0), *arguments).integer);
+    return op < OP_ADD ? bool_value(total.integer) : total;
 }
 
 FUNCTION(call_abs) {
@@ -160,12 +133,12 @@ static const Function functions[] = {
     {"reversed", 1, 1, .call = call_reversed},
     {"sorted", 1, 1, .call = call_sorted},
     {"set", 1, 1, .call = call_set},
-    {"min", 1, MAX_CALL_ARGUMENTS, .call = call_min},
-    {"max", 1, MAX_CALL_ARGUMENTS, .call = call_max},
-    {"sum", 1, 1, .call = call_sum},
-    {"prod", 1, 1, .call = call_prod},
-    {"all", 1, 1, .call = call_all},
-    {"any", 1, 1, .call = call_any},
+    {"min", 1, MAX_CALL_ARGUMENTS, .reduce = extreme, OP_LESS},
+    {"max", 1, MAX_CALL_ARGUMENTS, .reduce = extreme, OP_GREATER},
+    {"sum", 1, 1, .reduce = fold, OP_ADD},
+    {"prod", 1, 1, .reduce = fold, OP_MULTIPLY},
+    {"all", 1, 1, .reduce = fold, OP_BIT_AND},
+    {"any", 1, 1, .reduce = fold, OP_BIT_OR},
     {"abs", 1, 1, .call = call_abs},
     {"pow", 2, 2, .call = call_pow},
     {"gcd", 2, 2, .call = call_gcd},
@@ -195,6 +168,8 @@ const Function *function_named(const char *name) {
 }
 
 Value function_call(Evaluator *evaluator, const Function *function, const Value *arguments, size_t count) {
+    if (function->reduce)
+        return function->reduce(evaluator, function->op, arguments, count);
     if (function->call)
         return function->call(evaluator, arguments, count);
     if (!value_is_number(*arguments))

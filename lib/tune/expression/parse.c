@@ -68,15 +68,11 @@ static bool take(Parser *parser, const char *token) {
 }
 
 static Expression *node(Parser *parser, Form form) {
-    Expression *made = arena_new(parser->arena, Expression);
-    made->form = form;
-    return made;
+    return arena_clone(parser->arena, Expression, &(Expression){.form = form});
 }
 
 static Expression *constant(Parser *parser, Value value) {
-    Expression *made = node(parser, FORM_CONSTANT);
-    made->constant = value;
-    return made;
+    return arena_clone(parser->arena, Expression, &(Expression){FORM_CONSTANT, .constant = value});
 }
 
 static Expression *fail(Parser *parser, const char *problem) {
@@ -220,11 +216,8 @@ static Expression *parse_name(Parser *parser) {
         return fail_here(parser, "a value");
     if (text_matches(name, "True true False false"))
         return constant(parser, bool_value(tolower(*name) == 't'));
-    if (!take(parser, "(")) {
-        Expression *variable = node(parser, FORM_VARIABLE);
-        variable->name = name;
-        return variable;
-    }
+    if (!take(parser, "("))
+        return arena_clone(parser->arena, Expression, &(Expression){FORM_VARIABLE, .name = name});
     Expression *made = call(parser, name);
     parse_items(parser, made, ")");
     size_t count = made->operands.count;

@@ -1,4 +1,4 @@
-#include "tune/search/forest.h"
+#include "tune/search/search.h"
 
 #include <math.h>
 

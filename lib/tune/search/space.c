@@ -67,10 +67,8 @@ static const char *check_parameter(const Space *space, const char *name, Value v
 
 bool space_add_parameter(Space *space, const char *key, const char *name, Value values, const char *group) {
     const char *problem = check_parameter(space, name, values);
-    if (problem) {
-        diag_error(space->diag, NO_LOC, "%s: '%s' %s", key, name, problem);
-        return false;
-    }
+    if (problem)
+        return diag_failure(space->diag, "%s: '%s' %s", key, name, problem);
     Value *distinct = arena_array(space->arena, Value, values.count);
     Parameter parameter = {
         arena_strdup(space->arena, name), {VALUE_LIST, .items = distinct}, .group = group_named(space, group ?: "")};
@@ -254,10 +252,8 @@ static bool add_factor(Space *space, const size_t *labels, size_t label) {
 }
 
 bool space_close(Space *space, const char *key) {
-    if (!space->parameters.count) {
-        diag_error(space->diag, NO_LOC, "%s: the space is empty: there is no parameter", key);
-        return false;
-    }
+    if (!space->parameters.count)
+        return diag_failure(space->diag, "%s: the space is empty: there is no parameter", key);
     space->first = point_copy(space->arena, space, NULL);
     space->bound = arena_array(space->arena, Value, space->parameters.count);
     const size_t *labels = tie_parameters(space);
@@ -352,7 +348,6 @@ const char *point_key(Arena *arena, const Space *space, int group, const uint32_
 const char *point_text(Arena *arena, const Space *space, const uint32_t *point) {
     StringVec words = {0};
     for (size_t i = 0; i < space->parameters.count; i++)
-        vec_push(arena, &words,
-                 arena_printf(arena, "%s=%s", space->names.items[i], value_text(arena, point_value(space, point, i))));
+        strings_printf(arena, &words, "%s=%s", space->names.items[i], value_text(arena, point_value(space, point, i)));
     return text_join(arena, &words, " ");
 }

@@ -78,8 +78,7 @@ static bool generate(Key key, NumberType type, char *data, size_t count) {
     const Expression *expression;
     if (!text)
         return false;
-    const char *problem =
-        expression_parse(key.file->arena, text, &(StringVec){(const char *[]){"i"}, .count = 1}, &expression);
+    const char *problem = expression_parse(key.file->arena, text, &STRINGS("i"), &expression);
     if (problem)
         return key_error(key, "%s; a generator knows only the index, i", problem);
     for (size_t i = 0; i < count; i++) {

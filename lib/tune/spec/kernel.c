@@ -133,7 +133,7 @@ static OcelotStatus launch_kernel(OcelotTrial *trial, void *context) {
     size_t count = 0;
     vec_each(argument, &kernel->scope->arguments) {
         if (argument->kind == ARGUMENT_SYMBOL ||
-            (argument->is_also_symbol && trial_has_variable(trial, argument->name))) {
+            (argument->is_also_symbol && trial_find_variable(trial, argument->name))) {
             const VariableInfo *variable = trial_variable(trial, argument->label, argument->name, argument->data.size);
             if (variable)
                 trial_set_variable(trial, variable, argument->data);

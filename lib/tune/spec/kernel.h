@@ -3,7 +3,6 @@
 #define OCELOT_TUNE_SPEC_KERNEL_H
 
 #include "tune/tuner.h"
-#include "tune/values.h"
 
 /* An expression over the parameters and ProblemSize. */
 typedef struct Formula {

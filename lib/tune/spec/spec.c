@@ -1,4 +1,4 @@
-#include "tune/spec/spec.h"
+#include "tune/tuner.h"
 
 #include "tune/spec/kernel.h"
 

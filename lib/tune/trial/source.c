@@ -41,10 +41,8 @@ bool toolchain_find(Arena *arena, Diag *diag, const char *compiler, Toolchain *t
     const char *found = compiler && strchr(compiler, '/') ? compiler : process_find(arena, compiler ?: "nvcc");
     if (compiler ? strcmp(compiler, "clang") == 0 : !found)
         found = llvm_tool(arena, "clang");
-    if (!found || access(found, X_OK) != 0) {
-        diag_error(diag, NO_LOC, "cannot find %s to compile CUDA with", compiler ?: "nvcc or clang");
-        return false;
-    }
+    if (!found || access(found, X_OK) != 0)
+        return diag_failure(diag, "cannot find %s to compile CUDA with", compiler ?: "nvcc or clang");
     toolchain->compiler = found;
     toolchain->is_nvcc = strstr(strrchr(found, '/'), "nvcc");
     return true;
@@ -149,23 +147,20 @@ void source_digest(Arena *arena, const KernelSource *source, Digest *digest, Str
 /* The macros come after CUDA's own headers, whose names they would otherwise replace. */
 static Bytes write_unit(Arena *arena, const KernelSource *source, const Space *space, const uint32_t *point,
                         const char *more_macros) {
-    StringVec lines = {0};
-    vec_push(arena, &lines, "namespace ocelot_parameters {}\nusing namespace ocelot_parameters;");
+    StringVec lines = STRINGS("namespace ocelot_parameters {}\nusing namespace ocelot_parameters;");
     strings_append(arena, &lines, &source->macros);
     vec_push(arena, &lines, more_macros);
     for (size_t i = 0; i < space->parameters.count; i++) {
         const char *name = space->names.items[i], *value = value_text(arena, point_value(space, point, i));
-        vec_push(arena, &lines, arena_printf(arena, "#undef %s", name));
+        strings_printf(arena, &lines, "#undef %s", name);
         /* Unlike NVRTC, nvcc does not expand macros in `#pragma unroll`. In a namespace the name clashes with none. */
         if (point_value(space, point, i).kind == VALUE_INT)
-            vec_push(arena, &lines,
-                     arena_printf(arena, "namespace ocelot_parameters { enum { %s = %s }; }", name, value));
-        vec_push(arena, &lines, arena_printf(arena, "#define %s %s", name, value));
+            strings_printf(arena, &lines, "namespace ocelot_parameters { enum { %s = %s }; }", name, value);
+        strings_printf(arena, &lines, "#define %s %s", name, value);
     }
-    vec_push(arena, &lines, arena_printf(arena, "#include \"%s\"\n", source->path));
+    strings_printf(arena, &lines, "#include \"%s\"\n", source->path);
     if (source->instance)
-        vec_push(arena, &lines,
-                 arena_printf(arena, "void *ocelot_instance() { return (void *)%s; }\n", source->instance));
+        strings_printf(arena, &lines, "void *ocelot_instance() { return (void *)%s; }\n", source->instance);
     return text_bytes(text_join(arena, &lines, "\n"));
 }
 
@@ -201,17 +196,15 @@ static const char *make_ptx(Arena *arena, Scratch *scratch, const StringVec *com
     if (!input)
         return "cannot write a temporary file";
     const char *output = scratch_path(arena, &silent, scratch, "unit.ptx");
-    const char *log = scratch_path(arena, &silent, scratch, "log");
     StringVec command = {0};
     /* The compiler's own temporary files need the plain name too. */
     if (scratch->descriptor)
         strings_push(arena, &command, "env", arena_printf(arena, "TMPDIR=%s", scratch->folder));
     strings_append(arena, &command, compiler);
     strings_push(arena, &command, input, "-o", output);
-    if (process_run(arena, &silent, &command, log) == 0 && file_try_read(arena, output, ptx))
-        return NULL;
-    Bytes messages;
-    return first_error(arena, file_try_read(arena, log, &messages) ? messages.data : "");
+    Bytes log;
+    bool is_made = process_run(arena, &silent, NULL, &command, &log) == 0 && file_try_read(arena, output, ptx);
+    return is_made ? NULL : first_error(arena, log.data);
 }
 
 const char *source_compile(Arena *arena, const Toolchain *toolchain, const KernelSource *source, const Space *space,

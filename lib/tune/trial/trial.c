@@ -100,19 +100,15 @@ const KernelInfo *trial_kernel(OcelotTrial *trial, const char *key, const char *
     return NULL;
 }
 
-static const VariableInfo *find_variable(const OcelotTrial *trial, const char *name) {
+const VariableInfo *trial_find_variable(const OcelotTrial *trial, const char *name) {
     vec_each(variable, &trial->catalog.variables)
         if (is_named(trial->arena, variable->name, name, ""))
             return variable;
     return NULL;
 }
 
-bool trial_has_variable(const OcelotTrial *trial, const char *name) {
-    return find_variable(trial, name);
-}
-
 const VariableInfo *trial_variable(OcelotTrial *trial, const char *key, const char *name, size_t bytes) {
-    const VariableInfo *variable = find_variable(trial, name);
+    const VariableInfo *variable = trial_find_variable(trial, name);
     if (variable && variable->size >= bytes)
         return variable;
     trial_misfit(trial, OCELOT_ERROR_NO_SUCH_VARIABLE, "%s: the source has no variable '%s' that holds %zu bytes", key,

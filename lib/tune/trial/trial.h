@@ -3,9 +3,34 @@
 #define OCELOT_TUNE_TRIAL_TRIAL_H
 
 #include "common/support/catalog.h"
-#include "tune/trial/worker.h"
+#include "tune/search/study.h"
+#include "tune/trial/protocol.h"
+#include "tune/trial/source.h"
 
 #include <ocelot/tune.h>
+#include <signal.h>
+
+/* worker.c. A process that runs one configuration. Whatever the kernels do there, the tuner is safe. */
+typedef struct Worker {
+    pid_t process; /* 0 once it is gone. */
+    int socket, log;
+    const volatile sig_atomic_t *is_interrupted;
+} Worker;
+
+typedef struct Answer {
+    Verdict verdict;
+    OcelotStatus status;
+    const char *why;
+    Bytes bytes;
+    double ms;
+} Answer;
+
+/* Returns NULL, or why not. */
+const char *worker_start(Arena *arena, const Toolchain *toolchain, Worker *worker);
+/* Gives up after that many seconds, which may be infinite. */
+Answer worker_ask(Arena *arena, Worker *worker, Request request, Bytes payload, double seconds);
+/* Returns its wait status. */
+int worker_stop(Worker *worker);
 
 typedef struct Buffer {
     const char *name;
@@ -52,7 +77,8 @@ OcelotStatus trial_misfit(OcelotTrial *trial, OcelotStatus status, const char *f
 /* These fail the trial, in the words of `key`, if there is no such thing. A variable must hold `bytes`. */
 const KernelInfo *trial_kernel(OcelotTrial *trial, const char *key, const char *name);
 const VariableInfo *trial_variable(OcelotTrial *trial, const char *key, const char *name, size_t bytes);
-bool trial_has_variable(const OcelotTrial *trial, const char *name);
+/* NULL if there is none, which is no failure. */
+const VariableInfo *trial_find_variable(const OcelotTrial *trial, const char *name);
 
 OcelotStatus trial_launch(OcelotTrial *trial, const KernelInfo *kernel, OcelotLaunch launch, void *const *arguments);
 OcelotStatus trial_copy(OcelotTrial *trial, void *destination, const void *source, size_t bytes);

@@ -1,6 +1,6 @@
-#include "tune/trial/worker.h"
+#include "tune/trial/trial.h"
 
-#include "common/system/file.h"
+#include "common/system/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,22 +14,6 @@
 enum { POLL_MS = 100, MAX_MESSAGE = 300 };
 
 /* In a process group of its own, so that a key meant for the tuner does not look like a crash. */
-static int spawn(const char *program, const char *target, int socket, Worker *worker) {
-    posix_spawn_file_actions_t actions;
-    posix_spawnattr_t attributes;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, socket, STDIN_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, worker->log, STDERR_FILENO);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
-    int error = posix_spawn(&worker->process, program, &actions, &attributes,
-                            (char *[]){(char *)program, (char *)target, NULL}, environ);
-    posix_spawnattr_destroy(&attributes);
-    posix_spawn_file_actions_destroy(&actions);
-    return error;
-}
-
 const char *worker_start(Arena *arena, const Toolchain *toolchain, Worker *worker) {
     const char *program = arena_printf(arena, "%s/" WORKER_PROGRAM, toolchain->prefix);
     int ends[2];
@@ -37,7 +21,12 @@ const char *worker_start(Arena *arena, const Toolchain *toolchain, Worker *worke
         return arena_printf(arena, "cannot make a socket: %m");
     worker->socket = ends[0];
     worker->log = memory_file("ocelot-trial", (Bytes){0});
-    int error = worker->log < 0 ? errno : spawn(program, toolchain->target, ends[1], worker);
+    int nowhere = worker->log < 0 ? -1 : open("/dev/null", O_WRONLY | O_CLOEXEC);
+    int error = nowhere < 0 ? errno
+                            : process_spawn(&worker->process, (const char *[]){program, toolchain->target, NULL},
+                                            (Streams){{ends[1], nowhere, worker->log}}, POSIX_SPAWN_SETPGROUP, environ);
+    if (nowhere >= 0)
+        close(nowhere);
     close(ends[1]);
     if (!error)
         return NULL;
@@ -48,20 +37,16 @@ const char *worker_start(Arena *arena, const Toolchain *toolchain, Worker *worke
     return arena_printf(arena, "cannot run '%s': %s", program, strerror(error));
 }
 
-/* Returns its wait status. */
-static int reap(Worker *worker) {
+int worker_stop(Worker *worker) {
     int status = 0;
+    if (!worker->process)
+        return status;
     kill(worker->process, SIGKILL);
     TEMP_FAILURE_RETRY(waitpid(worker->process, &status, 0));
     close(worker->socket);
     close(worker->log);
     worker->process = 0;
     return status;
-}
-
-void worker_stop(Worker *worker) {
-    if (worker->process)
-        reap(worker);
 }
 
 /* Returns false if the worker is gone or late, or the search is interrupted. */
@@ -84,10 +69,7 @@ static bool transfer(const Worker *worker, short direction, void *data, size_t b
 
 /* The runtime's own line says more than a status does. */
 static const char *last_words(Arena *arena, const Worker *worker) {
-    Bytes log = text_bytes("");
-    lseek(worker->log, 0, SEEK_SET);
-    file_read_rest(arena, worker->log, &log);
-    StringVec lines = text_split(arena, log.data, "\n");
+    StringVec lines = text_split(arena, file_read_log(arena, worker->log).data, "\n");
     const char *line = lines.count ? lines.items[lines.count - 1] : NULL;
     return line ? arena_printf(arena, " (%.*s)", MAX_MESSAGE, text_after(line, "ocelot: ") ?: line) : "";
 }
@@ -95,7 +77,7 @@ static const char *last_words(Arena *arena, const Worker *worker) {
 static Answer without_reply(Arena *arena, Worker *worker, double deadline, double seconds) {
     bool is_late = clock_ms() > deadline;
     const char *words = last_words(arena, worker);
-    int status = reap(worker);
+    int status = worker_stop(worker);
     if (is_late)
         return (Answer){TIMES_OUT, OCELOT_ERROR_LAUNCH_FAILED,
                         .why =

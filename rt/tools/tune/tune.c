@@ -4,7 +4,7 @@
 #include "common/fatbin/select.h"
 #include "common/support/demangle.h"
 #include "common/support/map.h"
-#include "common/tuning/fingerprint.h"
+#include "common/tuning/tuning.h"
 #include "devices/cpu/exec/worker.h"
 
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* One page that needs no other file. It has no script, and its policy would let none run. All text from the program
  * goes through escaped(). */
 #include "common/support/map.h"
-#include "tools/ocelot/profile/tables.h"
+#include "tools/ocelot/profile/profile.h"
 
 #include <float.h>
 #include <string.h>
@@ -84,8 +84,7 @@ static Map write_legend(Arena *arena, FILE *out, const Profile *profile) {
     const json_t *transfers = json_object_get(profile->summary, "transfers");
     Map classes = {0};
     fputs("<p class=\"legend\">", out);
-    size_t room = COLOURS - json_array_size(transfers);
-    size_t shown = json_array_size(kernels) < room ? json_array_size(kernels) : room;
+    size_t shown = min_size(json_array_size(kernels), COLOURS - json_array_size(transfers));
     for (size_t i = 0; i < shown + json_array_size(transfers); i++) {
         const json_t *activity = i < shown ? json_array_get(kernels, i) : json_array_get(transfers, i - shown);
         map_put(arena, &classes, activity, arena_printf(arena, "c%zu", i));
@@ -153,9 +152,8 @@ void write_profile_html(Arena *arena, FILE *out, const Profile *profile) {
     write_tables(arena, out, program_tables(arena, profile));
     if (profile->spans.count)
         write_timeline(arena, out, profile);
-    const json_t *kernels = json_object_get(profile->summary, "kernels");
-    for (size_t i = 0, shown = 0; i < json_array_size(kernels); i++) {
-        const json_t *kernel = json_array_get(kernels, i);
+    size_t shown = 0;
+    json_each(kernel, json_object_get(profile->summary, "kernels")) {
         TableVec tables = kernel_tables(arena, profile, kernel);
         if (!tables.count)
             continue;

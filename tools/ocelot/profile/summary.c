@@ -1,6 +1,5 @@
 #include "common/profile/counters.h"
 #include "tools/ocelot/profile/profile.h"
-#include "tools/ocelot/profile/tables.h"
 
 #include <stdlib.h>
 
@@ -13,14 +12,6 @@ static json_t *row_for(json_t *rows, const char *key) {
     return json_object_get(rows, key);
 }
 
-static void set_number(json_t *row, const char *key, json_int_t number) {
-    json_object_set_new(row, key, json_integer(number));
-}
-
-static void add_number(json_t *row, const char *key, json_int_t number) {
-    set_number(row, key, json_integer_at(row, key) + number);
-}
-
 static void copy_member(json_t *row, const json_t *from, const char *key) {
     if (json_object_get(from, key))
         json_object_set(row, key, json_object_get(from, key));
@@ -28,7 +19,7 @@ static void copy_member(json_t *row, const json_t *from, const char *key) {
 
 static void add_counts(json_t *row, const json_t *site) {
     for (unsigned i = 0; i < COUNTERS; i++)
-        add_number(row, counter_name(i), json_integer_at(site, counter_name(i)));
+        json_add_at(row, counter_name(i), json_integer_at(site, counter_name(i)));
 }
 
 static const char *line_key(Arena *arena, const json_t *place) {
@@ -36,10 +27,9 @@ static const char *line_key(Arena *arena, const json_t *place) {
 }
 
 static const char *path_key(Arena *arena, const json_t *site) {
-    const json_t *calls = json_object_get(site, "calls");
     const char *key = line_key(arena, site);
-    for (size_t i = 0; i < json_array_size(calls); i++)
-        key = arena_printf(arena, "%s<%s", key, line_key(arena, json_array_get(calls, i)));
+    json_each(call, json_object_get(site, "calls"))
+        key = arena_printf(arena, "%s<%s", key, line_key(arena, call));
     return key;
 }
 
@@ -73,10 +63,10 @@ static json_t *add_activity(Arena *arena, json_t *summary, const json_t *activit
     bool is_new = !json_object_size(row);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         copy_member(row, activity, names[i]);
-    add_number(row, is_kernel(activity) ? "launches" : "count", json_integer_at(activity, "count"));
+    json_add_at(row, is_kernel(activity) ? "launches" : "count", json_integer_at(activity, "count"));
     if (!is_kernel(activity))
-        add_number(row, "bytes", json_integer_at(activity, "bytes"));
-    add_number(row, "time_ns", json_integer_at(activity, "time_ns"));
+        json_add_at(row, "bytes", json_integer_at(activity, "bytes"));
+    json_add_at(row, "time_ns", json_integer_at(activity, "time_ns"));
     if (is_new || json_integer_at(activity, "min_ns") < json_integer_at(row, "min_ns"))
         copy_member(row, activity, "min_ns");
     if (is_new || json_integer_at(activity, "max_ns") > json_integer_at(row, "max_ns"))
@@ -84,8 +74,8 @@ static json_t *add_activity(Arena *arena, json_t *summary, const json_t *activit
     const json_t *sites = json_object_get(activity, "sites");
     if (sites)
         json_object_update_recursive(row_for(row, "source"), json_object_get(activity, "source"));
-    for (size_t i = 0; i < json_array_size(sites); i++)
-        add_site(arena, row, json_array_get(sites, i));
+    json_each(site, sites)
+        add_site(arena, row, site);
     return row;
 }
 
@@ -99,11 +89,11 @@ static void add_record(Arena *arena, Profile *profile, json_t *record) {
         rows[i] = add_activity(arena, profile->summary, json_array_get(activities, i));
         profile->event_count += json_integer_at(json_array_get(activities, i), "count");
     }
-    for (size_t i = 0; i < json_array_size(spans); i++) {
+    json_each(fields, spans) {
         Span span = {.pid = pid};
         int *grid = span.grid, *block = span.block;
-        if (json_unpack(json_array_get(spans, i), "[IIIII iii iii]", &place, &span.stream, &span.start_ns,
-                        &span.time_ns, &span.bytes, grid, grid + 1, grid + 2, block, block + 1, block + 2) != 0 ||
+        if (json_unpack(fields, "[IIIII iii iii]", &place, &span.stream, &span.start_ns, &span.time_ns, &span.bytes,
+                        grid, grid + 1, grid + 2, block, block + 1, block + 2) != 0 ||
             (size_t)place >= count)
             continue;
         span.activity = rows[place];
@@ -122,8 +112,7 @@ static int by_track_and_time(const void *first, const void *second) {
 }
 
 /* Gives each span the first of its stream's branches that is free. */
-static void number_branches(Profile *profile) {
-    Arena arena = {0};
+static void number_branches(Arena *arena, Profile *profile) {
     Vec(json_int_t) ends = {0};
     vec_each(span, &profile->spans) {
         if (ends.count && (span->pid != span[-1].pid || span->stream != span[-1].stream))
@@ -132,15 +121,14 @@ static void number_branches(Profile *profile) {
         while (branch < ends.count && ends.items[branch] > span->start_ns)
             branch++;
         if (branch >= ends.count)
-            vec_push(&arena, &ends, span->start_ns + span->time_ns);
+            vec_push(arena, &ends, span->start_ns + span->time_ns);
         else
             ends.items[branch] = span->start_ns + span->time_ns;
         span->branch = (json_int_t)branch;
     }
-    arena_free(&arena);
 }
 
-static void order_spans(Profile *profile) {
+static void order_spans(Arena *arena, Profile *profile) {
     if (!profile->spans.count)
         return;
     json_int_t origin = profile->spans.items[0].start_ns;
@@ -149,7 +137,7 @@ static void order_spans(Profile *profile) {
     vec_each(span, &profile->spans)
         span->start_ns -= origin;
     qsort(profile->spans.items, profile->spans.count, sizeof(Span), by_track_and_time);
-    number_branches(profile);
+    number_branches(arena, profile);
     qsort(profile->spans.items, profile->spans.count, sizeof(Span), by_track_and_time);
 }
 
@@ -192,14 +180,13 @@ Profile profile_summarize(Arena *arena, Diag *diag, const json_t *records, const
     Profile profile = {.summary = json_pack("{si so si s{} s{}}", "version", JSON_VERSION, "command", words,
                                             "exit_status", status, "kernels", "transfers"),
                        .processes = json_object()};
-    for (size_t i = 0; i < json_array_size(records); i++)
-        if (json_object_get(json_array_get(records, i), "activities"))
-            add_record(arena, &profile, json_array_get(records, i));
-    order_spans(&profile);
+    json_each(record, records)
+        if (json_object_get(record, "activities"))
+            add_record(arena, &profile, record);
+    order_spans(arena, &profile);
     sort_member(arena, profile.summary, "transfers", time_of);
     const json_t *kernels = sort_member(arena, profile.summary, "kernels", time_of);
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        json_t *kernel = json_array_get(kernels, i);
+    json_each(kernel, kernels) {
         if (!json_object_get(kernel, "counts"))
             continue;
         sort_member(arena, kernel, "instructions", instructions_of);

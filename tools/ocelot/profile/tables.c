@@ -1,4 +1,4 @@
-#include "tools/ocelot/profile/tables.h"
+#include "tools/ocelot/profile/profile.h"
 
 #include "common/profile/counters.h"
 #include "common/support/text.h"
@@ -138,10 +138,9 @@ static const char *line_text(Arena *arena, const json_t *place) {
 }
 
 static const char *path_text(Arena *arena, const json_t *path) {
-    const json_t *calls = json_object_get(path, "calls");
     const char *text = line_text(arena, path);
-    for (size_t i = 0; i < json_array_size(calls); i++)
-        text = arena_printf(arena, "%s from %s", text, line_text(arena, json_array_get(calls, i)));
+    json_each(call, json_object_get(path, "calls"))
+        text = arena_printf(arena, "%s from %s", text, line_text(arena, call));
     return text;
 }
 
@@ -159,10 +158,9 @@ static Cell make_cell(Arena *arena, const Column *column, const json_t *row, jso
 }
 
 static RowVec rows_of(Arena *arena, const json_t *object, const char *key) {
-    const json_t *array = json_object_get(object, key);
     RowVec rows = {0};
-    for (size_t i = 0; i < json_array_size(array); i++)
-        vec_push(arena, &rows, json_array_get(array, i));
+    json_each(row, json_object_get(object, key))
+        vec_push(arena, &rows, row);
     return rows;
 }
 
@@ -287,10 +285,9 @@ TableVec source_tables(Arena *arena, const json_t *kernel) {
 }
 
 const char *command_text(Arena *arena, const Profile *profile) {
-    RowVec command = rows_of(arena, profile->summary, "command");
     StringVec words = {0};
-    vec_each(word, &command)
-        vec_push(arena, &words, json_string_value(*word));
+    json_each(word, json_object_get(profile->summary, "command"))
+        vec_push(arena, &words, json_string_value(word));
     return text_join(arena, &words, " ");
 }
 

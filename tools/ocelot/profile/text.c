@@ -1,5 +1,5 @@
 /* The report for a terminal. */
-#include "tools/ocelot/profile/tables.h"
+#include "tools/ocelot/profile/profile.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -44,9 +44,7 @@ void write_profile_text(Arena *arena, FILE *out, const Profile *profile) {
     TableVec tables = program_tables(arena, profile);
     vec_each(table, &tables)
         write_table(arena, out, table, "");
-    const json_t *kernels = json_object_get(profile->summary, "kernels");
-    for (size_t i = 0; i < json_array_size(kernels); i++) {
-        const json_t *kernel = json_array_get(kernels, i);
+    json_each(kernel, json_object_get(profile->summary, "kernels")) {
         tables = kernel_tables(arena, profile, kernel);
         if (tables.count)
             fprintf(out, "\nCounts of %s\n", printable(arena, json_text_at(kernel, "name")));

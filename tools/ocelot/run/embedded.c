@@ -1,4 +1,4 @@
-#include "tools/ocelot/run/embedded.h"
+#include "tools/ocelot/run/run.h"
 
 #include "common/fatbin/container.h"
 #include "common/fatbin/nvidia.h"

@@ -3,7 +3,6 @@
 #include "common/fatbin/nvidia.h"
 #include "common/fatbin/select.h"
 #include "common/support/text.h"
-#include "tools/ocelot/run/embedded.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -14,9 +13,6 @@
 #include <unistd.h>
 
 #define STANDIN_FOLDER "lib/ocelot"
-
-/* As a shell gives them. */
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
 
 static void extend_variable(Arena *arena, const char *name, const char *item, bool goes_first) {
     const char *old = getenv(name);

@@ -1,4 +1,3 @@
-#include "tools/ocelot/run/supervise.h"
 
 #include "common/settings/settings.h"
 #include "common/support/text.h"
@@ -12,8 +11,6 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum { SIGNAL_STATUS_BASE = 128 };
 
 void request_tool(const char *name, json_t *options) {
     const char *earlier = getenv(TOOLS_VARIABLE);

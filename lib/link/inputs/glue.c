@@ -1,7 +1,7 @@
-#include "link/glue.h"
+#include "link/inputs/survey.h"
 
 #include "common/support/text.h"
-#include "driver/plain.h"
+#include "driver/record.h"
 
 #define REGISTER_SIGNATURE "vpppp"
 
@@ -14,7 +14,7 @@ static void hide(LLVMValueRef global) {
 static void redirect_registration(Arena *arena, Ir *ir, const char *name, StringVec *command) {
     LLVMValueRef service = ir_declare(ir, "ocelot_rt_register_linked_binary", REGISTER_SIGNATURE);
     hide(plain_forwarder(ir, arena_printf(arena, "__wrap_%s", name), REGISTER_SIGNATURE, service, NULL));
-    vec_push(arena, command, arena_printf(arena, "--wrap=%s", name));
+    strings_printf(arena, command, "--wrap=%s", name);
 }
 
 /* clang's bare PTX text has no terminator, and the runtime must find the same end that the survey did. */
@@ -22,7 +22,7 @@ static void terminate_text(Arena *arena, Ir *ir, StringVec *command) {
     LLVMValueRef end = ir_constant(ir, "ocelot.fatbin_end", ir_int(ir->i8, 0));
     LLVMSetSection(end, FATBIN_SECTION);
     hide(end);
-    vec_push(arena, command, arena_printf(arena, "--undefined=%s", ir_name(end)));
+    strings_printf(arena, command, "--undefined=%s", ir_name(end));
 }
 
 bool add_glue(Arena *arena, Diag *diag, const Survey *survey, BytesVec *objects, StringVec *command) {
