@@ -11,7 +11,7 @@
 #include <ocelot/plugin.h>
 
 typedef struct TracedFunction TracedFunction;
-typedef struct Trail Trail;
+typedef struct CallPath CallPath;
 
 typedef struct TracedInstruction {
     OcelotTraceInstruction info;
@@ -21,8 +21,8 @@ typedef struct TracedInstruction {
     bool is_in_toolkit;          /* It was not inlined into the user's own source. */
     bool is_fence, is_empty_loop;
     uint32_t rank, meeting; /* See lockstep.h. */
-    Map trails;             /* That end here, by their calls. See trails.h. */
-    Trail *latest_trail;
+    Map paths;              /* That end here, by their calls. See call_paths.h. */
+    CallPath *latest_path;
 
     uint8_t known_traits, traits, role; /* The checker's own. */
 } TracedInstruction;
@@ -40,6 +40,7 @@ struct TracedFunction {
     const TracedUnit *unit;
     PtxSymbolVec symbols;            /* See probed_symbols(). */
     TracedInstruction *instructions; /* For each statement. A label's is not filled in. */
+    Map labels;                      /* To their statements. */
     bool has_alloca;
 };
 
@@ -59,5 +60,9 @@ const char *position_file(const TracedUnit *unit, const PtxPosition *position);
 /* A line, counted from 1, without its newline. The data is NULL if there is none. */
 Bytes source_line(const char *path, uint32_t line);
 Bytes ptx_line(const TracedUnit *unit, uint32_t line);
+
+static inline bool has_opcode(const PtxStatement *statement, const char *opcodes) {
+    return statement->mnemonic && ptx_word_index(opcodes, statement->mnemonic->form->opcode) >= 0;
+}
 
 #endif

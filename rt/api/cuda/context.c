@@ -74,10 +74,8 @@ EXPORT CUresult cuDeviceComputeCapability(int *major, int *minor, CUdevice numbe
 
 EXPORT CUresult cuDevicePrimaryCtxRetain(CUcontext *handle, CUdevice number) {
     Device *device;
-    Status status = enter_device(any_context, number, &device) ?: STORE(handle, (CUcontext)&device->primary);
-    if (!status)
-        device->primary.retains++;
-    return finish(status);
+    return finish(STEPS(enter_device(any_context, number, &device), STORE(handle, (CUcontext)&device->primary),
+                        DO(device->primary.retains++)));
 }
 
 static Status release(Context *primary) {
@@ -144,8 +142,7 @@ EXPORT CUresult cuCtxPushCurrent_v2(CUcontext handle) {
 
 EXPORT CUresult cuCtxPopCurrent_v2(CUcontext *handle) {
     Status status = enter_driver() ?: check(context_bound(), ERROR_INVALID_CONTEXT);
-    if (handle)
-        *handle = status ? NULL : (CUcontext)context_bound();
+    STORE_OPTIONAL(handle, status ? NULL : (CUcontext)context_bound());
     return finish(status ?: pop());
 }
 
@@ -193,10 +190,8 @@ EXPORT CUresult cuCtxDestroy_v2(CUcontext handle) {
 
 EXPORT CUresult cuCtxAttach(CUcontext *handle, unsigned flags) {
     Context *context;
-    Status status = STEPS(enter_given_context(NULL, &context), valid(!flags), STORE(handle, (CUcontext)context));
-    if (!status)
-        context->retains++;
-    return finish(status);
+    return finish(STEPS(enter_given_context(NULL, &context), valid(!flags), STORE(handle, (CUcontext)context),
+                        DO(context->retains++)));
 }
 
 static Status detach(Context *context) {
@@ -274,8 +269,7 @@ EXPORT CUresult cuCtxDisablePeerAccess(CUcontext handle) {
 
 Status driver_stream_get_ctx_v2(Caller caller, CUstream handle, CUcontext *context, CUgreenCtx *green) {
     Stream *stream;
-    if (green)
-        *green = NULL;
+    STORE_OPTIONAL(green, NULL);
     return STEPS(enter_query(caller), find_stream(caller, handle, &stream),
                  STORE(context, (CUcontext)(stream->is_default ? context_bound() : stream->context)));
 }

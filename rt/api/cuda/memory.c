@@ -23,12 +23,8 @@ EXPORT CUresult cuMemAllocPitch_v2(CUdeviceptr *address, size_t *pitch, size_t w
 
 EXPORT CUresult cuMemGetAddressRange_v2(CUdeviceptr *base, size_t *bytes, CUdeviceptr address) {
     const Allocation *allocation;
-    Status status = enter_context() ?: check((allocation = memory_find(pointer_of(address))), ERROR_NOT_FOUND);
-    if (!status && base)
-        *base = (uintptr_t)allocation->base;
-    if (!status && bytes)
-        *bytes = allocation->size;
-    return finish(status);
+    return finish(STEPS(enter_context(), check((allocation = memory_find(pointer_of(address))), ERROR_NOT_FOUND),
+                        STORE_OPTIONAL(base, (uintptr_t)allocation->base), STORE_OPTIONAL(bytes, allocation->size)));
 }
 
 typedef struct Answer {
@@ -97,11 +93,9 @@ EXPORT CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attr
 
 EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute attribute, CUdeviceptr address) {
     Allocation *allocation;
-    Status status = STEPS(enter_driver(), valid(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS),
-                          valid((allocation = memory_find(pointer_of(address)))));
-    if (!status)
-        allocation_sync_transfers(allocation, *(const unsigned *)value);
-    return finish(status);
+    return finish(STEPS(enter_driver(), valid(value && attribute == CU_POINTER_ATTRIBUTE_SYNC_MEMOPS),
+                        valid((allocation = memory_find(pointer_of(address)))),
+                        DO(allocation_sync_transfers(allocation, *(const unsigned *)value))));
 }
 
 /* The calls from before a place was a CUmemLocation. */

@@ -14,7 +14,7 @@ enum { MAX_NEAR_BYTES = 1 << 30, MAPPED_BITS_BYTES = 64 << 10 };
 /* A call of the host's, or an instruction. */
 typedef struct Deed {
     HostStack host;
-    Trail *trail;
+    CallPath *path;
 } Deed;
 
 typedef struct History {
@@ -94,11 +94,11 @@ static History *add_object(const void *base, size_t size, ObjectKind kind) {
 }
 
 static Deed deed_of(const TracedThread *thread) {
-    return thread ? (Deed){.trail = trail_of(thread)} : (Deed){.host = host_stack()};
+    return thread ? (Deed){.path = call_path_of(thread)} : (Deed){.host = host_stack()};
 }
 
 static Party party_of_deed(const Deed *deed) {
-    return (Party){deed->trail, .host = deed->trail ? NULL : &deed->host};
+    return (Party){deed->path, .host = deed->path ? NULL : &deed->host};
 }
 
 /* The program may use again, as ordinary memory, what it had only lent. */
@@ -130,7 +130,7 @@ static const char *describe_object(Arena *scratch, const Object *object) {
 
 static void note_deed(Finding *finding, const Deed *deed, const char *what) {
     Party party = party_of_deed(deed);
-    if (party.trail || host_place(finding_arena(finding), party.host).line)
+    if (party.path || host_place(finding_arena(finding), party.host).line)
         add_note(finding, &party, "%s here", what);
 }
 
@@ -159,29 +159,25 @@ static ObjectKind kind_of(const Allocation *allocation) {
     return allocation->owner == OWNER_MODULE ? OBJECT_VARIABLE : OBJECT_RANGE;
 }
 
-static void allocated(void *data, const Allocation *allocation) {
-    (void)data;
+static void allocated(const Allocation *allocation) {
     History *history = add_object(allocation->base, allocation->size, kind_of(allocation));
     history->allocation = allocation;
     history->made = deed_of(NULL);
 }
 
-static void released(void *data, const Allocation *allocation) {
-    (void)data;
+static void released(const Allocation *allocation) {
     Object *object = object_at((uintptr_t)allocation->base);
     if (object && object->history->allocation == allocation)
         end_object(object, NULL);
 }
 
-static void written_unseen(void *data, const void *base, size_t bytes) {
-    (void)data;
+static void written_unseen(const void *base, size_t bytes) {
     Object *object = object_within((uintptr_t)base, bytes);
     if (object)
         drop_bits(object);
 }
 
-static void kernel_allocated(void *data, const TracedThread *thread, void *base, size_t bytes, bool is_heap) {
-    (void)data;
+static void kernel_allocated(const TracedThread *thread, void *base, size_t bytes, bool is_heap) {
     if (!bytes)
         return;
     if (is_heap && is_checked(FINDING_UNINITIALIZED))
@@ -202,16 +198,14 @@ static void report_free(Finding *finding, uintptr_t address) {
         publish(finding, "invalid free of 0x%zx, which this call cannot free", address);
 }
 
-static void refused_free(void *data, const void *base) {
-    (void)data;
+static void refused_free(const void *base) {
     HostStack stack = host_stack();
     Finding *finding = sight(&(Sighting){FINDING_USE_AFTER_FREE, "free", .party.host = &stack});
     if (finding)
         report_free(finding, (uintptr_t)base);
 }
 
-static bool kernel_freed(void *data, const TracedThread *thread, const void *base, bool is_valid) {
-    (void)data;
+static bool kernel_freed(const TracedThread *thread, const void *base, bool is_valid) {
     Object *object = is_valid ? object_at((uintptr_t)base) : NULL;
     if (object && object->base == (uintptr_t)base)
         end_object(object, thread);
@@ -221,8 +215,7 @@ static bool kernel_freed(void *data, const TracedThread *thread, const void *bas
     return is_checked(FINDING_USE_AFTER_FREE) && checked_block(thread->block)->is_chosen;
 }
 
-static void bad_transfer(void *data, const void *base, size_t bytes, bool is_written) {
-    (void)data;
+static void bad_transfer(const void *base, size_t bytes, bool is_written) {
     const Object *object = object_near((uintptr_t)base);
     bool is_stale = object && object->is_freed && object_holds(object, (uintptr_t)base, 1);
     HostStack stack = host_stack();
@@ -253,8 +246,7 @@ static void report_if_leaked(const void *node, VISIT visit, void *context) {
         publish(finding, "%s is never freed", describe_object(finding_arena(finding), object));
 }
 
-void report_leaks(void *data, const Context *context) {
-    (void)data;
+void report_leaks(const Context *context) {
     if (is_checked(FINDING_LEAK))
         twalk_r(by_address, report_if_leaked, (void *)context);
 }

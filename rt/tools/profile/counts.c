@@ -17,8 +17,8 @@ typedef struct Site {
 
 typedef struct FunctionCounts {
     const TracedFunction *function;
-    Trail *call; /* The nearest in the user's source, or NULL. */
-    Site *sites; /* For each statement. */
+    CallPath *call; /* The nearest in the user's source, or NULL. */
+    Site *sites;    /* For each statement. */
 } FunctionCounts;
 
 struct KernelCounts {
@@ -48,17 +48,16 @@ static Site *new_sites(const PtxFunction *function) {
     Site *sites = arena_array(&arena, Site, function->body.count), *site = sites;
     bool may_have_changed = true;
     vec_each(statement, &function->body) {
-        const char *opcode = statement->label ? "" : statement->mnemonic->form->opcode;
         site->is_meeting = may_have_changed || statement->label || statement->mnemonic->form->kind != PTX_FORM_PURE;
-        site->is_table_branch = strcmp(opcode, "brx.idx") == 0;
-        site->is_branch = site->is_table_branch || (statement->guard && strcmp(opcode, "bra") == 0);
-        may_have_changed = statement->label || is_jump(statement) || strcmp(opcode, "call") == 0;
+        site->is_table_branch = has_opcode(statement, "brx.idx");
+        site->is_branch = site->is_table_branch || (statement->guard && has_opcode(statement, "bra"));
+        may_have_changed = statement->label || is_jump(statement) || has_opcode(statement, "call");
         site++;
     }
     return sites;
 }
 
-static Site *find_sites(KernelCounts *kernel, const TracedFunction *function, Trail *call) {
+static Site *find_sites(KernelCounts *kernel, const TracedFunction *function, CallPath *call) {
     Map *by_call = map_get(&kernel->sites, function);
     if (!by_call)
         map_put(&arena, &kernel->sites, function, by_call = arena_new(&arena, Map));
@@ -73,7 +72,7 @@ static Site *find_sites(KernelCounts *kernel, const TracedFunction *function, Tr
 
 static Site *site_of(KernelCounts *kernel, const TracedThread *thread) {
     const TracedInstruction *instruction = top_frame(thread)->at;
-    Trail *call = top_frame(thread)->call;
+    CallPath *call = top_frame(thread)->call;
     call = call && !call->own->instruction->is_in_toolkit ? call->own : NULL;
     const TracedFunction *function = instruction->function;
     if (kernel->recent.function != function || kernel->recent.call != call)
@@ -183,7 +182,7 @@ static json_t *describe_line(const SourceLine *line, json_t *source) {
 static json_t *take_site(const FunctionCounts *entry, size_t statement, json_t *source) {
     Site *site = &entry->sites[statement];
     TracedInstruction *instruction = &entry->function->instructions[statement];
-    const SourceLineVec *lines = trail_lines(extend_trail(entry->call, instruction));
+    const SourceLineVec *lines = call_path_lines(extend_call_path(entry->call, instruction));
     source = site->has_sent_source ? NULL : source;
     site->has_sent_source = true;
     json_t *row = describe_line(lines->items, source), *calls = json_array();

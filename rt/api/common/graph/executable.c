@@ -40,10 +40,7 @@ Status api_graph_instantiate_with_params(Caller caller, cudaGraphExec_t *result,
 
 Status api_graph_exec_destroy(Caller caller, cudaGraphExec_t handle) {
     Executable *executable;
-    Status status = enter_executable(caller, handle, &executable);
-    if (!status)
-        executable_destroy(executable);
-    return status;
+    return enter_executable(caller, handle, &executable) ?: DO(executable_destroy(executable));
 }
 
 Status api_graph_exec_get_flags(Caller caller, cudaGraphExec_t handle, unsigned long long *flags) {
@@ -73,9 +70,8 @@ Status api_graph_exec_update(Caller caller, cudaGraphExec_t handle, cudaGraph_t 
     if (status)
         return status;
     Update update = executable_update(executable->graph, graph);
-    if (info)
-        *info = (cudaGraphExecUpdateResultInfo){(enum cudaGraphExecUpdateResult)update.mismatch,
-                                                (cudaGraphNode_t)update.node, (cudaGraphNode_t)update.from};
+    STORE_OPTIONAL(info, (cudaGraphExecUpdateResultInfo){(enum cudaGraphExecUpdateResult)update.mismatch,
+                                                         (cudaGraphNode_t)update.node, (cudaGraphNode_t)update.from});
     return check(!update.mismatch, ERROR_GRAPH_UPDATE);
 }
 

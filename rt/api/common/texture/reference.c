@@ -50,11 +50,10 @@ Reference *reference_of(Variable *variable, OcelotHandleKind kind) {
 }
 
 Reference *reference_find(const void *handle, OcelotHandleKind kind) {
-    Reference *reference;
-    LIST_FOREACH(reference, &references, link)
+    list_each(reference, &references)
         if (reference == handle && reference->kind == kind)
-            break;
-    return reference;
+            return reference;
+    return NULL;
 }
 
 /* The runtime API's size is UINT_MAX by default, and stands for all that there is. */
@@ -67,8 +66,7 @@ Status reference_over_memory(Reference *reference, const void *address, size_t w
     Status status = valid(!address || (allocation && (offset || !skew))) ?: format_of(&plane->desc, &format);
     if (status)
         return status;
-    if (offset)
-        *offset = skew;
+    STORE_OPTIONAL(offset, skew);
     reference->is_bound = address && width;
     reference->resource.resType = height ? cudaResourceTypePitch2D : cudaResourceTypeLinear;
     if (allocation && width == UINT_MAX)
