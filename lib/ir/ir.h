@@ -99,6 +99,8 @@ bool ir_has_metadata(LLVMValueRef inst, const char *kind);
 typedef enum IrMemory { IR_MEMORY_ANY, IR_MEMORY_GLOBAL, IR_MEMORY_SHARED, IR_MEMORY_FRAME } IrMemory;
 void ir_tag_access(Ir *ir, LLVMValueRef access, IrMemory memory);
 IrMemory ir_memory_of(Ir *ir, LLVMValueRef access);
+/* Metadata of a load whose memory the kernel promises not to write. */
+#define IR_READ_ONLY "ocelot.read_only"
 void ir_mark_invariant(LLVMValueRef load);
 bool ir_is_invariant(const Ir *ir, LLVMValueRef load);
 

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+#define MULTIPLY_WORDS "multiply_words"
+
 typedef struct Operation {
     const char *name, *intrinsic;
     LLVMOpcode opcode;
@@ -13,7 +15,6 @@ typedef struct Operation {
 static const Operation operations[PACKED_COUNT] = {
     [PACKED_ADD] = {"add", .opcode = LLVMAdd},
     [PACKED_SUB] = {"sub", .opcode = LLVMSub},
-    [PACKED_EQUAL] = {"eq", .predicate = LLVMIntEQ},
     [PACKED_SHL] = {"shl", .opcode = LLVMShl},
     [PACKED_SHR] = {"lshr", .opcode = LLVMLShr},
     [PACKED_SIGNED_SHR] = {"ashr", .opcode = LLVMAShr},
@@ -25,7 +26,6 @@ static const Operation operations[PACKED_COUNT] = {
     [PACKED_SIGNED_MIN] = {"smin", .intrinsic = "llvm.smin"},
     [PACKED_MAX] = {"umax", .intrinsic = "llvm.umax"},
     [PACKED_SIGNED_MAX] = {"smax", .intrinsic = "llvm.smax"},
-    [PACKED_LESS] = {"ult", .predicate = LLVMIntULT},
     [PACKED_SIGNED_LESS] = {"slt", .predicate = LLVMIntSLT},
 };
 
@@ -58,7 +58,19 @@ static LLVMValueRef operate_on_parts(Ir *ir, LLVMValueRef *x, const void *detail
     return LLVMBuildSExt(ir->builder, LLVMBuildICmp(ir->builder, operation->predicate, a, b, ""), LLVMTypeOf(a), "");
 }
 
+LLVMValueRef multiply_words(Ir *ir, LLVMValueRef a, LLVMValueRef b) {
+    return LANEWISE(ir, MULTIPLY_WORDS, a, b);
+}
+
+/* The back end has one instruction for this, if it finds the masks beside the product. */
+static LLVMValueRef multiply_masked(Ir *ir, LLVMValueRef *x, const void *details) {
+    (void)details;
+    LLVMValueRef mask = ir_int(LLVMTypeOf(x[0]), UINT32_MAX), a = LLVMBuildAnd(ir->builder, x[0], mask, "");
+    return LLVMBuildMul(ir->builder, a, LLVMBuildAnd(ir->builder, x[1], mask, ""), "");
+}
+
 void lower_packed(Ir *ir) {
+    lower_lanewise(ir, MULTIPLY_WORDS, multiply_masked, NULL);
     for (Packed operation = 0; operation < PACKED_COUNT; operation++) {
         for (unsigned bits = 8; bits <= 16; bits *= 2) {
             Form form = form_of(operation, bits);

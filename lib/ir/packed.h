@@ -1,14 +1,13 @@
-/* Operations on the bytes or halves of an i32, each on its own. A gang does one in a single instruction. */
+/* Operations on the parts of an integer, such as each byte of an i32. A gang does one in a single instruction. */
 #ifndef OCELOT_IR_PACKED_H
 #define OCELOT_IR_PACKED_H
 
 #include "ir/ir.h"
 
-/* Where there is a pair, the signed form is one higher. A comparison gives all ones or zero. */
+/* Where there is a pair, the signed form is one higher. */
 typedef enum Packed {
     PACKED_ADD,
     PACKED_SUB,
-    PACKED_EQUAL,
     PACKED_SHL,
     PACKED_SHR,
     PACKED_SIGNED_SHR,
@@ -20,13 +19,14 @@ typedef enum Packed {
     PACKED_SIGNED_MIN,
     PACKED_MAX,
     PACKED_SIGNED_MAX,
-    PACKED_LESS,
-    PACKED_SIGNED_LESS,
+    PACKED_SIGNED_LESS, /* Gives all ones or zero. */
     PACKED_COUNT,
 } Packed;
 
 /* A lanewise call, on parts of 8 or 16 bits. */
 LLVMValueRef call_packed(Ir *ir, Packed operation, unsigned bits, LLVMValueRef a, LLVMValueRef b);
+/* Another: the whole product of the low words of two i64. */
+LLVMValueRef multiply_words(Ir *ir, LLVMValueRef a, LLVMValueRef b);
 /* Turns those into operations on vectors of parts. Runs after LLVM's passes, to which an inactive lane may be poison.
  */
 void lower_packed(Ir *ir);

@@ -5,8 +5,12 @@
 #include "ir/packed.h"
 #include "ir/promote.h"
 #include "transforms/canonicalize/alignment.h"
+#include "transforms/canonicalize/arithmetic/unpacked_halves.h"
+#include "transforms/canonicalize/arithmetic/word_joins.h"
 #include "transforms/canonicalize/locks.h"
 #include "transforms/canonicalize/loop_interchange.h"
+#include "transforms/canonicalize/memory/repeated_gathers.h"
+#include "transforms/canonicalize/memory/two_way_loads.h"
 #include "transforms/canonicalize/nans.h"
 #include "transforms/canonicalize/native_halves.h"
 #include "transforms/canonicalize/pointer_induction.h"
@@ -168,7 +172,9 @@ static const Pass passes[] = {
     {STAGE_PREPARE, "dead-code", .llvm = "function(adce)"},
     /* All images must round alike, so this comes before whatever depends on the target. */
     {STAGE_PREPARE, "fma-contraction", .run = run_fma_contraction},
+    {STAGE_PREPARE, "word-joins", .on_function = avoid_word_joins},
     {STAGE_PREPARE, "canonical-nans", .run = run_canonical_nans},
+    {STAGE_PREPARE, "unpacked-halves", .on_function = keep_halves_unpacked},
     {STAGE_PREPARE, "target-builtins", .run = run_target_builtins},
     {STAGE_PREPARE, "inline-builtins", .llvm = "always-inline,globaldce"},
     {STAGE_PREPARE, "ssa", .on_function = build_ssa},
@@ -184,6 +190,8 @@ static const Pass passes[] = {
     {STAGE_TIERS, "helpers", .on_module = link_helpers},
 
     {STAGE_KERNEL, "linear-thread-id", .on_function = recognize_linear_thread_id},
+    {STAGE_KERNEL, "two-way-loads", .on_function = select_two_way_loads},
+    {STAGE_KERNEL, "repeated-gathers", .on_function = keep_repeated_gathers},
     {STAGE_KERNEL, "unroll-shuffles", .run = run_unroll_shuffles},
     {STAGE_KERNEL, "join-separation", .on_function = separate_joins},
     {STAGE_SHAPES, "locks", .run = run_locks},
@@ -208,9 +216,10 @@ static const Pass passes[] = {
     {STAGE_LOWER, "float-atomics", .on_module = expand_float_atomics},
     {STAGE_LOWER, "target-lowering", .run = run_target_lowering},
     {STAGE_LATE, "clean-up", .run = run_clean_up},
-    {STAGE_LATE, "lower-nans", .on_module = lower_canonical_nans},
+    {STAGE_LATE, "test-nans", .on_module = test_for_nans},
     {STAGE_LATE, "target-passes", .run = run_target_passes},
     {STAGE_LATE, "target-instructions", .run = run_target_instructions},
+    {STAGE_LATE, "lower-nans", .on_module = lower_canonical_nans},
     {STAGE_LATE, "lower-packed", .on_module = lower_packed},
     {STAGE_LATE, "lower-alignment", .on_module = lower_alignment_checks},
     {STAGE_LATE, "debug-scopes", .on_module = scope_line_copies},

@@ -44,6 +44,7 @@ HEADER = """\
 }
 
 .global .u64 callees[2] = {twist, descend};
+.global .u32 table[8] = {3, 141, 59, 26, 535, 89, 79, 323};
 """
 
 
@@ -80,6 +81,7 @@ class Kernel:
             self.flag,
             self.ticket,
         ]
+        self.statements += [self.nest, self.packed, self.pick_from_table]
         self.struct_bytes = rng.choice([2, 3, 4, 4, 6, 8, 12, 16, 18, 20, 24, 28, 32, 34, 48, 64])
         self.struct_order = rng.randrange(5)
         self.statements += [self.read_structs, self.read_structs, self.write_structs] * rng.choice([0, 1, 4])
@@ -434,10 +436,60 @@ class Kernel:
         long = f"%l{self.rng.randrange(LONGS)}"
         sign = self.sign()
         other = self.op(f"cvt.{sign}64.{sign}32", self.value(scope), kind="d")
-        opcode = self.rng.choice(["add.s64", "xor.b64", "mul.hi.u64", "div.s64", "rem.u64", "mov.b64"])
+        opcode = self.rng.choice(
+            ["add.s64", "xor.b64", "mov.b64", *(f"{op}.{sign}64" for op in ("mul.hi", "div", "rem"))]
+        )
         self.emit(f"{opcode} {long}, {other}" + ("" if opcode == "mov.b64" else f", {long}"))
         if self.rng.random() < 0.7:
             self.emit(f"cvt.rn.f64.{self.sign()}64 {long}, {self.op('mul.lo.s64', long, 0x1234567891, kind='d')}")
+
+    def packed(self, scope):
+        """Arithmetic on the parts of a word."""
+        rng, word = self.rng, self.word()
+        halves = rng.choice(["f16x2", "bf16x2"])
+        opcodes = [f"dp4a.{self.sign()}32.{self.sign()}32", "prmt.b32", "vabsdiff4.u32.u32.u32.add", f"fma.rn.{halves}"]
+        for opcode in rng.choices(opcodes, k=3):
+            self.emit(f"{opcode} {word}, {self.value(scope, 1)}, {self.uniform(scope)}, {word}")
+        low, high = self.fresh("r"), self.fresh("r")
+        product = self.op(f"mul.wide.{self.sign()}32", word, self.value(scope, 1), kind="d")
+        self.emit(f"mov.b64 {{{low}, {high}}}, {product}")
+        self.mix(self.op("add.s32", self.op("popc.b32", low), high))
+
+    def pick_from_table(self, scope):
+        index = self.op("and.b32", self.value(scope, 1), self.rng.choice([1, 2, 4]))
+        address = self.address(self.op("mov.u64", "table", kind="d"), index, 4)
+        self.mix(self.op("ld.global.u32", f"[{address}+{4 * self.rng.randrange(4)}]"))
+
+    def nest(self, scope):
+        """An inner loop that reads the thread's own row each time, unless something spoils that."""
+        rng = self.rng
+        spoiler = rng.choice([None, None, None, "moves", "writes", "skips", "leaves"])
+        row = self.op("and.b32", self.op("mul.lo.s32", self.value(scope, 1), 13), 2047)
+        length = self.op("add.s32", self.op("and.b32", self.uniform(scope), 7), rng.choice([1, 1, 125, 254]))
+        own, rounds = self.slot(FIRST_FREE_SLOT), self.op("mov.u32", 0)
+        outer, inner, skip, end = (self.fresh("L") for _ in range(4))
+        self.label(outer)
+        column = self.op("mov.u32", 0)
+        self.label(inner)
+        if spoiler == "skips":
+            self.emit(f"@{self.op('setp.eq.u32', column, rounds, kind='p')} bra {skip}")
+        address = self.address("%in", self.op("add.s32", row, column), 4)
+        for field in range(rng.choice([1, 2])):
+            self.mix(self.op(rng.choice(["ld.global.u32", "ld.global.nc.u32"]), f"[{address}+{4 * field}]"))
+        if spoiler == "writes":
+            self.mix(self.op("ld.global.u32", f"[{own}]"))
+        self.label(skip)
+        self.emit(f"add.s32 {column}, {column}, 1")
+        self.emit(f"@{self.op('setp.lt.u32', column, length, kind='p')} bra {inner}")
+        if spoiler == "moves":
+            self.emit(f"add.s32 {row}, {row}, 1")
+        elif spoiler == "writes":
+            self.emit(f"st.global.u32 [{own}], {self.word()}")
+        elif spoiler == "leaves":
+            self.emit(f"@{self.condition(scope)} bra {end}")
+        self.emit(f"add.s32 {rounds}, {rounds}, 1")
+        self.emit(f"@{self.op('setp.lt.u32', rounds, 3, kind='p')} bra {outer}")
+        self.label(end)
 
     def real(self, scope):
         real = f"%f{self.rng.randrange(FLOATS)}"

@@ -7,5 +7,7 @@
 void use_avx512(Ir *ir);
 /* After that: turns those functions into instructions. */
 void lower_avx512(Ir *ir);
+/* After LLVM's passes, which would undo it: picks shorter forms than the back end does. */
+void select_avx512(Ir *ir);
 
 #endif

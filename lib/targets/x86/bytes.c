@@ -134,6 +134,13 @@ static bool is_better_shifted(LLVMValueRef call) {
     return runs <= MAX_SHIFTED_RUNS || control & 0x8888;
 }
 
+/* CUDA's comparisons and saturating sums of bytes and halves spread each part's sign over the part. */
+static LLVMValueRef spread_signs(Ir *ir, LLVMValueRef call) {
+    LLVMValueRef control = LLVMGetOperand(call, 2);
+    unsigned bits = control == ir_i32(ir, 0xBA98) ? 8 : control == ir_i32(ir, 0xBB99) ? 16 : 0;
+    return bits ? call_packed(ir, PACKED_SIGNED_LESS, bits, LLVMGetOperand(call, 0), ir_i32(ir, 0)) : NULL;
+}
+
 static LLVMValueRef permute(Ir *ir, LLVMValueRef call) {
     if (is_better_shifted(call))
         return NULL;
@@ -156,6 +163,7 @@ static LLVMValueRef permute(Ir *ir, LLVMValueRef call) {
 }
 
 void use_byte_instructions(Ir *ir, unsigned vector_bits) {
+    replace_calls(ir, "builtin_prmt", spread_signs);
     if (vector_bits > XMM_BITS)
         replace_calls(ir, "builtin_prmt", permute);
     replace_calls(ir, "builtin_dp4a",

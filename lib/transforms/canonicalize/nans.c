@@ -9,12 +9,13 @@
 
 #include "common/support/map.h"
 #include "common/support/text.h"
+#include "ir/flow.h"
 #include "transforms/analysis/operations.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <math.h>
 
-#define SETTLE_F32 "settle_f32"
-#define SETTLE_F64 "settle_f64"
+enum { TESTED_LANES = 8, MAX_LANES = 64 };
 
 typedef struct Canonicalizer {
     Arena arena;
@@ -122,6 +123,11 @@ static void canonicalize_input(Ir *ir, LLVMValueRef user, unsigned index) {
             LLVMSetOperand(user, i, number);
 }
 
+/* A canonical f64 differs only in its high word. CUDA's exp() reads a rounded integer from the low one. */
+static bool reads_low_word(const Ir *ir, LLVMValueRef inst) {
+    return ir_opcode(inst) == LLVMTrunc && LLVMTypeOf(LLVMGetOperand(inst, 0)) == ir->i64;
+}
+
 static void canonicalize_function(Ir *ir, LLVMValueRef function) {
     Canonicalizer s = {.ir = ir};
     classify(&s, function);
@@ -129,7 +135,7 @@ static void canonicalize_function(Ir *ir, LLVMValueRef function) {
     vec_each(value, &s.computed) {
         ir_each_use(use, *value) {
             LLVMValueRef user = LLVMGetUser(use);
-            if (!is_move(user) && !(is_float(ir, *value) && is_arithmetic(user)))
+            if (!is_move(user) && !reads_low_word(ir, user) && !(is_float(ir, *value) && is_arithmetic(user)))
                 add(&s, &s.is_canonical, &viewers, user);
         }
     }
@@ -177,11 +183,57 @@ LLVMValueRef build_canonical_nan(Ir *ir, LLVMValueRef number) {
     LLVMTypeRef bits = is_single ? ir->i32 : ir->i64;
     bits = is_vector ? LLVMVectorType(bits, LLVMGetVectorSize(type)) : bits;
     LLVMValueRef nan = ir_int(bits, is_single ? INT32_MAX : quiet_bit);
-    if (!is_single)
-        nan = LLVMBuildOr(builder, LLVMBuildBitCast(builder, ir_intrinsic(ir, "llvm.fabs", type, &number), bits, ""),
-                          nan, "");
+    if (!is_single) {
+        LLVMValueRef payload =
+            LLVMBuildAnd(builder, LLVMBuildBitCast(builder, number, bits, ""), ir_int(bits, INT64_MAX), "");
+        nan = LLVMBuildOr(builder, payload, nan, "");
+    }
     return LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, number, number, ""),
                            LLVMBuildBitCast(builder, nan, type, ""), number, "");
+}
+
+static LLVMValueRef half_of(Ir *ir, LLVMValueRef vector, unsigned index) {
+    LLVMValueRef order[MAX_LANES];
+    unsigned lanes = count_lanes_of(vector) / 2;
+    for (unsigned i = 0; i < lanes; i++)
+        order[i] = ir_i32(ir, index * lanes + i);
+    return LLVMBuildShuffleVector(ir->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)), LLVMConstVector(order, lanes),
+                                  "");
+}
+
+/* A sum keeps any NaN. Opposite infinities make one too, which does no harm. */
+static LLVMValueRef may_hold_nan(Ir *ir, LLVMValueRef vector) {
+    LLVMValueRef low = half_of(ir, vector, 0), high = half_of(ir, vector, 1);
+    if (count_lanes_of(low) > TESTED_LANES)
+        return may_hold_nan(ir, LLVMBuildFAdd(ir->builder, low, high, ""));
+    LLVMValueRef lanes = LLVMBuildFCmp(ir->builder, LLVMRealUNO, low, high, "");
+    return LLVMBuildIsNotNull(ir->builder, LLVMBuildBitCast(ir->builder, lanes, ir->i8, ""), "");
+}
+
+/* Mending takes three or four operations for each register, and what follows would wait for them. */
+static void test_first(Ir *ir, LLVMValueRef call) {
+    LLVMValueRef numbers = LLVMGetOperand(call, 0);
+    LLVMBasicBlockRef rest = LLVMGetInstructionParent(call);
+    ir_split_head(ir, call);
+    LLVMSetCurrentDebugLocation2(ir->builder, LLVMInstructionGetDebugLoc(call));
+    IrIf branch = ir_if(ir, may_hold_nan(ir, LLVMBuildFreeze(ir->builder, numbers, "")), ODDS_UNLIKELY);
+    LLVMValueRef mended = ir_copy(ir, call);
+    ir_end_if(ir, &branch);
+    ir_replace(call, ir_merge(ir, &branch, mended, numbers));
+    LLVMBuildBr(ir->builder, rest);
+}
+
+void test_for_nans(Ir *ir) {
+    Arena arena = {0};
+    ValueVec calls = {0};
+    ir_each_function(function, ir->module) {
+        ir_each_inst_in_function(inst, function)
+            if (count_lanes_of(inst) >= 2 * TESTED_LANES && ir_callee(inst) && is_lanewise(ir_callee(inst), SETTLE_F64))
+                vec_push(&arena, &calls, inst);
+    }
+    vec_each(call, &calls)
+        test_first(ir, *call);
+    arena_free(&arena);
 }
 
 void lower_canonical_nans(Ir *ir) {

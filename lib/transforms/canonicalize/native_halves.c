@@ -17,16 +17,24 @@ LLVMValueRef half_operand(Ir *ir, LLVMValueRef call, unsigned index) {
     return LLVMBuildFPTrunc(ir->builder, LLVMGetOperand(call, index), LLVMHalfTypeInContext(ir->context), "");
 }
 
+static bool is_plain_encoding(LLVMValueRef value) {
+    return ir_calls_prefix(value, "builtin_encode") && is_for_halves(value) && has_constant(value, 3, ROUND_NEAREST) &&
+           has_constant(value, 4, false);
+}
+
 static LLVMValueRef decode(Ir *ir, LLVMValueRef call) {
     if (!is_for_halves(call))
         return NULL;
-    LLVMValueRef bits = LLVMBuildTrunc(ir->builder, LLVMGetOperand(call, 0), ir->i16, "");
+    LLVMValueRef bits = LLVMGetOperand(call, 0);
+    if (is_plain_encoding(bits))
+        return LLVMBuildFPExt(ir->builder, half_operand(ir, bits, 0), ir->f32, "");
+    bits = LLVMBuildTrunc(ir->builder, bits, ir->i16, "");
     return LLVMBuildFPExt(ir->builder, LLVMBuildBitCast(ir->builder, bits, LLVMHalfTypeInContext(ir->context), ""),
                           ir->f32, "");
 }
 
 static LLVMValueRef encode(Ir *ir, LLVMValueRef call) {
-    if (!is_for_halves(call) || !has_constant(call, 3, ROUND_NEAREST) || !has_constant(call, 4, false))
+    if (!is_plain_encoding(call))
         return NULL;
     LLVMValueRef number = LLVMGetOperand(call, 0);
     LLVMValueRef half = half_operand(ir, call, 0), is_nan = LLVMBuildFCmp(ir->builder, LLVMRealUNO, number, number, "");

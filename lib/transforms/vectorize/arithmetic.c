@@ -1,57 +1,8 @@
 /* Instructions without effects. An affine one is copied for each base; a varying one becomes a vector operation. */
+#include "transforms/vectorize/integers.h"
 #include "transforms/vectorize/leaders.h"
 
 #include <llvm-c/DebugInfo.h>
-
-static bool is_division(LLVMOpcode opcode) {
-    return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
-}
-
-static bool is_signed_division(LLVMOpcode opcode) {
-    return opcode == LLVMSDiv || opcode == LLVMSRem;
-}
-
-static unsigned element_bits(LLVMTypeRef type) {
-    return LLVMGetIntTypeWidth(LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetElementType(type) : type);
-}
-
-/* An inactive lane may hold operands on which a CPU traps. No active lane does, so nothing else changes. */
-static LLVMValueRef divide_safely(Widener *w, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b) {
-    LLVMBuilderRef builder = w->builder;
-    LLVMTypeRef type = LLVMTypeOf(a);
-    if (!LLVMIsAConstant(b))
-        b = LLVMBuildFreeze(builder, b, "");
-    LLVMValueRef traps = LLVMBuildIsNull(builder, b, "");
-    if (is_signed_division(opcode)) {
-        a = LLVMBuildFreeze(builder, a, "");
-        LLVMValueRef lowest = LLVMBuildShl(builder, ir_int(type, 1), ir_int(type, element_bits(type) - 1), "");
-        LLVMValueRef is_lowest = LLVMBuildICmp(builder, LLVMIntEQ, a, lowest, "");
-        LLVMValueRef negates = LLVMBuildICmp(builder, LLVMIntEQ, b, LLVMConstAllOnes(type), "");
-        traps = LLVMBuildOr(builder, traps, both(w, is_lowest, negates), "");
-    }
-    return LLVMBuildBinOp(builder, opcode, a, LLVMBuildSelect(builder, traps, ir_int(type, 1), b, ""), "");
-}
-
-/* CPUs lack a fast vector integer division, but a double holds the quotient of 32-bit integers closely enough to be
- * truncated exactly. So does the product with a reciprocal that errs a little on the large side. */
-static LLVMValueRef divide_as_doubles(Widener *w, LLVMValueRef inst, LLVMValueRef a, LLVMValueRef b) {
-    LLVMBuilderRef builder = w->builder;
-    LLVMOpcode opcode = ir_opcode(inst), to_double = is_signed_division(opcode) ? LLVMSIToFP : LLVMUIToFP;
-    LLVMTypeRef type = LLVMTypeOf(a), doubles = vector_type(w, w->ir->f64);
-    LLVMValueRef real = LLVMBuildCast(builder, to_double, a, doubles, ""), divisor = LLVMGetOperand(inst, 1);
-    if (shape_is_uniform(shape_of(w->analysis, divisor))) {
-        divisor = LLVMBuildCast(builder, to_double, base_of(w, divisor, 0), w->ir->f64, "");
-        LLVMValueRef reciprocal = LLVMBuildFDiv(builder, LLVMConstReal(w->ir->f64, 1 + 0x1p-40), divisor, "");
-        real = LLVMBuildFMul(builder, real, splat(w, reciprocal, w->width), "");
-    } else {
-        real = LLVMBuildFDiv(builder, real, LLVMBuildCast(builder, to_double, b, doubles, ""), "");
-    }
-    LLVMValueRef quotient =
-        LLVMBuildCast(builder, is_signed_division(opcode) ? LLVMFPToSI : LLVMFPToUI, real, type, "");
-    if (opcode == LLVMSDiv || opcode == LLVMUDiv)
-        return quotient;
-    return LLVMBuildSub(builder, a, LLVMBuildMul(builder, quotient, b, ""), "");
-}
 
 LLVMValueRef plain_copy(Widener *w, LLVMValueRef inst) {
     /* Steps are longer in an interleaved variable. The caller replaces the operands. */
@@ -169,33 +120,15 @@ static LLVMValueRef widen_gep(Widener *w, LLVMValueRef gep) {
     return LLVMBuildPtrToInt(w->builder, pointers, addresses, "");
 }
 
-static LLVMValueRef widen_division(Widener *w, LLVMValueRef inst) {
-    LLVMValueRef a = operand_vector(w, inst, 0), b = operand_vector(w, inst, 1);
-    if (element_bits(LLVMTypeOf(a)) <= 32 && !LLVMIsAConstant(LLVMGetOperand(inst, 1)))
-        return divide_as_doubles(w, inst, a, b);
-    return divide_safely(w, ir_opcode(inst), a, b);
-}
-
-/* For a target that cannot convert 64-bit lanes.
- * Each half becomes the fraction of a double exactly, so only their sum rounds. */
-static LLVMValueRef convert_longs(Widener *w, LLVMValueRef longs, bool is_signed) {
-    LLVMBuilderRef builder = w->builder;
-    const uint64_t two_to_52 = 0x4330000000000000, two_to_84 = 0x4530000000000000;
-    LLVMTypeRef type = LLVMTypeOf(longs), doubles = vector_type(w, w->ir->f64);
-    LLVMValueRef low = LLVMBuildOr(builder, both(w, longs, ir_int(type, UINT32_MAX)), ir_int(type, two_to_52), "");
-    LLVMValueRef high = LLVMBuildXor(builder, LLVMBuildLShr(builder, longs, ir_int(type, 32), ""),
-                                     ir_int(type, two_to_84 | (uint64_t)is_signed << 31), "");
-    LLVMValueRef excess = LLVMConstReal(doubles, 0x1p84 + (is_signed ? 0x1p63 : 0) + 0x1p52);
-    high = LLVMBuildFSub(builder, LLVMBuildBitCast(builder, high, doubles, ""), excess, "");
-    return LLVMBuildFAdd(builder, high, LLVMBuildBitCast(builder, low, doubles, ""), "");
-}
-
 LLVMValueRef build_vector_operation(Widener *w, LLVMValueRef inst) {
     LLVMOpcode opcode = ir_opcode(inst);
     LLVMTypeRef type = vector_type(w, LLVMTypeOf(inst));
     if ((opcode == LLVMSIToFP || opcode == LLVMUIToFP) && LLVMTypeOf(LLVMGetOperand(inst, 0)) == w->ir->i64 &&
-        LLVMTypeOf(inst) == w->ir->f64 && !w->target->converts_long_lanes)
+        LLVMTypeOf(inst) == w->ir->f64)
         return convert_longs(w, operand_vector(w, inst, 0), opcode == LLVMSIToFP);
+    LLVMValueRef half = opcode == LLVMTrunc ? widen_half_product(w, inst) : NULL;
+    if (half)
+        return half;
     if (opcode == LLVMGetElementPtr)
         return widen_gep(w, inst);
     if (is_division(opcode))

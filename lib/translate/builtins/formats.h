@@ -28,6 +28,7 @@ INLINED static inline uint32_t encode(float x, uint32_t exponent_bits, uint32_t 
     uint32_t magnitude = f32_bits(x) & ~SIGN_F32, is_negative = f32_bits(x) >> 31,
              exponent = magnitude >> F32_FRACTION_BITS;
     uint32_t lowest_normal = F32_BIAS + 2 - (1U << (exponent_bits - 1));
+    uint32_t width = exponent_bits + fraction_bits, nan = (1U << width) - 1;
 
     /* The result is `exact >> shift`, rounded. A carry out of the fraction raises the exponent by itself. */
     uint32_t shift = F32_FRACTION_BITS - fraction_bits, exact = magnitude;
@@ -42,11 +43,16 @@ INLINED static inline uint32_t encode(float x, uint32_t exponent_bits, uint32_t 
     uint32_t unit = 1U << shift, tie = rounding == ROUND_NEAREST ? exact >> shift & 1 : 1;
     uint32_t result = (exact + (is_nearest ? unit / 2 - 1 + tie : goes_outward ? unit - 1 : 0)) >> shift;
 
+    /* With f32's range, only what should become infinite does, and the sign can stay where it is. */
+    if (exponent_bits == F32_EXPONENT_BITS && is_nearest && !stays_finite)
+        return __builtin_isnan(x)
+                   ? nan
+                   : (f32_bits(x) + unit / 2 - 1 + (rounding == ROUND_NEAREST ? f32_bits(x) >> shift & 1 : 1)) >> shift;
+
     bool may_be_infinite = !stays_finite && (is_nearest || goes_outward || magnitude == INFINITY_F32);
-    uint32_t limit = highest_finite(exponent_bits, fraction_bits) + may_be_infinite,
-             width = exponent_bits + fraction_bits;
+    uint32_t limit = highest_finite(exponent_bits, fraction_bits) + may_be_infinite;
     result = (result < limit ? result : limit) | is_negative << width;
-    return magnitude > INFINITY_F32 ? (1U << width) - 1 : result;
+    return magnitude > INFINITY_F32 ? nan : result;
 }
 
 #endif

@@ -126,13 +126,25 @@ INLINED float builtin_fma_f32(float a, float b, float c, Rounding rounding, uint
     bool is_whole = (factor + 0x1p23F) - 0x1p23F == factor;
     float change = a_is_saturated ? 2 * factor : __builtin_fabsf(c - nearest);
     bool dominates = (change < addend / 4) & (addend < 0x1p126F) & is_whole;
-    return __builtin_expect(dominates && rounding != ROUND_ODD, true) ? result : fma_through_f64(a, b, c, rounding);
+    return __builtin_expect(dominates, true) ? result : fma_through_f64(a, b, c, rounding);
 }
 
-/* Rounds to odd. A product of two f16 is exact in f32. */
+/* Rounds product + c to odd, given their nearest sum. */
+INLINED static float sum_to_odd(float product, float c, float sum) {
+    float c_part = sum - product, error = (product - (sum - c_part)) + (c - c_part);
+    uint32_t bits = f32_bits(sum), is_inside = (f32_bits(error) ^ bits) >> 31;
+    return __builtin_fabsf(error) > 0 ? f32_from((bits - is_inside) | 1) : sum;
+}
+
+/* These two give an f32 whose nearest f16 or bf16 is that of the exact result. A product of two f16 is exact in f32. */
 INLINED float builtin_fma_f16(float a, float b, float c) {
-    float product = a * b, sum = product + c, c_part = sum - product;
-    return correct_f32(sum, (product - (sum - c_part)) + (c - c_part), ROUND_ODD);
+    return sum_to_odd(a * b, c, a * b + c);
+}
+
+/* A product of two bf16 is too, unless it underflows, and is then too small to make a tie, or overflows, and then a
+ * finite tie is exact. */
+INLINED float builtin_fma_bf16(float a, float b, float c) {
+    return sum_to_odd(a * b, c, __builtin_fmaf(a, b, c));
 }
 
 INLINED float builtin_add_f32(float a, float b, Rounding rounding) {

@@ -54,14 +54,22 @@ void emit_float_to_integer(Translator *t) {
     Value whole = has(t, "rzi") ? number : round_to_whole(t, number);
     double limit = ldexp(1, (int)magnitude_bits(to));
     Value lowest = float_like(number, is_signed(to) ? -limit : 0);
-    Value is_too_high = compare_floats(t, LLVMRealOGE, whole, float_like(number, limit));
     whole = pick(t, compare_floats(t, LLVMRealOGT, whole, lowest), whole, lowest);
-    whole = pick(t, is_too_high, float_like(number, 0), whole);
+    bool holds_highest = to->bits < bits_of(number);
+    Value top = float_like(number, holds_highest ? limit - 1 : limit);
+    Value is_below = compare_floats(t, LLVMRealOLT, whole, top);
+    whole = pick(t, is_below, whole, holds_highest ? top : float_like(number, 0));
     LLVMOpcode opcode = is_signed(to) || to->bits < 32 ? LLVMFPToSI : LLVMFPToUI;
     Value result = LLVMBuildCast(t->builder, opcode, whole, int_type(t, to->bits < 32 ? 32 : to->bits), "");
-    result = resize(t, pick(t, is_too_high, like(result, (int64_t)highest(to)), result), to->bits, false);
-    uint64_t for_nan = source_type(t)->bits == 64 || to->bits == 64 ? 1ULL << (to->bits - 1) : 0;
-    set_result(t, pick(t, compare_floats(t, LLVMRealUNO, number, number), like(result, (int64_t)for_nan), result));
+    if (!holds_highest)
+        result = pick(t, is_below, result, like(result, (int64_t)highest(to)));
+    result = resize(t, result, to->bits, false);
+    /* So far a NaN has become the lowest number. */
+    bool nan_has_top_bit = source_type(t)->bits == 64 || to->bits == 64;
+    if (nan_has_top_bit != is_signed(to))
+        result = pick(t, compare_floats(t, LLVMRealUNO, number, number),
+                      like(result, (int64_t)((uint64_t)nan_has_top_bit << (to->bits - 1))), result);
+    set_result(t, result);
 }
 
 static Value to_nearest_float(Translator *t, Value integer, LLVMTypeRef type) {

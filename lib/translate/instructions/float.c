@@ -157,12 +157,27 @@ void emit_float_arithmetic(Translator *t) {
     emit_lanes(t, arithmetic);
 }
 
+/* Whether a number was decoded from these bits. */
+static bool is_decoded(Translator *t, Value number, uint32_t bits) {
+    return ir_calls_prefix(number, "builtin_decode") && LLVMGetOperand(number, 0) == word(t, bits);
+}
+
+/* Before sm_90, CUDA writes a sum, a difference or a product of bf16 as an `fma` with 1, -1 or -0. */
+static Value fuse_bfloats(Translator *t, Value *x) {
+    enum { ONE = 0x3F80, SIGN = 0x8000 };
+    if (is_decoded(t, x[2], SIGN))
+        return apply(t, LLVMFMul, x[0], x[1]);
+    if (is_decoded(t, x[1], ONE))
+        return apply(t, LLVMFAdd, x[0], x[2]);
+    return is_decoded(t, x[1], SIGN | ONE) ? apply(t, LLVMFSub, x[2], x[0]) : call_builtin(t, "builtin_fma_bf16", x);
+}
+
 static Value fused_multiply_add(Translator *t, Value *x) {
     Rounding rounding = rounding_mode(t);
     if (t->type->exponent_bits < F32_EXPONENT_BITS)
         return call_builtin(t, "builtin_fma_f16", x);
     if (is_narrow(t->type) && rounding == ROUND_NEAREST)
-        rounding = ROUND_ODD;
+        return fuse_bfloats(t, x);
     if (rounding == ROUND_NEAREST)
         return call_intrinsic(t, "llvm.fma", x);
     if (bits_of(x[0]) == 64)

@@ -156,6 +156,8 @@ void emit_load(Translator *t) {
     LLVMTypeRef type = step == 1 ? llvm_type(t, t->type) : int_type(t, step * bits);
     for (unsigned i = 0; i < t->mnemonic->vector_length; i += step) {
         Value unit = load_unit(t, advance(t, access, i * bits / 8), type, visibility);
+        if (LLVMIsALoadInst(unit) && ptx_has_modifier(t->mnemonic, "nc"))
+            ir_set_metadata(unit, IR_READ_ONLY, NULL, 0);
         for (unsigned k = 0; k < step; k++)
             write_operand(t, results[i + k], step == 1 ? unit : piece(t, unit, k, bits));
     }

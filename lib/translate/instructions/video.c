@@ -1,6 +1,8 @@
 /* The video instructions, which work on the bytes and halves of 32-bit registers. */
 #include "translate/translator.h"
 
+#include "ir/packed.h"
+
 #include <string.h>
 
 /* A part of a register. */
@@ -113,14 +115,41 @@ static Value simd_source(Translator *t, unsigned index, char digit, unsigned lan
     return resize(t, piece(t, source(t, 1 + part / lanes), part % lanes, 32 / lanes), 32, is_signed_operand(t, index));
 }
 
+/* NULL if the whole registers cannot be taken at once. */
+static Value operate_on_registers(Translator *t, unsigned bits) {
+    bool is_signed = is_signed_operand(t, 1), sums = has(t, "add"), saturates = has(t, "sat");
+    bool is_distance = is(t, "vabsdiff2|vabsdiff4");
+    if (t->dialect->gpus || is_signed != is_signed_operand(t, 2) ||
+        (saturates && is_signed != is_signed_operand(t, 0)) || (sums && !(is_distance && bits == 8)) ||
+        (is_distance && saturates && is_signed))
+        return NULL;
+    Value a = source(t, 1), b = source(t, 2);
+    if (is(t, "vadd2|vadd4"))
+        return call_packed(t->ir, saturates ? PACKED_ADD_SAT + is_signed : PACKED_ADD, bits, a, b);
+    if (is(t, "vsub2|vsub4"))
+        return call_packed(t->ir, saturates ? PACKED_SUB_SAT + is_signed : PACKED_SUB, bits, a, b);
+    if (is(t, "vmin2|vmin4|vmax2|vmax4"))
+        return call_packed(t->ir, (is(t, "vmin2|vmin4") ? PACKED_MIN : PACKED_MAX) + is_signed, bits, a, b);
+    if (!is_distance)
+        return NULL;
+    Value high = call_packed(t->ir, PACKED_MAX + is_signed, bits, a, b);
+    Value distances =
+        call_packed(t->ir, PACKED_SUB, bits, high, call_packed(t->ir, PACKED_MIN + is_signed, bits, a, b));
+    return sums
+               ? BUILTIN(t, "builtin_dp4a", distances, word(t, 0x01010101), source(t, 3), word(t, false), word(t, true))
+               : distances;
+}
+
 void emit_simd_video(Translator *t) {
     unsigned lanes = strchr(t->mnemonic->form->opcode, '4') ? 4 : 2;
     const char *mask = selector_digits(t, 0, lanes, lanes);
     const char *a_parts = selector_digits(t, 1, lanes, 2 * lanes), *b_parts = selector_digits(t, 2, lanes, 2 * lanes);
     if (!mask || !a_parts || !b_parts)
         return;
-    Value result = source(t, 3);
-    for (; *mask; mask++) {
+    bool is_plain =
+        strlen(mask) == lanes && strcmp(a_parts, mask) == 0 && strcmp(b_parts, lanes == 4 ? "7654" : "32") == 0;
+    Value whole = is_plain ? operate_on_registers(t, 32 / lanes) : NULL, result = whole ?: source(t, 3);
+    for (; !whole && *mask; mask++) {
         unsigned lane = (unsigned)(*mask - '0');
         Value a = simd_source(t, 1, a_parts[lanes - 1 - lane], lanes);
         Value b = simd_source(t, 2, b_parts[lanes - 1 - lane], lanes);

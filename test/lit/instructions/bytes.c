@@ -57,6 +57,24 @@ ORACLE(bit_counts) {
     return (u64)__builtin_popcount((uint32_t)x[0]) + __builtin_popcountll(x[1]);
 }
 
+/* The plain forms of the video instructions. */
+ORACLE(parts) {
+    int bits = 32 / (strchr(text, '.')[-1] - '0');
+    u64 result = has("add") ? x[2] : 0;
+    for (int shift = 0; shift < 32; shift += bits) {
+        i128 a = extend(x[0] >> shift, bits, types[1].kind == 's'),
+             b = extend(x[1] >> shift, bits, types[2].kind == 's');
+        i128 d = strstr(text, "vadd")                        ? a + b
+                 : strstr(text, "vsub")                      ? a - b
+                 : strstr(text, "vabs")                      ? (a < b ? b - a : a - b)
+                 : (a < b) == (strstr(text, "vmin") != NULL) ? a
+                                                             : b;
+        d = has("sat") ? clamp_to(d, bits, types[0].kind == 's') : d;
+        result += has("add") ? (u64)d : low_bits(d, bits) << shift;
+    }
+    return (uint32_t)result;
+}
+
 static void cases(void) {
     EACH(signs, "u32.u32", "u32.s32", "s32.u32", "s32.s32") {
         check(bytes, chain,
@@ -68,9 +86,14 @@ static void cases(void) {
               "dp4a.%1$s %%d32, %%a32, %%b32, %%d32; dp4a.%1$s %%d32, %%e32, %%a32, %%d32",
               signs);
     }
-    EACH(control, "0123", "6420", "5410", "7531", "8880", "1B40")
+    EACH(control, "0123", "6420", "5410", "7531", "8880", "1B40", "BA98", "BB99")
         check(bytes, fixed_permutation, "prmt.b32 %%d32, %%a32, %%b32, 0x%s", control);
     EACH(mask, "7777", "FFFFFFFF")
         check(integers, lookup, "and.b32 %%c32, %%c32, 0x%s; prmt.b32 %%d32, 0x8A7B6C5D, 0x01F2E3D4, %%c32", mask);
+    EACH(op, "vadd", "vsub", "vabsdiff", "vmin", "vmax")
+        EACH(form, "4.u32.u32.u32", "4.s32.s32.s32.sat", "2.u32.u32.u32.sat", "2.s32.s32.s32")
+            check(bytes, parts, "%s%s %%d32, %%a32, %%b32, %%c32", op, form);
+    EACH(signs, "u32.u32.u32", "s32.s32.s32")
+        check(bytes, parts, "vabsdiff4.%s.add %%d32, %%a32, %%b32, %%c32", signs);
     check(integers, bit_counts, "popc.b32 %%a32, %%a32; popc.b64 %%b32, %%b64; add.u32 %%d32, %%a32, %%b32");
 }
