@@ -17,6 +17,7 @@ typedef struct Costs {
 
 typedef struct TargetInfo {
     unsigned vector_bits, vector_registers;
+    unsigned swap_bytes; /* The most that a compare-and-swap takes. */
     const Costs *costs;
     bool has_fma, has_gathers;
     bool has_mask_registers;  /* Masked stores, gathers and scatters are single, fast instructions. */

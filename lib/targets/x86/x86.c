@@ -17,6 +17,11 @@ static void add_attributes(LLVMValueRef function) {
     ir_add_string_attribute(function, "tune-cpu", "generic");
     ir_add_string_attribute(function, "min-legal-vector-width", "512");
     ir_add_string_attribute(function, "prefer-vector-width", "512");
+    if (LLVMGetFunctionCallConv(function) != LLVMPreserveAllCallConv)
+        return;
+    /* That convention does not know of AVX-512's registers, and `vzeroupper` would clear the caller's vectors. */
+    ir_add_string_attribute(function, "no_caller_saved_registers", "");
+    ir_add_string_attribute(function, "target-features", "-vzeroupper");
 }
 
 static void replace_for_sse(Ir *ir) {
@@ -72,6 +77,7 @@ static const Cpu sse = {
     .architecture = &x86,
     .info = {.vector_bits = 128,
              .vector_registers = 16,
+             .swap_bytes = 8,
              .costs = &costs,
              .replace_builtins = replace_for_sse,
              .lower = emulate_vector_fmas,
@@ -83,6 +89,7 @@ static const Cpu avx2 = {
     .architecture = &x86,
     .info = {.vector_bits = 256,
              .vector_registers = 16,
+             .swap_bytes = 16,
              .costs = &costs,
              .has_fma = true,
              .has_gathers = true,
@@ -97,6 +104,7 @@ static const Cpu avx512 = {
     .architecture = &x86,
     .info = {.vector_bits = 512,
              .vector_registers = 32,
+             .swap_bytes = 16,
              .costs = &costs,
              .has_fma = true,
              .has_gathers = true,

@@ -102,15 +102,6 @@ void end_lane_loop(Widener *w, LLVMValueRef left) {
     ir_while(w->ir, left, rest, is_any(w, rest));
 }
 
-/* A locked instruction lets nothing overtake it, so its cache misses would come one after the other. */
-static void prefetch_lanes(LaneLoop *loop, const LaneInput *pointer) {
-    Widener *w = loop->w;
-    LLVMValueRef left = ir_do(w->ir, w->mask);
-    loop->lane = LLVMBuildZExt(w->builder, first_lane(w, left), w->ir->i64, "lane");
-    prefetch(w->ir, fetch(loop, pointer));
-    end_lane_loop(w, left);
-}
-
 void run_lane_by_lane(Widener *w, LLVMValueRef inst) {
     Ir *ir = w->ir;
     LaneLoop loop = {.w = w, .next_scratch = SCRATCH_RESULTS, .lane = ir_i64(ir, 0)};
@@ -125,9 +116,6 @@ void run_lane_by_lane(Widener *w, LLVMValueRef inst) {
         return;
     }
 
-    if (w->favours_speed && LLVMIsAAtomicRMWInst(inst) && ir_memory_of(ir, inst) == IR_MEMORY_GLOBAL &&
-        shape_of(w->analysis, LLVMGetOperand(inst, 0)).kind == SHAPE_VARYING)
-        prefetch_lanes(&loop, &operands[0]);
     LLVMTypeRef type = LLVMTypeOf(inst);
     bool is_used = LLVMGetFirstUse(inst) != NULL, is_pair = LLVMGetTypeKind(type) == LLVMStructTypeKind;
     if (ir_memory_of(ir, inst) == IR_MEMORY_SHARED && may_unroll(w)) {

@@ -1,5 +1,5 @@
 ; Records whose addresses have a pattern move in whole pieces, and are not gathered.
-; RUN: ocelot-opt helpers,widen < %s | FileCheck %s --implicit-check-not=@ocelot.gather
+; RUN: ocelot-opt helpers,widen < %s | FileCheck %s --implicit-check-not=@ocelot.routine.gather
 declare i32 @ocelot.special(i32)
 
 ; A copy needs no permutation, whatever constants its address is made of.

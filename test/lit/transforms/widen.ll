@@ -40,4 +40,4 @@ define void @kernel_shuffle(ptr %data) {
 }
 ; CHECK-LABEL: define {{.*}} @kernel_shuffle.gang(
 ; CHECK:       shufflevector <32 x i32> {{.*}}, <32 x i32> <i32 1, i32 0, i32 3, i32 2,
-; CHECK:       @ocelot.helper.scatter
+; CHECK:       @ocelot.routine.scatter

@@ -6,8 +6,6 @@
 
 #define OUT_OF_LINE __attribute__((noinline, preserve_all)) void
 
-#define UNROLLED_LANES(lane) _Pragma("unroll") for (uint32_t lane = 0; lane < 32; lane++)
-
 typedef unsigned __int128 uint128_t;
 
 enum { RUN_LANES = 8 };
@@ -21,19 +19,6 @@ static inline uint64_t full_runs(uint64_t lanes) {
 
 #define ACCESSES(bits)                                                                                                 \
     typedef uint##bits##_t Lane##bits __attribute__((aligned(1)));                                                     \
-    HELPER(OUT_OF_LINE, scatter##bits, const Lane##bits *restrict values, const int32_t *index, uint64_t lanes,        \
-           char *base, int64_t scale) {                                                                                \
-        if (lanes == UINT32_MAX)                                                                                       \
-            UNROLLED_LANES(lane) * (Lane##bits *)(base + index[lane] * scale) = values[lane];                          \
-        else                                                                                                           \
-            each_lane(lane, lanes)                                                                                     \
-                *(Lane##bits *)(base + index[lane] * scale) = values[lane];                                            \
-    }                                                                                                                  \
-    HELPER(OUT_OF_LINE, scatter_far##bits, const Lane##bits *restrict values, Lane##bits *const *addresses,            \
-           uint64_t lanes) {                                                                                           \
-        each_lane(lane, lanes)                                                                                         \
-            *addresses[lane] = values[lane];                                                                           \
-    }                                                                                                                  \
     HELPER(OUT_OF_LINE, store##bits, const Lane##bits *restrict values, Lane##bits *first, uint64_t lanes) {           \
         uint64_t runs = full_runs(lanes);                                                                              \
         each_lane(lane, runs)                                                                                          \

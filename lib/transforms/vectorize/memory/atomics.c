@@ -1,7 +1,17 @@
-/* Lanes that all update one address do so in a single atomic step. */
+/* A locked instruction takes as long as dozens of others, so a gang uses as few as it can. Lanes that update one
+ * address share one, and so do lanes that fill a cell: the most aligned memory that one instruction swaps.
+ *
+ * Floats are never summed ahead. Each address gets its lanes' operands one by one, in rising order. */
 #include "transforms/serialize/float_atomics.h"
 #include "transforms/serialize/shared_atomics.h"
-#include "transforms/vectorize/widener.h"
+#include "transforms/vectorize/memory/scattered.h"
+
+typedef struct Update {
+    Widener *w;
+    LLVMValueRef atomic;
+    LLVMValueRef operands;
+    LLVMValueRef memory; /* The operands, and then what each lane found. */
+} Update;
 
 static bool find_reduction(LLVMValueRef atomic, Reduction *reduction) {
     static const LLVMAtomicRMWBinOp operations[] = {
@@ -18,57 +28,189 @@ static bool find_reduction(LLVMValueRef atomic, Reduction *reduction) {
     return false;
 }
 
-/* Integers whose old value is not wanted can be combined in any order. */
-static void update_with_total(Widener *w, LLVMValueRef atomic, Reduction reduction) {
-    LLVMValueRef total = reduce_lanes(w, reduction, vector_of(w, LLVMGetOperand(atomic, 1)), w->mask);
-    LLVMValueRef copy = plain_copy(w, atomic);
-    LLVMSetOperand(copy, 0, base_of(w, LLVMGetOperand(atomic, 0), 0));
-    LLVMSetOperand(copy, 1, total);
+static LLVMValueRef operand_place(const Update *u, LLVMValueRef lane) {
+    return element_at(u->w, u->memory, LLVMTypeOf(u->atomic), lane);
 }
 
-/* Applies each lane's operand in turn, leaves what each found in scratch memory, and returns the last value. */
-static LLVMValueRef take_turns(Widener *w, LLVMValueRef atomic, LLVMValueRef operands, LLVMValueRef first) {
-    LLVMBuilderRef builder = w->builder;
-    LLVMTypeRef type = LLVMTypeOf(atomic);
-    LLVMBasicBlockRef before = LLVMGetInsertBlock(builder);
-    LLVMValueRef left = ir_do(w->ir, w->mask), found = LLVMBuildPhi(builder, type, "found"), lane = first_lane(w, left);
-    LLVMBuildStore(builder, found, LLVMBuildGEP2(builder, type, scratch(w, SCRATCH_LOADED), &lane, 1, ""));
-    LLVMValueRef operand = LLVMBuildLoad2(builder, type, LLVMBuildGEP2(builder, type, operands, &lane, 1, ""), "");
-    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
-    LLVMValueRef next = operation == LLVMAtomicRMWBinOpFAdd ? build_atomic_sum(w->ir, atomic, found, operand)
-                                                            : combine(w->ir, operation, found, operand);
-    LLVMAddIncoming(found, (LLVMValueRef[]){first, next}, (LLVMBasicBlockRef[]){before, LLVMGetInsertBlock(builder)},
+static LLVMValueRef load_operands(const Update *u, LLVMTypeRef type, LLVMValueRef lane) {
+    return unaligned(LLVMBuildLoad2(u->w->builder, type, operand_place(u, lane), ""));
+}
+
+static void keep_found(const Update *u, LLVMValueRef lane, LLVMValueRef found) {
+    if (LLVMGetFirstUse(u->atomic))
+        unaligned(LLVMBuildStore(u->w->builder, found, operand_place(u, lane_after(u->w, lane, u->w->width))));
+}
+
+static LLVMValueRef lowest_lane(Widener *w, LLVMValueRef mask) {
+    return LLVMBuildZExt(w->builder, first_lane(w, mask), w->ir->i64, "lane");
+}
+
+static LLVMValueRef apply(const Update *u, LLVMValueRef pointer, LLVMValueRef operand) {
+    LLVMValueRef copy = plain_copy(u->w, u->atomic);
+    LLVMSetOperand(copy, 0, pointer);
+    LLVMSetOperand(copy, 1, operand);
+    return copy;
+}
+
+/* Applies each lane's operand in turn, and returns the last value. */
+static LLVMValueRef take_turns(const Update *u, LLVMValueRef lanes, LLVMValueRef first) {
+    Widener *w = u->w;
+    LLVMTypeRef type = LLVMTypeOf(u->atomic);
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(w->builder);
+    LLVMValueRef left = ir_do(w->ir, lanes), found = LLVMBuildPhi(w->builder, type, "found"),
+                 lane = lowest_lane(w, left);
+    keep_found(u, lane, found);
+    LLVMValueRef next = build_update(w->ir, u->atomic, found, load_operands(u, type, lane));
+    LLVMAddIncoming(found, (LLVMValueRef[]){first, next}, (LLVMBasicBlockRef[]){before, LLVMGetInsertBlock(w->builder)},
                     2);
     end_lane_loop(w, left);
     return next;
 }
 
-static void update_in_turn(Widener *w, LLVMValueRef atomic) {
-    Ir *ir = w->ir;
+static void update_together(const Update *u, LLVMValueRef pointer, LLVMValueRef lanes) {
+    Widener *w = u->w;
+    Reduction reduction;
+    if (find_reduction(u->atomic, &reduction)) {
+        LLVMValueRef old = apply(u, pointer, reduce_lanes(w, reduction, u->operands, lanes));
+        if (LLVMGetFirstUse(u->atomic))
+            take_turns(u, lanes, old);
+        return;
+    }
+    SwapLoop loop = begin_swap_loop(w->ir, pointer, LLVMTypeOf(u->atomic));
+    end_swap_loop(w->ir, &loop, u->atomic, take_turns(u, lanes, loop.old));
+}
+
+/* Returns the lanes that have the address of this one. */
+static LLVMValueRef update_address(const Update *u, const Scattered *s, LLVMValueRef indices, LLVMValueRef left) {
+    Widener *w = u->w;
+    LLVMValueRef lane = lowest_lane(w, left), index = load_index(s, lane), pointer = address_at(s, index);
+    LLVMValueRef equal = LLVMBuildICmp(w->builder, LLVMIntEQ, indices, splat(w, index, w->width), "");
+    LLVMValueRef peers = both(w, left, vector_to_mask(w, equal)), own = mask_of_lane(w, first_lane(w, left));
+    IrIf branch = ir_if(w->ir, LLVMBuildICmp(w->builder, LLVMIntEQ, peers, own, ""), ODDS_EVEN);
+    keep_found(u, lane, apply(u, pointer, load_operands(u, LLVMTypeOf(u->atomic), lane)));
+    ir_else(w->ir, &branch);
+    update_together(u, pointer, peers);
+    ir_end_if(w->ir, &branch);
+    return ir_merge(w->ir, &branch, own, peers);
+}
+
+static unsigned lanes_in_cell(const Scattered *s) {
+    return (unsigned)(s->w->target->swap_bytes / lane_bytes(s));
+}
+
+/* The lanes at the start of a cell, whose neighbours have the rest of it. */
+static LLVMValueRef find_cells(const Scattered *s, LLVMValueRef indices) {
+    Widener *w = s->w;
     LLVMBuilderRef builder = w->builder;
-    LLVMTypeRef type = LLVMTypeOf(atomic), bits = LLVMIntTypeInContext(ir->context, 8 * (unsigned)ir_size_of(ir, type));
-    LLVMValueRef operands = spill(w, SCRATCH_STORED, vector_of(w, LLVMGetOperand(atomic, 1)));
-    LLVMValueRef pointer = base_of(w, LLVMGetOperand(atomic, 0), 0), first = LLVMBuildLoad2(builder, bits, pointer, "");
-    LLVMSetOrdering(first, LLVMAtomicOrderingMonotonic);
-    LLVMValueRef old = ir_do(ir, first);
-    LLVMValueRef last = take_turns(w, atomic, operands, LLVMBuildBitCast(builder, old, type, ""));
-    LLVMValueRef swap = LLVMBuildAtomicCmpXchg(builder, pointer, old, LLVMBuildBitCast(builder, last, bits, ""),
-                                               LLVMGetOrdering(atomic), LLVMAtomicOrderingMonotonic, false);
-    ir_tag_access(ir, swap, ir_memory_of(ir, atomic));
-    LLVMValueRef has_failed = LLVMBuildNot(builder, LLVMBuildExtractValue(builder, swap, 1, ""), "");
-    ir_while(ir, old, LLVMBuildExtractValue(builder, swap, 0, ""), has_failed);
-    LLVMValueRef found = LLVMBuildLoad2(builder, vector_type(w, type), scratch(w, SCRATCH_LOADED), "");
-    LLVMSetAlignment(found, VECTOR_ALIGNMENT);
-    set_vector(w, atomic, found);
+    if (!run_step(s) || lanes_in_cell(s) == 1)
+        return constant_mask(w, 0);
+    LLVMTypeRef type = LLVMTypeOf(indices);
+    LLVMValueRef origin = LLVMBuildPtrToInt(builder, address_at(s, ir_int(s->index, 0)), s->index, "");
+    LLVMValueRef low = LLVMBuildAdd(builder, LLVMBuildMul(builder, indices, ir_int(type, (uint64_t)s->scale), ""),
+                                    splat(w, origin, w->width), "");
+    low = both(w, low, ir_int(type, lanes_in_cell(s) * lane_bytes(s) - 1));
+    LLVMValueRef starts = vector_to_mask(w, LLVMBuildIsNull(builder, low, "")), leads = lanes_that_lead(s, indices);
+    for (unsigned i = 0; i + 1 < lanes_in_cell(s); i++)
+        starts = both(w, starts, LLVMBuildLShr(builder, leads, constant_mask(w, i), ""));
+    return starts;
+}
+
+static void update_cell(const Update *u, const Scattered *s, LLVMValueRef lane) {
+    Ir *ir = u->w->ir;
+    LLVMTypeRef type = LLVMVectorType(s->element, lanes_in_cell(s));
+    LLVMValueRef operands = load_operands(u, type, lane);
+    SwapLoop loop = begin_swap_loop(ir, address_at(s, load_index(s, lane)), type);
+    end_swap_loop(ir, &loop, u->atomic, build_update(ir, u->atomic, loop.old, operands));
+    keep_found(u, lane, loop.old);
+}
+
+/* A locked instruction lets nothing overtake it, so the cache misses would come one after the other. */
+static void prefetch_lanes(const Scattered *s, LLVMValueRef lanes) {
+    Widener *w = s->w;
+    LLVMValueRef left = ir_do(w->ir, lanes);
+    prefetch(w->ir, address_at(s, load_index(s, lowest_lane(w, left))));
+    end_lane_loop(w, left);
+}
+
+static void build_routine(const Scattered *s) {
+    Widener *w = s->w;
+    LLVMBuilderRef builder = w->builder;
+    Update u = {.w = w, .atomic = s->inst, .memory = s->values};
+    u.operands = load_operands(&u, vector_type(w, s->element), ir_i64(w->ir, 0));
+    LLVMValueRef indices = load_indices(s), cells = find_cells(s, indices);
+    prefetch_lanes(s, s->mask);
+
+    LLVMValueRef left = ir_do(w->ir, s->mask), own = mask_of_lane(w, first_lane(w, left));
+    /* Lanes that a cell needs may be inactive, or done. */
+    LLVMValueRef cell = LLVMBuildMul(builder, both(w, own, cells), low_lanes(w, lanes_in_cell(s)), "");
+    LLVMValueRef is_whole = LLVMBuildICmp(builder, LLVMIntEQ, both(w, cell, left), cell, "");
+    IrIf branch = ir_if(w->ir, both(w, is_any(w, cell), is_whole), ODDS_EVEN);
+    update_cell(&u, s, lowest_lane(w, left));
+    ir_else(w->ir, &branch);
+    LLVMValueRef peers = update_address(&u, s, indices, left);
+    ir_end_if(w->ir, &branch);
+    LLVMValueRef rest = LLVMBuildXor(builder, left, ir_merge(w->ir, &branch, cell, peers), "");
+    ir_while(w->ir, left, rest, is_any(w, rest));
+}
+
+static void update_by_call(const Update *u) {
+    Widener *w = u->w;
+    LLVMValueRef atomic = u->atomic;
+    Addresses addresses = addresses_of(w, LLVMGetOperand(atomic, 0));
+    Scattered s = describe_scattered(w, addresses, LLVMTypeOf(atomic), 1);
+    s.indices = spill(w, SCRATCH_INDEX, addresses.index);
+    s.values = u->memory;
+    s.inst = atomic;
+    call_routine(&s,
+                 arena_printf(w->arena, "%s.%d.%d.%d.%d", LLVMGetFirstUse(atomic) ? "atom" : "red",
+                              LLVMGetAtomicRMWBinOp(atomic), LLVMGetTypeKind(s.element), LLVMGetOrdering(atomic),
+                              ir_memory_of(w->ir, atomic)),
+                 build_routine);
+}
+
+static void update_in_steps(Widener *w, LLVMValueRef atomic) {
+    LLVMValueRef pointer = LLVMGetOperand(atomic, 0), operands = vector_of(w, LLVMGetOperand(atomic, 1));
+    Update u = {w, atomic, operands, spill(w, SCRATCH_STORED, operands)};
+    if (shape_is_uniform(shape_of(w->analysis, pointer)))
+        update_together(&u, base_of(w, pointer, 0), w->mask);
+    else
+        update_by_call(&u);
+    if (LLVMGetFirstUse(atomic))
+        set_vector(w, atomic, load_operands(&u, LLVMTypeOf(operands), ir_i64(w->ir, w->width)));
+}
+
+/* No other host thread uses `.shared` memory, so inactive lanes may write back what they read. */
+static LLVMValueRef update_rows(const Access *access) {
+    Widener *w = access->w;
+    LLVMValueRef operands = vector_of(w, LLVMGetOperand(access->inst, 1)), found[MAX_ROWS] = {0};
+    for (unsigned row = 0; row < w->rows; row++) {
+        LLVMValueRef base = readable_base(access, row), own = take_row(w, operands, row);
+        found[row] = like_original(access, LLVMBuildLoad2(w->builder, LLVMTypeOf(own), base, ""));
+        LLVMSetVolatile(found[row], true); /* Or the back end makes a slow masked store of it. */
+        LLVMValueRef updated = combine(w->ir, LLVMGetAtomicRMWBinOp(access->inst), found[row], own);
+        LLVMValueRef lanes = mask_to_vector(w, row_mask(w, row), w->row_lanes);
+        updated = LLVMBuildSelect(w->builder, lanes, updated, found[row], "");
+        like_original(access, LLVMBuildStore(w->builder, updated, base));
+    }
+    return concatenate(w, found, w->rows);
+}
+
+/* Without locks, scalar code for each lane is quicker than a gather and a scatter, and needs no test for conflicts. */
+static void update_shared(Widener *w, LLVMValueRef atomic) {
+    Access access = describe_access(w, atomic, 1);
+    if (is_contiguous(&access) && !access.shape.speculated)
+        set_vector(w, atomic, update_rows(&access));
+    else
+        run_lane_by_lane(w, atomic);
 }
 
 void widen_atomic(Widener *w, LLVMValueRef atomic) {
-    Reduction reduction;
     if (w->width == 1 || !LLVMIsAAtomicRMWInst(atomic) || !can_combine(LLVMGetAtomicRMWBinOp(atomic)) ||
-        !shape_is_uniform(shape_of(w->analysis, LLVMGetOperand(atomic, 0))))
+        ir_size_of(w->ir, LLVMTypeOf(atomic)) > sizeof(uint64_t))
         run_lane_by_lane(w, atomic);
-    else if (!LLVMGetFirstUse(atomic) && find_reduction(atomic, &reduction))
-        update_with_total(w, atomic, reduction);
+    else if (ir_memory_of(w->ir, atomic) == IR_MEMORY_SHARED &&
+             !shape_is_uniform(shape_of(w->analysis, LLVMGetOperand(atomic, 0))))
+        update_shared(w, atomic);
     else
-        update_in_turn(w, atomic);
+        update_in_steps(w, atomic);
 }
