@@ -85,6 +85,16 @@ typedef enum OcelotWaits {
     OCELOT_WAITS_AND_DEPARTS, /* Each thread may come to need a stack. */
 } OcelotWaits;
 
+/* Whether blocks that are neighbours along x may run as one. That block has the first one's `ctaid` and `ntid`, and
+ * gangs whose tid.x goes on beyond `ntid`. For a tile, the first one's place in its row of the grid, in threads, must
+ * be a multiple of gang_x. */
+typedef enum OcelotMerging {
+    OCELOT_MERGES_NEVER,
+    OCELOT_MERGES_FREELY,
+    OCELOT_MERGES_EVENLY,  /* The threads in a row of the grid must be such a multiple too. */
+    OCELOT_MERGES_THREADS, /* Freely, and the variant takes only blocks of one thread. */
+} OcelotMerging;
+
 typedef struct OcelotVariant {
     void (*entry)(OcelotThread *thread);
     uint32_t tier, layout;
@@ -95,8 +105,12 @@ typedef struct OcelotVariant {
     uint32_t may_wait;    /* An OcelotWaits. */
 
     /* From tuning, and only for blocks that never wait. */
-    uint32_t chunk;         /* If not 0, workers take this many blocks at a time, from one range. */
-    uint32_t walks_columns; /* Blocks are numbered along y first. */
+    uint32_t chunk;        /* If not 0, workers take this many blocks at a time, from one range. */
+    uint8_t walks_columns; /* Blocks are numbered along y first. */
+
+    /* Zeros in format 1. */
+    uint8_t merging;        /* An OcelotMerging. */
+    uint16_t merged_ntid_x; /* If not 0, only blocks of this width merge. */
 } OcelotVariant;
 
 /* The first variant that fits a launch is run. The last is always the thread tier's, and fits all. */

@@ -56,11 +56,16 @@ static bool takes_parts(const CompileOptions *options, const Target *target) {
     return target->is_cpu && options->emit == EMIT_OBJECT;
 }
 
+static bool strips_lines(const CompileOptions *options) {
+    return options->remarks && !options->debug_info;
+}
+
 static Build begin_build(Arena *arena, const CompileOptions *options) {
     Build build = {options, options->watch, cache_open(arena), {{0}}};
     build.watch.verifies_each |= strcmp(getenv(VERIFY_VARIABLE) ?: "", "1") == 0;
-    unsigned settings[] = {options->opt_level, options->debug_info, options->lenient, options->probes, 0, 0, 0};
-    LLVMGetVersion(&settings[4], &settings[5], &settings[6]);
+    unsigned settings[] = {
+        options->opt_level, options->debug_info, options->lenient, options->probes, options->remarks, 0, 0, 0};
+    LLVMGetVersion(&settings[5], &settings[6], &settings[7]);
     digest_add(&build.key, (Bytes){(const char *)settings, sizeof settings});
     if (!digest_add_build_id(&build.key, RUNNING_PROGRAM))
         build.cache.problem = "the compiler has no build id";
@@ -76,12 +81,13 @@ static bool translate_module(Arena *arena, Diag *diag, Translation *translation,
     *program =
         (Program){.ir = translation->target->create_module(translation->target, module->units.items[0]->source.name),
                   .dialect = translation->target->dialect};
-    bool done =
-        translate(arena, diag, units, module->units.count,
-                  &(TranslateOptions){
-                      .debug_info = options->debug_info, .lenient = options->lenient, .probes = options->probes},
-                  program) &&
-        ir_check(diag, &program->ir, "translation");
+    bool done = translate(arena, diag, units, module->units.count,
+                          &(TranslateOptions){.debug_info = options->debug_info ||
+                                                            (options->remarks && translation->target->is_cpu),
+                                              .lenient = options->lenient,
+                                              .probes = options->probes},
+                          program) &&
+                ir_check(diag, &program->ir, "translation");
     translation->catalog = program->catalog;
     return done;
 }
@@ -102,6 +108,7 @@ static bool make_whole(Arena *arena, Diag *diag, Translation *translation) {
                             .emit = translation->build->options->emit,
                             .watch = translation->build->watch,
                             .lenient = translation->build->options->lenient,
+                            .strips_lines = strips_lines(translation->build->options),
                             .symbol = image_symbol(arena, translation->module, target->name)};
     Program program;
     bool done = translate_module(arena, diag, translation, &program);
@@ -194,7 +201,9 @@ static Job *describe_job(Arena *arena, const Translation *translation, const Tar
                  part,
                  catalog,
                  image_symbol(arena, translation->module, target->name),
-                 .options = {.opt_level = build->options->opt_level, .watch = build->watch},
+                 .options = {.opt_level = build->options->opt_level,
+                             .watch = build->watch,
+                             .strips_lines = strips_lines(build->options)},
                  .key = build->key};
     digest_add_text(&job->key, target->name);
     digest_add(&job->key, part);

@@ -26,13 +26,15 @@ typedef struct ImageOptions {
     const char *const *kernel_symbols;
     bool splits_variants;   /* See CompileOptions. Only for a kernel's part. */
     const Choices *choices; /* For each kernel. */
+    bool strips_lines;      /* The line tables are there only for the remarks. */
     bool is_trial;          /* See ChoiceTrial. */
 } ImageOptions;
 
 typedef struct Image {
     Bytes bytes;
     BytesVec variants;     /* If they were split off: an object for each. */
-    const char **remarks;  /* For each kernel of the catalog: its tier, width and why. NULL if it is unsupported. */
+    const char **remarks;  /* For each kernel of the catalog: its tier, width and why, and what is slow. NULL if it is
+                              unsupported. */
     const char **refusals; /* Likewise why a GPU's image lacks it, or NULL. The driver fills it in. */
 } Image;
 

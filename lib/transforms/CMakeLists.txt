@@ -1,5 +1,5 @@
 ocelot_add_library(transforms EXCEPT serialize/helpers/)
-target_link_libraries(ocelot_transforms PUBLIC ocelot_ir)
+target_link_libraries(ocelot_transforms PUBLIC ocelot_ir m)
 
 file(GLOB helpers CONFIGURE_DEPENDS serialize/helpers/*.c)
 ocelot_embed_bitcode(ocelot_transforms helper_bitcode SOURCES ${helpers}

@@ -1,12 +1,17 @@
 #include "transforms/variants.h"
 
 #include "transforms/analysis/cost.h"
+#include "transforms/canonicalize/block_size.h"
+#include "transforms/forms.h"
+#include "transforms/vectorize/slow_spots.h"
 
-/* Each variant costs compile time, so a kernel that weighs more than this gets fewer of them. */
-enum { SMALL_KERNEL = 1000, LARGE_KERNEL = 4000, HUGE_KERNEL = 10000 };
-enum { MAX_LOCAL_BYTES = 1 << 20, MIN_LANES = 8 };
+#include <llvm-c/DebugInfo.h>
+#include <string.h>
 
-typedef Vec(GangForm) FormVec;
+enum { MAX_LOCAL_BYTES = 1 << 20 };
+/* In instructions: the most that is widened with too few registers for a warp, as a warp and as a narrower gang. */
+enum { MAX_CRAMPED_WARP = 1000, MAX_CRAMPED_GANG = 10000 };
+enum { MAX_OPTIMIZED_DEPARTURE = 1000 };
 
 typedef struct Plan {
     Arena *arena;
@@ -16,13 +21,11 @@ typedef struct Plan {
     KernelState *state; /* The pipeline's. */
     const KernelInfo *info;
     LLVMValueRef kernel;
-    size_t weight;    /* Its instructions. */
-    bool has_rows;    /* It tells the rows of a block apart. */
-    bool keeps_warps; /* No warp may be spread over several gangs. */
+    KernelTraits traits;
     bool serves_all;
     BuiltKernel *built;
-    /* For the remark: the block shapes served so far, and what is in the way. */
-    const char *shapes, *hazard, *unvectorizable;
+    /* For the remark: the block shapes served so far, what is in the way, and what is slow in the likeliest variant. */
+    const char *shapes, *hazard, *unvectorizable, *slow_spots;
 } Plan;
 
 static uint32_t local_bytes_of(Ir *ir, LLVMValueRef kernel) {
@@ -46,27 +49,8 @@ static Variant thread_variant(Ir *ir, LLVMValueRef entry, bool may_wait) {
     };
 }
 
-static GangForm form_of(const Plan *plan, OcelotLayout layout, unsigned row_lanes, unsigned rows) {
-    return (GangForm){layout, row_lanes, rows, plan->state->needs_warps};
-}
-
-static bool has_registers_for_warp(const Plan *plan) {
-    return has_registers_for(plan->target, OCELOT_WARP_SIZE);
-}
-
-/* The form that takes the block shapes which no tile fits. It is one register wide, but not under MIN_LANES, if a warp
- * would not fit in the registers, or in a huge kernel would take four times as long to compile. */
-static GangForm general_form(const Plan *plan) {
-    unsigned lanes = lanes_in_register(plan->target);
-    if (!plan->keeps_warps && (!has_registers_for_warp(plan) || plan->weight > HUGE_KERNEL))
-        return form_of(plan, OCELOT_LAYOUT_ROWS, lanes > MIN_LANES ? lanes : MIN_LANES, 1);
-    return form_of(plan, plan->state->effects & EFFECT_TID_YZ ? OCELOT_LAYOUT_LINEAR : OCELOT_LAYOUT_ROWS,
-                   OCELOT_WARP_SIZE, 1);
-}
-
-static bool tile_fits(const Plan *plan, GangForm tile, const uint32_t block[3]) {
-    bool has_whole_warps = tile.row_lanes % OCELOT_WARP_SIZE == 0 || block[0] == tile.row_lanes;
-    return block[0] % tile.row_lanes == 0 && block[1] % tile.rows == 0 && (has_whole_warps || !plan->keeps_warps);
+static const Analysis *analyze_as(const Plan *plan, GangForm form) {
+    return analyze(plan->traits.arena, plan->ir, plan->kernel, form);
 }
 
 static bool reads_row_number(const Plan *plan, const Effects *effects) {
@@ -77,32 +61,30 @@ static bool reads_row_number(const Plan *plan, const Effects *effects) {
     return false;
 }
 
-static FormVec tile_forms(const Plan *plan, bool has_general_form) {
-    unsigned most_rows = !plan->has_rows || plan->weight > LARGE_KERNEL ? 1
-                         : plan->weight > SMALL_KERNEL                  ? 2
-                                                                        : MAX_ROWS;
-    bool general_is_fast = general_form(plan).layout == OCELOT_LAYOUT_ROWS;
-    FormVec tiles = {0};
-    if (has_general_form && (!has_registers_for_warp(plan) || (general_is_fast && plan->weight > SMALL_KERNEL)))
-        return tiles;
-    for (unsigned rows = 1; rows <= most_rows; rows *= 2)
-        vec_push(plan->arena, &tiles, form_of(plan, OCELOT_LAYOUT_TILES, OCELOT_WARP_SIZE / rows, rows));
-    return tiles;
-}
-
 static const char *name_form(Arena *arena, GangForm form) {
     if (form.layout == OCELOT_LAYOUT_TILES)
         return arena_printf(arena, "%ux%u", form.row_lanes, form.rows);
     return form.layout == OCELOT_LAYOUT_ROWS ? "rows" : "linear";
 }
 
-static bool add_variant(Plan *plan, const Analysis *analysis) {
-    GangForm form = analysis->form;
+static bool has_variant(const Plan *plan, GangForm form) {
     vec_each(built, &plan->built->variants)
         if (built->abi.layout == form.layout && built->abi.gang_x == form.row_lanes && built->abi.gang_y == form.rows)
             return true;
+    return false;
+}
+
+/* Only a tile counts on the size of a block, and only its own gangs reach beyond a row's end. */
+static OcelotMerging merging_for(Merging merging, GangForm form) {
+    if (form.layout == OCELOT_LAYOUT_LINEAR || gang_width(form) == 1)
+        return OCELOT_MERGES_NEVER;
+    return merging.kind == OCELOT_MERGES_EVENLY && form.layout == OCELOT_LAYOUT_ROWS ? OCELOT_MERGES_FREELY
+                                                                                     : merging.kind;
+}
+
+static bool add_variant(Plan *plan, GangForm form, bool is_likely, Merging merging) {
     KernelState *state = plan->state;
-    state->analysis = analysis;
+    state->analysis = analyze_as(plan, form);
     run_stage(plan->pipeline, STAGE_HAZARDS, plan->kernel);
     if (!state->analysis) {
         plan->unvectorizable = state->hazards.first;
@@ -112,8 +94,8 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
     /* Only the runtime tells one barrier from another. */
     unsigned needs_runtime = EFFECT_PARTIAL_BARRIER | (state->hazards.first ? EFFECT_NAMED_BARRIER : 0);
     OcelotTier tier = state->tier = state->effects & needs_runtime ? OCELOT_TIER_WARP : OCELOT_TIER_VECTOR;
-    const char *name = state->suffix = name_form(plan->arena, form);
-    state->favours_speed = form.layout == OCELOT_LAYOUT_TILES && plan->weight <= SMALL_KERNEL;
+    const char *name = state->suffix = merging.kind == OCELOT_MERGES_THREADS ? "blocks" : name_form(plan->arena, form);
+    state->favours_speed = is_likely;
     run_stage(plan->pipeline, STAGE_VARIANT, plan->kernel);
 
     GangCode code = state->code;
@@ -123,59 +105,19 @@ static bool add_variant(Plan *plan, const Analysis *analysis) {
                 .layout = form.layout,
                 .gang_x = form.row_lanes,
                 .gang_y = form.rows,
-                .needs_warps = plan->keeps_warps && gang_width(form) % OCELOT_WARP_SIZE == 0,
+                .needs_warps = plan->traits.keeps_warps && gang_width(form) % OCELOT_WARP_SIZE == 0,
                 .frame_bytes = (uint32_t)code.frame_bytes,
                 .stack_bytes = (uint32_t)plan->pipeline->outlined_stack_bytes,
                 .may_wait = code.departs ? OCELOT_WAITS_AND_DEPARTS
-                                         : tier == OCELOT_TIER_WARP || plan->state->effects & EFFECT_POLLS},
+                                         : tier == OCELOT_TIER_WARP || plan->state->effects & EFFECT_POLLS,
+                .merging = merging_for(merging, form),
+                .merged_ntid_x = merging.block_x},
     };
     vec_push(plan->arena, &plan->built->variants, variant);
-    plan->serves_all = form.layout != OCELOT_LAYOUT_TILES || code.is_scalar_loop;
+    if (!plan->slow_spots && LLVMGetSubprogram(plan->kernel) && !code.is_scalar_loop)
+        plan->slow_spots = describe_slow_spots(plan->arena, code.function, gang_width(form));
     plan->shapes = plan->shapes ? arena_printf(plan->arena, "%s, %s", plan->shapes, name) : name;
     return true;
-}
-
-/* `.reqntid` leaves one block shape to serve. A large kernel whose `.maxntid` is whole warps is as good as sure to be
- * launched with whole warps. */
-static bool needs_only(const Plan *plan, GangForm tile) {
-    const KernelInfo *info = plan->info;
-    if (info->required_block[0])
-        return tile_fits(plan, tile, info->required_block);
-    return info->max_threads && info->max_threads % OCELOT_WARP_SIZE == 0 && !(plan->state->effects & EFFECT_TID_YZ) &&
-           plan->weight > SMALL_KERNEL;
-}
-
-/* Adds a tile of 64 lanes, made of two of these, if that is likely to be faster. */
-static bool add_double_tile(Plan *plan, Arena *scratch, GangForm tile) {
-    GangForm form = tile;
-    *(plan->has_rows ? &form.rows : &form.row_lanes) *= 2;
-    if (!has_registers_for_warp(plan) || plan->state->needs_warps || plan->weight > SMALL_KERNEL ||
-        form.rows > MAX_ROWS || (plan->info->required_block[0] && !tile_fits(plan, form, plan->info->required_block)))
-        return false;
-    const Analysis *wide = analyze(scratch, plan->ir, plan->kernel, form);
-    return wide_gangs_are_faster(wide, analyze(scratch, plan->ir, plan->kernel, tile), plan->target) &&
-           !find_hazards(wide).first && add_variant(plan, wide);
-}
-
-static void add_gang_variants(Plan *plan, Arena *scratch, const Analysis *general) {
-    FormVec tiles = tile_forms(plan, false);
-    vec_each(tile, &tiles) {
-        if (needs_only(plan, *tile) && (add_double_tile(plan, scratch, *tile) ||
-                                        add_variant(plan, analyze(scratch, plan->ir, plan->kernel, *tile)))) {
-            plan->serves_all = true;
-            return;
-        }
-    }
-    tiles = tile_forms(plan, true);
-    if (tiles.count == 1 && !plan->keeps_warps && narrow_gangs_are_faster(general, plan->target))
-        tiles.items[0].row_lanes /= 2;
-    /* Only a tile of one row has likely block shapes, such as 96, that its double does not fit. */
-    vec_each(tile, &tiles)
-        if (!add_double_tile(plan, scratch, *tile) || tile->rows == 1)
-            add_variant(plan, analyze(scratch, plan->ir, plan->kernel, *tile));
-    /* Departures change the kernel. */
-    add_variant(plan,
-                plan->state->departures.entry ? analyze(scratch, plan->ir, plan->kernel, general->form) : general);
 }
 
 static const char *describe_tier(const Plan *plan) {
@@ -194,6 +136,8 @@ static const char *describe_gangs(const Plan *plan) {
     if (!plan->shapes)
         return arena_printf(plan->arena, "tier=thread width=1: %s", plan->unvectorizable);
     const OcelotVariant *first = &plan->built->variants.items[0].abi;
+    if (first->gang_x == 1 && !plan->state->choices.of[CHOOSE_GANG])
+        return "tier=vector width=1: SIMD lanes would mostly gather or sit idle";
     const char *text = arena_printf(plan->arena, "tier=%s width=%u: %s; gangs are %s",
                                     first->tier == OCELOT_TIER_WARP ? "warp" : "vector", first->gang_x * first->gang_y,
                                     describe_tier(plan), plan->shapes);
@@ -205,72 +149,97 @@ static const char *describe_gangs(const Plan *plan) {
 
 /* The others follow it, for the block shapes that it does not fit. Returns whether they are of no use. It may split a
  * warp whose ordinary accesses conflict, since tuning has compared the results. */
-static bool add_chosen_variant(Plan *plan, Arena *scratch) {
-    unsigned lanes, rows;
-    if (!chosen_gang(plan->state->choices, &lanes, &rows) ||
-        (plan->state->needs_warps && lanes * rows != OCELOT_WARP_SIZE) ||
-        (plan->state->effects & EFFECT_VOLATILE && lanes * rows % OCELOT_WARP_SIZE) ||
-        !add_variant(plan, analyze(scratch, plan->ir, plan->kernel, form_of(plan, OCELOT_LAYOUT_TILES, lanes, rows))))
-        return false;
-    return plan->serves_all |= plan->pipeline->options->is_trial;
+static bool add_chosen_variant(Plan *plan) {
+    GangForm form = {OCELOT_LAYOUT_TILES, .is_warp = plan->state->needs_warps};
+    return chosen_gang(plan->state->choices, &form.row_lanes, &form.rows) &&
+           (!form.is_warp || gang_width(form) == OCELOT_WARP_SIZE) &&
+           (!(plan->state->effects & EFFECT_VOLATILE) || gang_width(form) % OCELOT_WARP_SIZE == 0) &&
+           add_variant(plan, form, true, (Merging){0}) && plan->pipeline->options->is_trial;
 }
 
-/* Returns the remark. */
-static const char *add_widened_variants(Plan *plan, Arena *scratch, const Analysis *general) {
-    if (add_chosen_variant(plan, scratch))
-        return describe_gangs(plan);
-    if (plan->keeps_warps || !scalar_loops_are_faster(general, plan->target)) {
-        add_gang_variants(plan, scratch, general);
-        return describe_gangs(plan);
-    }
-    const char *chosen = plan->shapes ? describe_gangs(plan) : NULL;
-    add_variant(plan, analyze(scratch, plan->ir, plan->kernel, form_of(plan, OCELOT_LAYOUT_TILES, 1, 1)));
-    return chosen ?: "tier=vector width=1: SIMD lanes would mostly gather or sit idle";
+/* A kernel that never reads a thread's id is launched with one thread in each block, so its gangs are of blocks. This
+ * changes the kernel, and the variant goes in front. */
+static void add_variant_for_blocks(Plan *plan, Merging merging) {
+    if (plan->state->choices.of[CHOOSE_GANG] || !has_registers_for(plan->target, OCELOT_WARP_SIZE))
+        return;
+    GangForm form = {OCELOT_LAYOUT_ROWS, OCELOT_WARP_SIZE, 1, .is_warp = false};
+    add_thread_to_block_id(plan->ir, plan->kernel);
+    Cycles cycles = estimate_cycles(analyze_as(plan, form), plan->target);
+    if (cycles.together >= cycles.alone || !add_variant(plan, form, true, merging))
+        return;
+    Variant *variants = plan->built->variants.items, added = variants[plan->built->variants.count - 1];
+    memmove(variants + 1, variants, (plan->built->variants.count - 1) * sizeof *variants);
+    variants[0] = added;
 }
 
-static const char *add_tuned_variants(Plan *plan, Arena *scratch) {
-    run_stage(plan->pipeline, STAGE_TUNED, plan->kernel);
-    const char *remark = add_widened_variants(plan, scratch, plan->state->analysis),
-               *choices = choices_text(plan->arena, plan->state->choices);
-    return choices ? arena_printf(plan->arena, "%s; tuned: %s", remark, choices) : remark;
+static void add_widened_variants(Plan *plan) {
+    if ((plan->serves_all = add_chosen_variant(plan)))
+        return;
+    Merging merging = find_merging(plan->kernel);
+    plan->traits.effects = plan->state->effects;
+    plan->traits.merging = merging.kind == OCELOT_MERGES_THREADS ? (Merging){0} : merging;
+    FormVec forms = choose_forms(&plan->traits);
+    /* The last form takes all the blocks that are left. */
+    vec_each(chosen, &forms)
+        plan->serves_all =
+            has_variant(plan, chosen->form) || add_variant(plan, chosen->form, chosen->is_likely, plan->traits.merging);
+    if (merging.kind == OCELOT_MERGES_THREADS)
+        add_variant_for_blocks(plan, merging);
 }
 
 /* Runs the passes that need shapes, and finds out whether gangs must be warps because of a hazard. */
-static void prepare_for_gangs(Plan *plan, Arena *scratch) {
+static void prepare_for_gangs(Plan *plan) {
     KernelState *state = plan->state;
-    state->analysis = analyze(scratch, plan->ir, plan->kernel, general_form(plan));
+    state->analysis = analyze_as(plan, general_form(&plan->traits));
     run_stage(plan->pipeline, STAGE_SHAPES, plan->kernel);
     if (state->needs_warps || !(state->effects & EFFECT_BARRIER) || !find_hazards(state->analysis).first)
         return;
-    state->needs_warps = plan->keeps_warps = true;
-    state->analysis = analyze(scratch, plan->ir, plan->kernel, general_form(plan));
+    state->needs_warps = plan->traits.needs_warps = plan->traits.keeps_warps = true;
+    state->analysis = analyze_as(plan, general_form(&plan->traits));
 }
 
 static const char *why_too_large(const Plan *plan) {
     if (local_bytes_of(plan->ir, plan->kernel) > MAX_LOCAL_BYTES)
         return "its local variables are too large";
-    if (has_registers_for_warp(plan))
+    if (has_registers_for(plan->target, OCELOT_WARP_SIZE))
         return NULL;
-    if (plan->keeps_warps && ir_count_instructions(plan->kernel) > SMALL_KERNEL)
+    size_t size = ir_count_instructions(plan->kernel);
+    if (plan->traits.keeps_warps && size > MAX_CRAMPED_WARP)
         return "with so few vector registers, 32 lanes of so large a kernel would take too long to compile";
-    return plan->weight > HUGE_KERNEL ? "with so few vector registers, so large a kernel would take too long to compile"
-                                      : NULL;
+    return size > MAX_CRAMPED_GANG ? "with so few vector registers, so large a kernel would take too long to compile"
+                                   : NULL;
+}
+
+/* Returns why it cannot, or NULL. */
+static const char *prepare_to_widen(Plan *plan, const Effects *effects) {
+    if (LLVMGetNamedFunction(plan->ir->module, marker_info[MARKER_PROBE_ENTER].symbol))
+        return "it is probed";
+    const char *obstacle = why_kernel_is_unvectorizable(effects, plan->kernel);
+    if (obstacle)
+        return obstacle;
+    KernelTraits *traits = &plan->traits;
+    traits->effects = plan->state->effects;
+    traits->needs_warps = plan->state->needs_warps =
+        traits->effects & (EFFECT_POLLS | EFFECT_PARTIAL_BARRIER | EFFECT_COLLECTIVE);
+    traits->keeps_warps = traits->needs_warps || traits->effects & EFFECT_LOCKSTEP;
+    run_stage(plan->pipeline, STAGE_KERNEL, plan->kernel);
+    if (plan->info->required_block[0])
+        fold_block_size(plan->ir, plan->kernel, plan->info->required_block);
+    traits->has_rows = reads_row_number(plan, effects);
+    if (!why_too_large(plan))
+        prepare_for_gangs(plan);
+    return why_too_large(plan);
 }
 
 /* Returns the remark. */
-static const char *widen_kernel(Plan *plan, Arena *scratch, const Effects *effects) {
-    bool is_probed = LLVMGetNamedFunction(plan->ir->module, marker_info[MARKER_PROBE_ENTER].symbol);
-    plan->state->needs_warps = plan->state->effects & (EFFECT_POLLS | EFFECT_PARTIAL_BARRIER | EFFECT_COLLECTIVE);
-    plan->keeps_warps = plan->state->needs_warps || plan->state->effects & EFFECT_LOCKSTEP;
-    if ((plan->unvectorizable = is_probed ? "it is probed" : why_kernel_is_unvectorizable(effects, plan->kernel)))
+static const char *widen_kernel(Plan *plan, const Effects *effects) {
+    if ((plan->unvectorizable = prepare_to_widen(plan, effects)))
         return describe_gangs(plan);
-    run_stage(plan->pipeline, STAGE_KERNEL, plan->kernel);
-    plan->has_rows = reads_row_number(plan, effects);
-    if ((plan->unvectorizable = why_too_large(plan)))
-        return describe_gangs(plan);
-    prepare_for_gangs(plan, scratch);
-    plan->unvectorizable = why_too_large(plan);
-    return plan->unvectorizable ? describe_gangs(plan) : add_tuned_variants(plan, scratch);
+    run_stage(plan->pipeline, STAGE_TUNED, plan->kernel);
+    add_widened_variants(plan);
+    const char *choices = choices_text(plan->arena, plan->state->choices);
+    return arena_printf(plan->arena, "%s%s%s%s", describe_gangs(plan), choices ? "; tuned: " : "", choices ?: "",
+                        plan->slow_spots ?: "");
 }
 
 static void compile_quickly(LLVMValueRef function) {
@@ -301,9 +270,9 @@ static size_t build_kernel(Plan *plan, Choices choices, LLVMValueRef thread_entr
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     p->kernel = (KernelState){.effects = effects_of_function(&p->effects, plan->kernel),
                               .choices = choices,
-                              .is_large = plan->weight > LARGE_KERNEL,
                               .departures = {&scratch, ir, .kernel = plan->kernel}};
-    plan->built->remark = widen_kernel(plan, &scratch, &p->effects);
+    plan->traits = (KernelTraits){&scratch, ir, plan->target, plan->info, .kernel = plan->kernel};
+    plan->built->remark = widen_kernel(plan, &p->effects);
     bool may_wait = LLVMGetNamedFunction(ir->module, marker_info[MARKER_PROBE_ENTER].symbol) ||
                     (effects_of_function(&p->effects, plan->kernel) & EFFECTS_THAT_WAIT);
     may_wait |= keep_threads_in_step(p, thread_entry, true);
@@ -314,7 +283,7 @@ static size_t build_kernel(Plan *plan, Choices choices, LLVMValueRef thread_entr
     size_t stack_bytes = finish_scalar_code(p, thread_entry);
     if (p->kernel.departures.entry) {
         run_stage(p, STAGE_DEPARTED, plan->kernel);
-        if (plan->weight > SMALL_KERNEL)
+        if (ir_count_instructions(plan->kernel) > MAX_OPTIMIZED_DEPARTURE)
             compile_quickly(plan->kernel);
         stack_bytes += local_bytes_of(ir, plan->kernel);
         stack_bytes += finish_scalar_code(p, plan->kernel);
@@ -349,7 +318,6 @@ BuiltKernel *build_tiers(Pipeline *p) {
                      .built = &built[i]};
         if (!plan.kernel)
             continue;
-        plan.weight = ir_count_instructions(plan.kernel);
         stack_bytes += build_kernel(&plan, p->options->choices[i], p->thread_entries[i]);
     }
     vec_each(function, &callees) {

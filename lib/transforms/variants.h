@@ -1,4 +1,4 @@
-/* Chooses the tiers and gang forms of each kernel and builds their entry points. */
+/* Builds the variants of each kernel: one for each form that forms.c chooses, and the thread tier's. */
 #ifndef OCELOT_TRANSFORMS_VARIANTS_H
 #define OCELOT_TRANSFORMS_VARIANTS_H
 

@@ -4,6 +4,8 @@
 #include "ir/parts.h"
 #include "targets/cpu/image_table.h"
 
+#include <llvm-c/DebugInfo.h>
+
 static const Cpu *cpu_of(const Target *target) {
     return target->details;
 }
@@ -112,6 +114,9 @@ bool cpu_compile(const Target *target, Arena *arena, Diag *diag, Program *progra
     pipeline.program = program;
     run_stage(&pipeline, STAGE_PREPARE, NULL);
     BuiltKernel *kernels = build_tiers(&pipeline);
+    if (options->strips_lines)
+        LLVMStripModuleDebugInfo(ir->module);
+    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     run_stage(&pipeline, STAGE_LOWER, NULL);
     image->remarks = arena_array(arena, const char *, program->catalog.kernels.count);
     for (size_t i = 0; i < program->catalog.kernels.count; i++)

@@ -1,21 +1,40 @@
-/* A rough count of cycles for each thread, in gangs and alone. Gangs lose where most of the time goes to loops whose
- * lengths differ between lanes and whose accesses are all gathers, as in a sparse matrix's rows. */
+/* One model of a kernel's time, by which the forms of gang are ranked against each other and against scalar code.
+ *
+ * Each node costs what its instructions take to issue, or its longest chain of dependences if that is more. Wider gangs
+ * share that chain and the scalar work among more threads. They pay with spills, with lanes that idle in loops of
+ * different lengths, and with more streams than the cache keeps up with. */
 #include "transforms/analysis/cost.h"
 
 #include "ir/markers.h"
 #include "transforms/analysis/effects.h"
+#include "transforms/analysis/frequency.h"
 #include "transforms/analysis/recurrences.h"
 #include "transforms/canonicalize/alignment.h"
 #include "transforms/canonicalize/nans.h"
 
-static const double IDLE_LANES = 3.0; /* The longest loop of a gang, against the mean one. */
-enum { MIN_SCALARIZED_LANES = 4, MAX_ROW_STEP = 128, MAX_WIDE_PHIS = 6 };
-static const double ITERATIONS = 8.0, DEPTH_LIMIT = 4;
+#include <math.h>
 
-typedef struct Cost {
-    double together, alone;
-    double walking; /* The part of `together` that goes to loads with which each lane walks along a row of its own. */
-} Cost;
+enum { MIN_SCALARIZED_LANES = 4, MAX_ROW_STEP = 128 };
+enum { FLOAT_LATENCY = 4, INTEGER_LATENCY = 2, RUN_LATENCY = 4 /* Of each run that a loop reads from memory. */ };
+enum { MEMORY_RATE = 8, CACHE_RATE = 32 }; /* Bytes in a cycle. */
+enum { USUAL_RUN = 256 };                  /* Of neighbouring threads for which a speculation holds. */
+static const double IDLE_LANES = 3.0;      /* The longest loop of a warp, against the mean one. */
+static const double EXPOSED = 0.5;         /* The part of a chain that does not overlap with what comes next. */
+
+typedef struct Model {
+    Arena arena;
+    const Analysis *analysis;
+    const TargetInfo *target;
+    const double *frequencies;
+    double width;
+} Model;
+
+/* What a node's instructions know of a value that they make or use. */
+typedef struct Value {
+    double ready; /* The cycle, counted from the start of the node. */
+    unsigned uses_left;
+    double held; /* The registers that it takes meanwhile. */
+} Value;
 
 /* Lanes that return do not make a loop diverge, since nothing waits for the others. */
 static bool may_lose_lanes(const Analysis *analysis, const Loop *loop) {
@@ -54,58 +73,6 @@ static bool steps_through_row(const Analysis *analysis, const Node *node, LLVMVa
            recurrence.constant <= MAX_ROW_STEP;
 }
 
-static Cost access_cost(const Analysis *analysis, const Node *node, LLVMValueRef inst, const TargetInfo *target) {
-    const Costs *costs = target->costs;
-    double lanes = lanes_in_register(target);
-    Shape address = shape_of(analysis, ir_pointer_of(inst));
-    int64_t size = (int64_t)ir_size_of(analysis->ir, ir_accessed_type(inst));
-    if (address.kind != SHAPE_AFFINE || address.stride < -size || address.stride > MAX_GROUP_BYTES)
-        return (Cost){costs->lane_access, costs->access,
-                      steps_through_row(analysis, node, inst) ? costs->lane_access : 0};
-    bool walks = address.stride && node->loop && ir_memory_of(analysis->ir, inst) != IR_MEMORY_SHARED;
-    /* The field of a small struct moves with its neighbours, or else at a fixed offset for each lane. */
-    return (Cost){address.stride > size ? costs->access : costs->access / lanes,
-                  .alone = walks ? costs->far_access : costs->access};
-}
-
-static Cost inst_cost(const Analysis *analysis, const Node *node, LLVMValueRef inst, const TargetInfo *target) {
-    const Costs *costs = target->costs;
-    double lanes = lanes_in_register(target);
-    double width = gang_width(analysis->form);
-    if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
-        return access_cost(analysis, node, inst, target);
-    if (LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) || is_device_call(inst))
-        return (Cost){costs->lane_access, .alone = costs->access};
-    if (marker_class_of(inst) == MARKER_CLASS_BARRIER)
-        return (Cost){costs->barrier / width, .alone = costs->barrier};
-    /* Scalar code folds most of these into addressing modes and registers. */
-    if (LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst) || ir_opcode(inst) == LLVMIntToPtr ||
-        ir_opcode(inst) == LLVMBitCast || is_alignment_check(inst))
-        return (Cost){0};
-    bool is_vector = shape_of(analysis, inst).kind == SHAPE_VARYING;
-    return (Cost){costs->operation / (is_vector ? lanes : width), .alone = costs->operation};
-}
-
-/* Of one iteration of the loop, or with none, of the kernel. */
-static Cost cost_of(const Analysis *analysis, const TargetInfo *target, const Loop *outer) {
-    Cost total = {0};
-    for (size_t i = outer ? outer->header->order : 0; i < (outer ? outer->end : analysis->cfg->nodes.count); i++) {
-        const Node *node = analysis->cfg->nodes.items[i];
-        double weight = 1, idleness = 1;
-        for (const Loop *loop = node->loop; loop != outer; loop = loop->parent) {
-            weight *= loop->depth <= DEPTH_LIMIT ? ITERATIONS : 1;
-            idleness = is_irregular(analysis, loop) ? IDLE_LANES : idleness;
-        }
-        ir_each_inst(inst, node->block) {
-            Cost cost = inst_cost(analysis, node, inst, target);
-            total.together += weight * idleness * cost.together;
-            total.walking += weight * idleness * cost.walking;
-            total.alone += weight * cost.alone;
-        }
-    }
-    return total;
-}
-
 /* A test such as `level[i] == current`, which picks the few threads that have work. */
 static bool picks_by_data(const Analysis *analysis, const Node *node) {
     if (!flow_of(analysis, node)->splits || node->loop)
@@ -118,91 +85,197 @@ static bool picks_by_data(const Analysis *analysis, const Node *node) {
            shape_is_uniform(shape_of(analysis, LLVMGetOperand(test, 1)));
 }
 
-static bool has_loop_for_all(const Analysis *analysis) {
-    vec_each(loop, &analysis->cfg->loops) {
-        const Node *guard = (*loop)->header;
-        while (guard->order && !picks_by_data(analysis, guard))
-            guard = guard->dominator;
-        if (!picks_by_data(analysis, guard))
+static bool is_for_few_threads(const Analysis *analysis, const Node *node) {
+    while (node->order && !picks_by_data(analysis, node->dominator))
+        node = node->dominator;
+    return node->order;
+}
+
+/* Each lane that walks along a row of its own is a stream. */
+static double gather_cost(const Model *m, const Node *node, LLVMValueRef inst) {
+    double streams = m->target->has_mask_registers ? OCELOT_WARP_SIZE : OCELOT_WARP_SIZE / 2;
+    return m->target->costs->lane_access *
+           (steps_through_row(m->analysis, node, inst) ? fmax(m->width / streams, 1) : 1);
+}
+
+static Cycles access_cost(const Model *m, const Node *node, LLVMValueRef inst) {
+    const Costs *costs = m->target->costs;
+    Ir *ir = m->analysis->ir;
+    Shape address = shape_of(m->analysis, ir_pointer_of(inst));
+    int64_t size = (int64_t)ir_size_of(ir, ir_accessed_type(inst));
+    if (shape_is_uniform(address))
+        return (Cycles){costs->access / m->width, costs->access};
+    if (address.kind != SHAPE_AFFINE || address.stride < -size || address.stride > MAX_GROUP_BYTES)
+        return (Cycles){gather_cost(m, node, inst), costs->access};
+    bool is_streamed = address.stride && ir_memory_of(ir, inst) != IR_MEMORY_SHARED;
+    /* The field of a small struct moves with its neighbours, or else at a fixed offset for each lane. */
+    double moving = address.stride > size ? costs->access : costs->access / lanes_in_register(m->target);
+    unsigned tests = 2 * address.speculated + (m->analysis->form.layout != OCELOT_LAYOUT_TILES);
+    double starting =
+        (tests * costs->access + (is_streamed && node->loop ? RUN_LATENCY : 0)) / m->analysis->form.row_lanes;
+    double waiting = !is_streamed ? 0 : (double)size / (node->loop ? CACHE_RATE : MEMORY_RATE);
+    unsigned sharing_rows = address.per_row ? 1 : m->analysis->form.rows;
+    return (Cycles){(moving + waiting + starting) / sharing_rows,
+                    is_streamed && node->loop ? costs->far_access : costs->access + waiting};
+}
+
+/* Scalar code folds most of these into addressing modes and registers. */
+static bool is_free(LLVMValueRef inst) {
+    return LLVMIsAPHINode(inst) || LLVMIsAGetElementPtrInst(inst) || ir_opcode(inst) == LLVMIntToPtr ||
+           ir_opcode(inst) == LLVMBitCast || is_alignment_check(inst);
+}
+
+/* What may be part of an address is mostly kept as a 32-bit index. */
+static bool has_long_lanes(const Ir *ir, LLVMValueRef inst) {
+    LLVMOpcode opcode = ir_opcode(inst);
+    bool may_address = opcode == LLVMAdd || opcode == LLVMShl || opcode == LLVMMul || LLVMIsACastInst(inst);
+    return LLVMTypeOf(inst) == ir->f64 || (LLVMTypeOf(inst) == ir->i64 && !may_address);
+}
+
+/* Masks have registers of their own. */
+static double registers_of(const Model *m, LLVMValueRef inst) {
+    const Ir *ir = m->analysis->ir;
+    if (LLVMTypeOf(inst) == ir->i1 || shape_of(m->analysis, inst).kind != SHAPE_VARYING)
+        return 0;
+    return fmax(m->width * (has_long_lanes(ir, inst) ? 2 : 1) / lanes_in_register(m->target), 1);
+}
+
+static Cycles inst_cost(const Model *m, const Node *node, LLVMValueRef inst) {
+    const Costs *costs = m->target->costs;
+    if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
+        return access_cost(m, node, inst);
+    if (LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) || is_device_call(inst))
+        return (Cycles){costs->lane_access, costs->access};
+    if (marker_class_of(inst) == MARKER_CLASS_BARRIER)
+        return (Cycles){costs->barrier / m->width, costs->barrier};
+    Shape shape = shape_of(m->analysis, inst);
+    double failing = shape.check == CHECK_LANES && !is_free(inst) ? costs->lane_access * m->width / USUAL_RUN : 0;
+    double operations = shape.kind != SHAPE_VARYING ? (shape.per_row ? m->analysis->form.rows : 1)
+                                                    : registers_of(m, inst) ?: m->width / lanes_in_register(m->target);
+    return is_free(inst) ? (Cycles){0} : (Cycles){costs->operation * operations / m->width + failing, costs->operation};
+}
+
+static Value *value_of(Model *m, Map *values, LLVMValueRef value) {
+    if (!map_get(values, value))
+        map_put(&m->arena, values, value, arena_new(&m->arena, Value));
+    return map_get(values, value);
+}
+
+static bool is_used_outside(LLVMValueRef inst) {
+    ir_each_use(use, inst) {
+        LLVMValueRef user = LLVMGetUser(use);
+        if (LLVMIsAPHINode(user) || LLVMGetInstructionParent(user) != LLVMGetInstructionParent(inst))
             return true;
     }
     return false;
 }
 
-bool scalar_loops_are_faster(const Analysis *analysis, const TargetInfo *target) {
-    /* A gang passes such a test in one step, where each scalar thread risks a misprediction. */
-    if (analysis->cfg->loops.count && !has_loop_for_all(analysis))
-        return false;
-    Cost cost = cost_of(analysis, target, NULL);
-    return cost.alone < cost.together * 0.8;
-}
+#define each_input(input, inst)                                                                                        \
+    for (int input##_index = 0; !LLVMIsAPHINode(inst) && input##_index < LLVMGetNumOperands(inst); input##_index++)    \
+        for (LLVMValueRef input = LLVMGetOperand(inst, (unsigned)input##_index); LLVMIsAInstruction(input);            \
+             input = NULL)
 
-/* Each such lane is a stream of its own, and 32 are more than the cache and its prefetchers keep up with. */
-bool narrow_gangs_are_faster(const Analysis *analysis, const TargetInfo *target) {
-    Cost cost = cost_of(analysis, target, NULL);
-    return !target->has_mask_registers && cost.walking > cost.together / 2;
-}
-
-static bool is_worse(Shape wide, Shape narrow) {
-    return narrow.kind == SHAPE_AFFINE &&
-           (wide.kind != SHAPE_AFFINE || wide.stride != narrow.stride || wide.speculated > narrow.speculated);
-}
-
-/* Whether the kernel's loops, or else the code between its barriers, do little but move and sum vectors. Its time then
- * goes to the latency of the sum, and to what each gang spends on iterations and barriers. */
-static bool mostly_moves_data(const Analysis *analysis) {
-    bool has_loops = analysis->cfg->loops.count, has_barriers = false;
-    unsigned accesses = 0, operations = 0;
-    vec_each(node, &analysis->cfg->nodes) {
-        if (has_loops && !(*node)->loop)
-            continue;
-        if (has_loops && splits_irregularly(analysis, *node))
-            return false;
-        ir_each_inst(inst, (*node)->block) {
-            /* Twice the lanes pass this check less often. */
-            if (shape_of(analysis, inst).check == CHECK_LANES)
-                return false;
-            has_barriers |= marker_class_of(inst) == MARKER_CLASS_BARRIER;
-            if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
-                accesses += !shape_is_uniform(shape_of(analysis, ir_pointer_of(inst)));
-            else if (!LLVMIsAPHINode(inst) && !LLVMIsABitCastInst(inst) && !LLVMIsATerminatorInst(inst) &&
-                     !canonicalizes_nan(inst))
-                operations += shape_of(analysis, inst).kind == SHAPE_VARYING;
+/* Counts the uses. Returns the registers that the values from earlier nodes take. Those that it does not use can wait
+ * in memory. */
+static double enter_node(Model *m, Map *values, const Node *node) {
+    double live = 0;
+    ir_each_inst(inst, node->block) {
+        value_of(m, values, inst)->uses_left = is_used_outside(inst);
+        each_input(input, inst) {
+            Value *value = value_of(m, values, input);
+            value->uses_left++;
+            if (LLVMGetInstructionParent(input) != node->block && !value->held)
+                live += value->held = registers_of(m, input);
         }
     }
-    return (has_loops || has_barriers) && operations <= accesses;
+    return live;
 }
 
-/* More vectors in flight hide more latency, while they fit in registers and no access or loop loses its shape. */
-bool wide_gangs_are_faster(const Analysis *wide, const Analysis *narrow, const TargetInfo *target) {
-    bool is_cramped = !has_registers_for(target, gang_width(wide->form));
-    if (is_cramped && !mostly_moves_data(wide))
-        return false;
-    unsigned most_phis = is_cramped ? 1 : MAX_WIDE_PHIS;
-    vec_each(node, &wide->cfg->nodes) {
-        unsigned phis = 0;
-        ir_each_inst(inst, (*node)->block) {
-            bool is_vector = shape_of(wide, inst).kind == SHAPE_VARYING;
-            LLVMValueRef pointer = LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst) ? ir_pointer_of(inst) : NULL;
-            phis += is_vector && LLVMIsAPHINode(inst);
-            if (phis > most_phis || (is_vector && LLVMTypeOf(inst) == wide->ir->f64) ||
-                (pointer && is_worse(shape_of(wide, pointer), shape_of(narrow, pointer))))
-                return false;
+static double latency_of(const Ir *ir, LLVMValueRef inst) {
+    if (is_free(inst) || canonicalizes_nan(inst) || LLVMIsALoadInst(inst))
+        return 0;
+    return LLVMTypeOf(inst) == ir->f32 || LLVMTypeOf(inst) == ir->f64 ? FLOAT_LATENCY : INTEGER_LATENCY;
+}
+
+static Cycles node_cost(Model *m, const Node *node) {
+    Map values = {0};
+    Cycles total = {0};
+    double live = enter_node(m, &values, node), chain = 0;
+    ir_each_inst(inst, node->block) {
+        Value *made = value_of(m, &values, inst);
+        each_input(input, inst) {
+            Value *value = value_of(m, &values, input);
+            made->ready = fmax(made->ready, value->ready);
+            live -= --value->uses_left ? 0 : value->held;
         }
-        if ((*node)->loop && (*node)->loop->header == *node &&
-            flow_of(wide, *node)->loop_diverges > flow_of(narrow, *node)->loop_diverges)
-            return false;
+        double registers = made->uses_left ? registers_of(m, inst) : 0;
+        made->ready += latency_of(m->analysis->ir, inst);
+        chain = registers ? fmax(chain, made->ready) : chain;
+        /* A value with one use is made and used a register at a time. */
+        live += made->held = made->uses_left > 1 || is_used_outside(inst) ? registers : fmin(registers, 1);
+        double spilled = is_free(inst) || !registers ? 0 : fmax(1 - m->target->vector_registers / live, 0);
+        Cycles cost = inst_cost(m, node, inst);
+        total.together += cost.together + spilled * registers * m->target->costs->access / m->width;
+        total.alone += cost.alone;
     }
-    Cost cost = cost_of(wide, target, NULL);
-    return cost.walking <= cost.together / 2;
+    /* A scalar thread is so short that its chains overlap with those of the next ones. */
+    return (Cycles){hypot(total.together, EXPOSED * chain / m->width), total.alone};
+}
+
+static Model begin_model(const Analysis *analysis, const TargetInfo *target) {
+    Model m = {.analysis = analysis, .target = target, .width = gang_width(analysis->form)};
+    m.frequencies = estimate_frequencies(&m.arena, analysis->cfg);
+    return m;
+}
+
+/* Threads differ more, the further apart they are. */
+static double idleness_of(GangForm form) {
+    return IDLE_LANES * pow((double)(form.row_lanes + form.rows - 1) / OCELOT_WARP_SIZE, 1.0 / 8);
+}
+
+/* For each node, whether it is in a loop inside `outer` in which lanes idle. */
+static bool *find_idling(Model *m, const Loop *outer) {
+    bool *idles = arena_array(&m->arena, bool, m->analysis->cfg->nodes.count);
+    vec_each(loop, &m->analysis->cfg->loops) {
+        bool is_inside = !outer || (*loop != outer && loop_contains(outer, (*loop)->header));
+        if (is_inside && is_irregular(m->analysis, *loop))
+            for (unsigned i = (*loop)->header->order; i < (*loop)->end; i++)
+                idles[i] = true;
+    }
+    return idles;
+}
+
+/* Of one iteration of the loop, or with none, of the kernel. */
+static Cycles cost_of(const Analysis *analysis, const TargetInfo *target, const Loop *outer) {
+    Model m = begin_model(analysis, target);
+    const bool *idles = find_idling(&m, outer);
+    size_t first = outer ? outer->header->order : 0;
+    Cycles total = {0};
+    for (size_t i = first; i < (outer ? outer->end : analysis->cfg->nodes.count); i++) {
+        const Node *node = analysis->cfg->nodes.items[i];
+        double frequency = m.frequencies[i] / m.frequencies[first];
+        Cycles cost = node_cost(&m, node);
+        /* A gang passes the test in one step, and its few lanes with work then run one at a time. */
+        if (!outer && idles[i] && is_for_few_threads(analysis, node))
+            cost.together = cost.alone /= OCELOT_WARP_SIZE;
+        else if (idles[i])
+            cost.together *= idleness_of(analysis->form);
+        total.together += frequency * cost.together;
+        total.alone += frequency * cost.alone;
+    }
+    arena_free(&m.arena);
+    return total;
+}
+
+Cycles estimate_cycles(const Analysis *analysis, const TargetInfo *target) {
+    return cost_of(analysis, target, NULL);
 }
 
 unsigned scalarization_threshold(const Analysis *analysis, const TargetInfo *target, const Loop *loop) {
     if (!is_irregular(analysis, loop))
         return 0;
-    Cost cost = cost_of(analysis, target, loop);
+    Cycles cost = cost_of(analysis, target, loop);
     unsigned width = gang_width(analysis->form),
              count = (unsigned)(cost.together * width / (cost.alone + target->costs->loop_exit));
-
     return count < MIN_SCALARIZED_LANES ? 0 : count < width / 2 ? count : width / 2;
 }

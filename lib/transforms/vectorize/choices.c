@@ -37,22 +37,9 @@ bool has_one_lane(const Widener *w, const Node *node) {
     return !a.speculated && !b.speculated && (a.stride - b.stride) % 2;
 }
 
-/* Only accesses to memory test the mask. */
 bool deserves_unmasked_copy(const Widener *w, const Node *node, unsigned end) {
-    if (!w->favours_speed || all_are_active(w) || should_scalarize(w, node))
-        return false;
-    unsigned accesses = 0;
-    for (unsigned i = node->order; i < end; i++) {
-        const Node *inside = w->analysis->cfg->nodes.items[i];
-        ir_each_inst(inst, inside->block) {
-            if (marker_class_of(inst) == MARKER_CLASS_BARRIER && marker_of(inst) != MARKER_YIELD)
-                return false;
-            if ((LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst)) &&
-                !shape_is_uniform(shape_of(w->analysis, ir_pointer_of(inst))))
-                accesses++;
-        }
-    }
-    return accesses > 0;
+    (void)end;
+    return w->budgets[node->order].has_unmasked_copy && !all_are_active(w) && !should_scalarize(w, node);
 }
 
 /* `iterations % factor`, if the node tests that for zero. */
@@ -71,7 +58,8 @@ static LLVMValueRef tested_remainder(const Widener *w, const Node *node) {
 /* nvcc unrolls a loop behind another that takes the odd iterations. Lanes that differ in their number of those would
  * enter the unrolled loop out of step, and gather all that they could have loaded side by side. */
 LLVMValueRef grouping_key(const Widener *w, const Node *node, unsigned end) {
-    LLVMValueRef remainder = node_is_header(node) ? NULL : tested_remainder(w, node);
+    LLVMValueRef remainder =
+        node_is_header(node) || !w->budgets[node->order].favours_speed ? NULL : tested_remainder(w, node);
     bool may_lose_step = false, has_loop_to_follow = false;
     for (unsigned i = node->order + 1; remainder && i < end; i++) {
         const Node *inside = w->analysis->cfg->nodes.items[i];

@@ -4,11 +4,8 @@
 #include "transforms/late/outline.h"
 #include "transforms/vectorize/widener.h"
 
-enum { MAX_UNROLLED = 16 };
-
-/* LLVM's instruction selection is slow on long blocks, so a gang gets only a few. */
 bool may_expand(Widener *w) {
-    return w->favours_speed && w->unrolled++ < MAX_UNROLLED;
+    return w->may_expand && w->unrolled++ < MAX_EXPANSIONS;
 }
 
 bool may_unroll(Widener *w) {
@@ -45,6 +42,9 @@ static void widen_call(Widener *w, LLVMValueRef call) {
 }
 
 void widen_inst(Widener *w, LLVMValueRef inst) {
+    NodeBudget budget = w->budgets[cfg_node_of(w->analysis->cfg, inst)->order];
+    w->favours_speed = budget.favours_speed;
+    w->may_expand = budget.may_expand;
     take_line_of(w->ir, inst);
     switch (ir_opcode(inst)) {
     case LLVMAlloca: widen_local(w, inst); break;
@@ -75,7 +75,7 @@ GangCode widen(const Analysis *analysis, const TargetInfo *target, OcelotTier ti
         .row_lanes = form.row_lanes,
         .rows = form.rows,
         .mask_type = gang_width(form) == MAX_LANES ? ir->i64 : ir->i32,
-        .favours_speed = favours_speed,
+        .budgets = spend_budget(&arena, analysis, target, favours_speed),
         .choices = choices,
         .code.function = begin_function(ir, kernel, suffix, "ipppppi"),
         .code.is_scalar_loop = gang_width(form) == 1,

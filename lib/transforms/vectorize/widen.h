@@ -36,7 +36,7 @@ typedef struct GangCode {
 
 /* Builds a new function beside the kernel, which must be vectorizable, and have a departure for each hazard.
  * Needs the helpers.
- * `favours_speed` over size gives the paths for full masks copies of their own. */
+ * Only a variant that `favours_speed` over size has a budget for fast paths. */
 GangCode widen(const Analysis *analysis, const TargetInfo *target, OcelotTier tier, bool favours_speed, Choices choices,
                const char *suffix);
 

@@ -10,6 +10,7 @@
 #include "ir/flow.h"
 #include "ir/promote.h"
 #include "transforms/serialize/context.h"
+#include "transforms/vectorize/budget.h"
 #include "transforms/vectorize/widen.h"
 
 enum { MAX_LANES = 64, MAX_FIELDS = 4 };
@@ -40,7 +41,8 @@ typedef struct Widener {
     ValueVec scratch;
     struct Workspace *workspace; /* Of matrix instructions. */
     Vec(struct SlowPath) slow_paths;
-    bool favours_speed;
+    const NodeBudget *budgets;      /* By order. */
+    bool favours_speed, may_expand; /* From that of the node at hand. */
     Choices choices;
     unsigned unrolled;
     LLVMTypeRef mask_type;

@@ -3,7 +3,8 @@
 // RUN: nvcc -ptx %s -o %t.ptx
 // RUN: ptx2obj %t.ptx --targets=x86-64-v3 --emit=llvm -o %t.ll
 // DEFINE: %{kernel} =
-// DEFINE: %{check} = llvm-extract -S --rfunc='^ptx\.%{kernel}\.(32x1|16x1|1x1)\.block$' %t.ll -o - \
+// DEFINE: %{form} = [0-9]+x1
+// DEFINE: %{check} = llvm-extract -S --rfunc='^ptx\.%{kernel}\.%{form}\.block$' %t.ll -o - \
 // DEFINE:     | FileCheck %s --check-prefix=%{kernel}
 
 // REDEFINE: %{kernel} = blended
@@ -44,8 +45,11 @@ extern "C" __global__ void grouped(int n, const float *a, float *y) {
   y[threadIdx.x] = sum;
 }
 
+// A tile would save it nothing.
 // REDEFINE: %{kernel} = straggling
+// REDEFINE: %{form} = rows
 // RUN: %{check}
+// REDEFINE: %{form} = [0-9]+x1
 // straggling: @llvm.ctpop.i32
 // straggling: scalarized
 extern "C" __global__ void straggling(int n, const int *table, int *keys) {
@@ -93,7 +97,7 @@ extern "C" __global__ void summed(const float *data, float *total) {
 
 // With AVX-512 a gang is two warps, unless that would turn a load into a gather.
 // RUN: ptx2obj %t.ptx --targets=x86-64-v4 --remarks -o %t.o 2>&1 | FileCheck %s --check-prefix=WIDE
-// WIDE: doubled {{.*}} gangs are 64x1, 32x1, rows
+// WIDE: doubled {{.*}} gangs are 64x1, rows
 // WIDE: by_warps {{.*}} gangs are 32x1, rows
 extern "C" __global__ void doubled(const float *x, float *y) { y[threadIdx.x] = expf(x[threadIdx.x]); }
 extern "C" __global__ void by_warps(const float *x, float *y) { y[threadIdx.x] = x[threadIdx.x % 32]; }
@@ -102,7 +106,7 @@ extern "C" __global__ void by_warps(const float *x, float *y) { y[threadIdx.x] =
 // WIDE: all_rows {{.*}} width=1:
 // WIDE: frontier {{.*}} width=64:
 // They stay in step if one thread may read what another writes.
-// WIDE: in_place {{.*}} width=64:
+// WIDE: in_place {{.*}} width=32:
 static __device__ void visit(int level, const int *starts, const int *edges, const int *levels, int *next) {
   int last = 0;
   for (int e = starts[threadIdx.x]; e < starts[threadIdx.x + 1]; e++)

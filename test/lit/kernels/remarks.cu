@@ -12,7 +12,7 @@ __global__ void saxpy(int n, float a, const float *x, float *y) {
         y[i] += a * x[i];
 }
 
-// CHECK: reverse{{.*}}: tier=vector width=64: split at its barriers
+// CHECK: reverse{{.*}}: tier=vector width=32: split at its barriers
 __global__ void reverse(int *data) {
     __shared__ int cells[256];
     cells[threadIdx.x] = data[threadIdx.x];
@@ -20,7 +20,7 @@ __global__ void reverse(int *data) {
     data[threadIdx.x] = cells[255 - threadIdx.x];
 }
 
-// With AVX2, a loop gets 64 lanes only if it does little but load and sum, at addresses that are sure to be neighbours.
+// With AVX2, a loop gets 64 lanes only if it has few values to keep, at addresses that are sure to be neighbours.
 // CHECK: sum_columns{{.*}}: tier=vector width=64
 __global__ void sum_columns(int n, const float *matrix, float *sums) {
     float sum = 0;
@@ -31,12 +31,14 @@ __global__ void sum_columns(int n, const float *matrix, float *sums) {
 
 // CHECK: sum_powers{{.*}}: tier=vector width=32
 __global__ void sum_powers(int n, const float *matrix, float *sums) {
-    float sum = 0;
+    float sum[6] = {};
     for (int row = 0; row < n; row++) {
-        float cell = matrix[row * n + threadIdx.x];
-        sum += cell * cell * cell * cell;
+        float cell = matrix[row * n + threadIdx.x], power = cell;
+        for (int i = 0; i < 6; i++, power *= cell)
+            sum[i] += power;
     }
-    sums[threadIdx.x] = sum;
+    for (int i = 0; i < 6; i++)
+        sums[i * n + threadIdx.x] = sum[i];
 }
 
 // CHECK: butterflies{{.*}}: tier=vector width=32

@@ -27,20 +27,31 @@ static uint64_t take_chunk(Share *share, uint32_t ctaid[3]) {
     uint64_t doubled = grid->alone_until && team_is_free() ? min_size(max_size(share->taken, 1), MAX_CHUNK) : 0;
     uint64_t fixed = doubled ?: grid->variant->chunk;
     BlockChunk chunk = block_scheduler_take(grid->scheduler, &share->range, fixed ?: 1, fixed ?: MAX_CHUNK);
-    const uint32_t *size = grid->model.nctaid;
+    const uint32_t size[] = {grid->strip.count, grid->model.nctaid[1]};
     size_t inner = grid->variant->walks_columns, outer = !inner;
     uint64_t line = chunk.first / size[inner];
     ctaid[inner] = (uint32_t)(chunk.first % size[inner]);
     ctaid[outer] = (uint32_t)(line % size[outer]);
     ctaid[2] = (uint32_t)(line / size[outer]);
+    ctaid[0] = grid->strip.first + ctaid[0] * grid->strip.merged;
     share->taken += chunk.count;
     return chunk.count;
 }
 
-static void step_to_next_block(OcelotBlock *block, size_t inner) {
-    const size_t axes[] = {inner, !inner, 2};
-    for (size_t i = 0; i < COUNT_OF(axes) && ++block->ctaid[axes[i]] == block->nctaid[axes[i]]; i++)
-        block->ctaid[axes[i]] = 0;
+/* Returns whether it has come round to the start. */
+static bool step_along(OcelotBlock *block, const Strip *strip, size_t axis) {
+    uint32_t first = axis ? 0 : strip->first, end = axis ? block->nctaid[axis] : first + strip->count * strip->merged;
+    block->ctaid[axis] += axis ? 1 : strip->merged;
+    if (block->ctaid[axis] != end)
+        return false;
+    block->ctaid[axis] = first;
+    return true;
+}
+
+static void step_to_next_block(OcelotBlock *block, const Strip *strip) {
+    size_t inner = strip->variant->walks_columns;
+    if (step_along(block, strip, inner) && step_along(block, strip, !inner))
+        step_along(block, strip, 2);
 }
 
 Block *share_prepare_block(const Share *share, size_t index) {
@@ -50,6 +61,7 @@ Block *share_prepare_block(const Share *share, size_t index) {
         return NULL;
     block->abi.smid = share->member;
     block->launch = grid->launch;
+    block->merged = grid->strip.merged;
     return block;
 }
 
@@ -70,10 +82,11 @@ static void run_straight_through(void *data) {
     OcelotBlock *abi = &block->abi;
     void (*entry)(OcelotThread *) = block->variant->entry;
     bool is_vector = block->variant->tier == OCELOT_TIER_VECTOR;
+    const Strip strip = share->grid->strip;
     OcelotThread thread = {.block = abi, .slots = block->slots};
     ocelot_rt_thread = &thread;
     for (uint64_t count; (count = take_chunk(share, abi->ctaid));)
-        for (; count && !share->device->failure; count--, step_to_next_block(abi, block->variant->walks_columns)) {
+        for (; count && !share->device->failure; count--, step_to_next_block(abi, &strip)) {
             block_prepare_window(block);
             if (is_vector) {
                 entry(&thread);
@@ -88,6 +101,10 @@ static void run_straight_through(void *data) {
     kernel_leave();
 }
 
+static float threads_in(const Grid *grid, uint64_t blocks) {
+    return (float)blocks * (float)(grid->strip.merged * volume(grid->launch->block));
+}
+
 static void run_without_fibers(Share *share) {
     Worker *worker = share->worker;
     if (!(worker->running = share_prepare_block(share, 0)))
@@ -95,9 +112,9 @@ static void run_without_fibers(Share *share) {
     uint64_t start = monotonic_ns();
     context_start(&worker->home, stacks_take(worker->running->stacks, 0), run_straight_through, share);
     worker->running = NULL;
-    const Launch *launch = share->grid->launch;
-    if (share->member == 0 && share->taken)
-        launch->kernel->ns_per_thread = (float)(monotonic_ns() - start) / (float)(share->taken * volume(launch->block));
+    const Grid *grid = share->grid;
+    if (share->member == 0 && share->taken && grid->strip.first == 0)
+        grid->launch->kernel->ns_per_thread = (float)(monotonic_ns() - start) / threads_in(grid, share->taken);
 }
 
 /* A worker that gets no memory takes no block, and leaves the grid to the others. */
@@ -115,7 +132,8 @@ static void take_part(void *data, unsigned member, unsigned members) {
     worker_trim(share.worker, cpu_device.failure ? 0 : DEVICE_RESIDENT_BLOCKS);
 }
 
-static void log_variant(Kernel *kernel, const OcelotVariant *variant) {
+static void log_variant(Kernel *kernel, const Strip *strip) {
+    const OcelotVariant *variant = strip->variant;
     static const char *const tiers[] = {"vector", "warp", "thread"};
     static const char *const layouts[] = {"tiles", "rows", "linear"};
     const OcelotCpuKernel *code = kernel->code;
@@ -125,12 +143,11 @@ static void log_variant(Kernel *kernel, const OcelotVariant *variant) {
     if (variant->tier == OCELOT_TIER_THREAD)
         report("kernel %s: tier=thread", kernel->info->name);
     else
-        report("kernel %s: tier=%s gang=%ux%u layout=%s", kernel->info->name, tiers[variant->tier], variant->gang_x,
-               variant->gang_y, layouts[variant->layout]);
+        report("kernel %s: tier=%s gang=%ux%u layout=%s%s", kernel->info->name, tiers[variant->tier], variant->gang_x,
+               variant->gang_y, layouts[variant->layout], strip->merged > 1 ? " blocks=merged" : "");
 }
 
-static void describe_blocks(Grid *grid, const Plan *plan) {
-    static _Atomic uint32_t last_gridid;
+static void describe_blocks(Grid *grid, const Plan *plan, uint32_t gridid) {
     const Launch *launch = grid->launch;
     const KernelInfo *info = launch->kernel->info;
     OcelotBlock *model = &grid->model;
@@ -138,7 +155,7 @@ static void describe_blocks(Grid *grid, const Plan *plan) {
         .cluster_nctaid = {launch->cluster[0] ?: 1, launch->cluster[1] ?: 1, launch->cluster[2] ?: 1},
         .explicit_cluster = launch->cluster[0] != 0,
         .nsmid = cpu_device.info.multiprocessors,
-        .gridid = ++last_gridid,
+        .gridid = gridid,
         .dynamic_shared_bytes = (uint32_t)launch->shared_bytes,
         .total_shared_bytes = (uint32_t)(info->shared_bytes + launch->shared_bytes),
         .params = launch->params,
@@ -158,8 +175,7 @@ static void describe_blocks(Grid *grid, const Plan *plan) {
 
 static bool is_quick(const Grid *grid) {
     float each = grid->launch->kernel->ns_per_thread;
-    return each > 0 && !uses_fibers(grid->variant) &&
-           each * (float)grid->block_count * (float)volume(grid->launch->block) < QUICK_NS;
+    return each > 0 && !uses_fibers(grid->variant) && each * threads_in(grid, grid->block_count) < QUICK_NS;
 }
 
 static void run_alone(Grid *grid, uint64_t at_least_ns) {
@@ -181,26 +197,48 @@ static void run_grid(Grid *grid) {
         run_alone(grid, 0);
 }
 
-void cpu_run(const Launch *launch) {
+/* Returns whether its blocks found room. */
+static bool run_strip(const Launch *launch, Strip strip, uint32_t gridid, TracedLaunch **traced) {
     BlockScheduler scheduler;
     Grid grid = {
         .scheduler = &scheduler,
         .launch = launch,
-        .variant = choose_variant(launch->kernel->code, launch->block),
-        .block_count = volume(launch->grid),
+        .variant = strip.variant,
+        .strip = strip,
+        .block_count = (uint64_t)strip.count * launch->grid[1] * launch->grid[2],
     };
     block_scheduler_start(&scheduler, grid.block_count,
                           uses_fibers(grid.variant) || grid.variant->chunk ? 1 : cpu_device.info.multiprocessors);
     if (settings()->log)
-        log_variant(launch->kernel, grid.variant);
+        log_variant(launch->kernel, &strip);
     Worker *leader = worker_get();
-    if (leader) {
-        plan_update(&leader->plan, grid.variant, launch->block);
-        describe_blocks(&grid, &leader->plan);
-        grid.traced = tools ? tools->launch_begin(launch, grid.variant, &grid.model) : NULL;
-        run_grid(&grid);
+    if (!leader)
+        return false;
+    const uint32_t extent[] = {launch->block[0] * strip.merged, launch->block[1], launch->block[2]};
+    plan_update(&leader->plan, grid.variant, extent);
+    describe_blocks(&grid, &leader->plan, gridid);
+    if (tools && strip.first == 0)
+        *traced = tools->launch_begin(launch, grid.variant, &grid.model);
+    grid.traced = *traced;
+    run_grid(&grid);
+    bool is_done = block_scheduler_is_empty(&scheduler);
+    if (!is_done || strip.first + strip.count * strip.merged == launch->grid[0])
         tell_tools(launch_end, grid.traced);
+    return is_done;
+}
+
+/* There is more than one strip only if the last columns are too few to be merged like the others. */
+void cpu_run(const Launch *launch) {
+    static _Atomic uint32_t last_gridid;
+    uint32_t gridid = ++last_gridid;
+    TracedLaunch *traced = NULL;
+    bool has_room = true;
+    for (uint32_t first = 0; has_room && first < launch->grid[0];) {
+        Strip strip =
+            choose_strip(launch->kernel->code, launch->block, launch->grid, first, cpu_device.info.multiprocessors);
+        has_room = run_strip(launch, strip, gridid, &traced);
+        first += strip.count * strip.merged;
     }
-    if (!block_scheduler_is_empty(&scheduler) && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
+    if (!has_room && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
         report("no memory for the stacks of kernel %s", launch->kernel->info->name);
 }

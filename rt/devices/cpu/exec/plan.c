@@ -1,5 +1,7 @@
 #include "devices/cpu/exec/plan.h"
 
+#include "core/stream/work.h"
+
 #include <string.h>
 
 /* A tile of 64 lanes is built only for code that two warps may run in step with each other. */
@@ -14,7 +16,7 @@ static bool gangs_are_warps(const OcelotVariant *variant, const uint32_t ntid[3]
 }
 
 static bool fits(const OcelotVariant *variant, const uint32_t ntid[3]) {
-    if (variant->tier < settings()->first_tier)
+    if (variant->tier < settings()->first_tier || variant->merging == OCELOT_MERGES_THREADS)
         return false;
     if (variant->layout == OCELOT_LAYOUT_TILES && (ntid[0] % variant->gang_x || ntid[1] % variant->gang_y))
         return false;
@@ -26,6 +28,42 @@ const OcelotVariant *choose_variant(const OcelotCpuKernel *kernel, const uint32_
     while (variant != last && !fits(variant, ntid))
         variant++;
     return variant;
+}
+
+static bool merged_gangs_hold_warps(const OcelotVariant *variant, const uint32_t ntid[3]) {
+    if (ntid[0] % OCELOT_WARP_SIZE == 0)
+        return variant->gang_x % OCELOT_WARP_SIZE == 0;
+    return variant->gang_x % ntid[0] == 0 && OCELOT_WARP_SIZE % ntid[0] == 0 &&
+           variant->gang_y % min_size(OCELOT_WARP_SIZE / ntid[0], (size_t)ntid[1] * ntid[2]) == 0;
+}
+
+/* How many blocks from column `first` on the variant should run as one, or 0. */
+static uint32_t count_to_merge(const OcelotVariant *variant, const uint32_t ntid[3], uint32_t columns, uint32_t first) {
+    if (!variant->merging || variant->tier < settings()->first_tier || ntid[1] % variant->gang_y ||
+        (variant->merged_ntid_x && ntid[0] != variant->merged_ntid_x) ||
+        (variant->merging == OCELOT_MERGES_THREADS && volume(ntid) > 1) ||
+        (variant->needs_warps && !merged_gangs_hold_warps(variant, ntid)))
+        return 0;
+    /* Widths are powers of two. */
+    uint32_t count = variant->gang_x / (uint32_t)min_size(ntid[0] & -ntid[0], variant->gang_x);
+    if (variant->layout == OCELOT_LAYOUT_ROWS)
+        count = (uint32_t)min_size(count, columns - first);
+    else if (count > columns - first || first % count || (variant->merging == OCELOT_MERGES_EVENLY && columns % count))
+        return 0;
+    size_t width = (size_t)count * ntid[0];
+    size_t gangs = align_up(width, variant->gang_x) / variant->gang_x * ntid[1] * ntid[2];
+    return width <= OCELOT_MAX_BLOCK_THREADS && gangs <= OCELOT_MAX_BLOCK_THREADS ? count : 0;
+}
+
+Strip choose_strip(const OcelotCpuKernel *kernel, const uint32_t ntid[3], const uint32_t nctaid[3], uint32_t first,
+                   unsigned workers) {
+    const OcelotVariant *alone = choose_variant(kernel, ntid);
+    for (const OcelotVariant *variant = kernel->variants; variant <= alone; variant++) {
+        uint32_t merged = count_to_merge(variant, ntid, nctaid[0], first);
+        if (merged > 1 && volume(nctaid) / merged >= workers)
+            return (Strip){variant, first, merged, (nctaid[0] - first) / merged};
+    }
+    return (Strip){alone, first, 1, nctaid[0] - first};
 }
 
 static uint32_t low_lanes(size_t count) {

@@ -148,8 +148,13 @@ void kernel_fail(Status status, const char *format, ...) {
     vsnprintf(what, sizeof what, format, args);
     va_end(args);
     const uint32_t *at = block->abi.ctaid;
-    if (device_fail(&cpu_device, status))
-        report("kernel %s failed in block (%u,%u,%u): %s", block->kernel->info->name, at[0], at[1], at[2], what);
+    const char *name = block->kernel->info->name;
+    bool is_first = device_fail(&cpu_device, status);
+    if (is_first && block->merged > 1)
+        report("kernel %s failed in one of blocks (%u,%u,%u) to (%u,%u,%u): %s", name, at[0], at[1], at[2],
+               at[0] + block->merged - 1, at[1], at[2], what);
+    else if (is_first)
+        report("kernel %s failed in block (%u,%u,%u): %s", name, at[0], at[1], at[2], what);
     kernel_leave();
 }
 

@@ -23,6 +23,7 @@ typedef struct Block {
     char *window;               /* Its own, for when it is in no cluster. */
     Cluster *cluster, alone;
     const OcelotVariant *variant;
+    uint32_t merged;                               /* How many of the launch's blocks it stands for. */
     Stacks *stacks;                                /* One of the following. */
     Stacks stacks_of_tier[OCELOT_TIER_THREAD + 1]; /* A variant that needs no fibers takes the vector tier's. */
     Polls polls;
