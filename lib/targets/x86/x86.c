@@ -22,6 +22,9 @@ static void add_attributes(LLVMValueRef function) {
     /* That convention does not know of AVX-512's registers, and `vzeroupper` would clear the caller's vectors. */
     ir_add_string_attribute(function, "no_caller_saved_registers", "");
     ir_add_string_attribute(function, "target-features", "-vzeroupper");
+    /* Or else spilled vectors would straddle cache lines. */
+    if (!ir_has_attribute(function, "optnone"))
+        ir_add_string_attribute(function, "stackrealign", "");
 }
 
 static void replace_for_sse(Ir *ir) {
@@ -60,6 +63,7 @@ static void select_for_avx512(Ir *ir) {
     use_extensions(ir);
     lower_byte_instructions(ir, ZMM_BITS);
     lower_extremes(ir, true);
+    select_avx512(ir);
 }
 
 static LLVMValueRef permute(Ir *ir, LLVMValueRef values, LLVMValueRef lanes) {
