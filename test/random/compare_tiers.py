@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import math
 import os
 import random
 import re
@@ -13,6 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 from kernels import EDGES, HEADER, Kernel
+from matrices import MatrixKernel
 
 HERE = Path(__file__).resolve().parent
 BATCH = 5
@@ -43,6 +45,8 @@ def tuning_for(kernels):
 def launches_of(kernel):
     rng = random.Random(kernel.name)
     for block in ROWS + BOXES * kernel.has_rows:
+        if isinstance(kernel, MatrixKernel) and math.prod(block) % 32:
+            continue
         n, bias = rng.randrange(100), rng.choice(EDGES) % 2**32
         yield " ".join(map(str, (kernel.name, rng.randint(1, 3), *block, n, bias)))
 
@@ -79,7 +83,7 @@ def build(ptx, compiler, flags, folder):
 
 def compare(seeds, arguments, folder, tiers):
     """Returns the launches that failed or differed."""
-    kernels = [Kernel(f"seed{seed}", seed) for seed in seeds]
+    kernels = [(MatrixKernel if arguments.matrices else Kernel)(f"seed{seed}", seed) for seed in seeds]
     flags = [f"--targets={arguments.target}", f"-O{arguments.optimize}"]
     if arguments.tuned:
         (folder / "kernels.tuning").write_text(tuning_for(kernels))
@@ -102,6 +106,7 @@ def main():
     parser.add_argument("--optimize", type=int, default=3, choices=range(4))
     parser.add_argument("--compiler", default="ptx2obj")
     parser.add_argument("--tuned", action="store_true", help="give each kernel random choices, as tuning might")
+    parser.add_argument("--matrices", action="store_true", help="try kernels with matrix instructions and cp.async")
     parser.add_argument("--keep", type=Path, help="build in this folder, and leave the last batch there")
     arguments = parser.parse_args()
     tiers, failures, end = Counter(), [], arguments.seed + arguments.count
