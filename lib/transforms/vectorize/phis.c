@@ -88,10 +88,18 @@ static void write_phi(Widener *w, const Wide *slots, LLVMValueRef value, LLVMVal
     }
 }
 
+/* A matrix instruction needs the whole warp, so no other lanes can have a value for the phi that takes its result. */
+static bool is_fragment_of(const Widener *w, LLVMValueRef value, const Node *from) {
+    value = LLVMIsABitCastInst(value) ? LLVMGetOperand(value, 0) : value;
+    return marker_of(value) == MARKER_WARP_GET && LLVMGetInstructionParent(value) == from->block &&
+           !flow_of(w->analysis, from)->splits;
+}
+
 void write_phis(Widener *w, const PhiVariables *phis, const Node *from, LLVMValueRef mask) {
-    LLVMValueRef lanes = phis->is_join ? mask : all_lanes(w);
-    vec_each(variable, &phis->phis)
-        write_phi(w, &variable->slots, ir_incoming(variable->phi, from->block), lanes);
+    vec_each(variable, &phis->phis) {
+        LLVMValueRef value = ir_incoming(variable->phi, from->block);
+        write_phi(w, &variable->slots, value, phis->is_join && !is_fragment_of(w, value, from) ? mask : all_lanes(w));
+    }
 }
 
 void write_phis_of_lane(Widener *w, const PhiVariables *phis, const Node *from, LLVMValueRef lane, const Map *scalars) {
