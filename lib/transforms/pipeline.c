@@ -15,6 +15,7 @@
 #include "transforms/canonicalize/native_halves.h"
 #include "transforms/canonicalize/pointer_induction.h"
 #include "transforms/canonicalize/prepare.h"
+#include "transforms/canonicalize/register_tiles.h"
 #include "transforms/late/line_copies.h"
 #include "transforms/late/outline.h"
 #include "transforms/serialize/context.h"
@@ -80,6 +81,12 @@ static void run_tail_duplication(Pipeline *p) {
 static void run_pointer_induction(Pipeline *p) {
     if (split_pointer_inductions(p->kernel.analysis))
         analyze_again(p);
+}
+
+static void run_register_tiles(Pipeline *p) {
+    if (unroll_register_tiles(p->kernel.analysis, p->target))
+        analyze_again(p);
+    schedule_register_tiles(p->kernel.analysis, p->target);
 }
 
 static void run_loop_interchange(Pipeline *p) {
@@ -197,6 +204,7 @@ static const Pass passes[] = {
     {STAGE_SHAPES, "locks", .run = run_locks},
     {STAGE_SHAPES, "tail-duplication", .run = run_tail_duplication},
     {STAGE_SHAPES, "pointer-induction", .run = run_pointer_induction},
+    {STAGE_SHAPES, "register-tiles", .run = run_register_tiles},
     {STAGE_TUNED, "loop-interchange", .run = run_loop_interchange},
 
     {STAGE_HAZARDS, "departures", .run = run_departures},

@@ -157,7 +157,7 @@ static Pattern of_read(const Analysis *analysis, LLVMValueRef inst, LLVMValueRef
 static Pattern of_phi(const Analysis *analysis, LLVMValueRef phi) {
     const Node *node = cfg_node_of(analysis->cfg, phi);
     Shape shape = shape_of(analysis, phi);
-    if (flow_of(analysis, node)->is_join || (shape.kind == SHAPE_AFFINE && (shape.speculated || !shape.per_row)))
+    if ((shape.kind == SHAPE_AFFINE && (shape.speculated || !shape.per_row)))
         return unknown(analysis, phi);
     const Pattern *before = known(analysis, phi);
     Pattern pattern = before ? *before : (Pattern){0};
@@ -173,8 +173,11 @@ static Pattern of_phi(const Analysis *analysis, LLVMValueRef phi) {
             return unknown(analysis, phi);
         admit(&pattern, incoming, phi);
     }
+    /* The lanes of a class nearly always come the same way. */
+    pattern.speculated |= flow_of(analysis, node)->is_join;
     pattern.assumption = (Assumption){0};
-    return pattern.lanes ? from_vector(pattern, phi) : unknown(analysis, phi);
+    bool is_idle_guess = flow_of(analysis, node)->is_join && !lanes_differ(&pattern);
+    return pattern.lanes && !is_idle_guess ? from_vector(pattern, phi) : unknown(analysis, phi);
 }
 
 static Pattern infer_pattern(const Analysis *analysis, LLVMValueRef inst) {

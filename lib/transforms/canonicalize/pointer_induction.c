@@ -3,11 +3,12 @@
  *     p = phi(start, p + step)    =>    distance = phi(0, distance + step);  p = start + distance
  *
  * The loop then carries one scalar instead of a vector of pointers, and a gather can see the 32-bit index that `start`
- * was made from. Preserves the CFG. */
+ * was made from. An index with a pattern is split too, so that scalar code can follow it. Preserves the CFG. */
 #include "transforms/canonicalize/pointer_induction.h"
 
 #include "ir/flow.h"
 #include "ir/passes.h"
+#include "transforms/analysis/patterns.h"
 
 /* What the value adds to the phi, if that is one uniform number. */
 static LLVMValueRef step_of(const Analysis *analysis, LLVMValueRef phi, LLVMValueRef next) {
@@ -22,7 +23,10 @@ static LLVMValueRef step_of(const Analysis *analysis, LLVMValueRef phi, LLVMValu
 static bool split_induction(const Analysis *analysis, const Loop *loop, LLVMValueRef phi) {
     Ir *ir = analysis->ir;
     Shape shape = shape_of(analysis, phi);
-    if (LLVMTypeOf(phi) != ir->i64 || LLVMCountIncoming(phi) != 2 || (shape.kind == SHAPE_AFFINE && !shape.speculated))
+    LLVMTypeRef type = LLVMTypeOf(phi);
+    bool is_index = type == ir->i32 && shape.kind == SHAPE_VARYING && pattern_of(analysis, phi);
+    if (!(type == ir->i64 || is_index) || LLVMCountIncoming(phi) != 2 ||
+        (shape.kind == SHAPE_AFFINE && !shape.speculated))
         return false;
     unsigned back = loop_contains(loop, cfg_node(analysis->cfg, LLVMGetIncomingBlock(phi, 1)));
     LLVMBasicBlockRef blocks[] = {LLVMGetIncomingBlock(phi, !back), LLVMGetIncomingBlock(phi, back)};
@@ -31,9 +35,9 @@ static bool split_induction(const Analysis *analysis, const Loop *loop, LLVMValu
     if (!step)
         return false;
     LLVMPositionBuilderBefore(ir->builder, phi);
-    LLVMValueRef distance = LLVMBuildPhi(ir->builder, ir->i64, "distance");
+    LLVMValueRef distance = LLVMBuildPhi(ir->builder, type, "distance");
     LLVMPositionBuilderBefore(ir->builder, LLVMGetBasicBlockTerminator(blocks[1]));
-    LLVMAddIncoming(distance, (LLVMValueRef[]){ir_i64(ir, 0), LLVMBuildAdd(ir->builder, distance, step, "")}, blocks,
+    LLVMAddIncoming(distance, (LLVMValueRef[]){ir_int(type, 0), LLVMBuildAdd(ir->builder, distance, step, "")}, blocks,
                     2);
     LLVMPositionBuilderBefore(ir->builder, ir_first_non_phi(loop->header->block));
     LLVMReplaceAllUsesWith(phi, LLVMBuildAdd(ir->builder, start, distance, "induction"));

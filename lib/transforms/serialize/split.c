@@ -3,7 +3,7 @@
  *     v = ...; barrier; use v    =>    v = ...; frame.v = v; return 2;   case 2: use frame.v
  *
  * A value is stored once, where it is made, and loaded wherever a barrier may have come between. Each gang has its own
- * state, so gangs may wait at different barriers.
+ * state, so gangs may wait at different barriers. A loop's phi shares its place with its next value where it can.
  *
  * A loop that does not spin seldom yields. Its values stay in registers, and pass through the frame only when it does.
  */
@@ -29,6 +29,7 @@ typedef struct Splitter {
     Marks *marks; /* By order. */
     NodeVec work;
     NodeVec crossed; /* The resumed nodes at which the value at hand is live. */
+    Map successors;  /* A Carried for each value that shares the place of a phi. */
 } Splitter;
 
 typedef struct Use {
@@ -114,6 +115,7 @@ typedef struct Carried {
     bool is_rematerialized;
     size_t offset;         /* In the frame, unless it is rematerialized. */
     LLVMValueRef variable; /* If it stays in a register meanwhile. */
+    bool is_always_loaded; /* For a use in another node, even with no barrier between. */
 } Carried;
 
 /* Stores a value to its place in the frame, or if that is NULL loads it from there. */
@@ -159,6 +161,47 @@ static void keep_in_variable(Splitter *splitter, Carried *carried, bool saves_at
     }
 }
 
+/* Of the value that mark_stale() has seen last. */
+static bool outlives(const Splitter *splitter, LLVMValueRef value, const UseVec *uses, LLVMValueRef other) {
+    const Node *node = cfg_node_of(splitter->cfg, other);
+    vec_each(next, &node->successors)
+        if (splitter->marks[(*next)->order].live == value)
+            return true;
+    vec_each(use, uses) {
+        LLVMValueRef before = use->node == node ? use->user : NULL;
+        while (before && before != other && !LLVMIsAPHINode(use->user))
+            before = LLVMGetPreviousInstruction(before);
+        if (before && use->user != other)
+            return true;
+    }
+    return false;
+}
+
+/* What the back edge brings to a loop's phi, if that can be stored straight to the phi's place. */
+static LLVMValueRef find_successor(const Splitter *splitter, LLVMValueRef phi, const Node *home, const UseVec *uses) {
+    if (!LLVMIsAPHINode(phi) || !node_is_header(home) || home->predecessors.count != 2)
+        return NULL;
+    unsigned back = is_back_edge(home->predecessors.items[1], home);
+    LLVMValueRef next = ir_incoming(phi, home->predecessors.items[back]->block);
+    const Node *node = LLVMIsAInstruction(next) ? cfg_node_of(splitter->cfg, next) : home;
+    bool is_loop_phi = LLVMIsAPHINode(next) && node_is_header(node);
+    return node != home && loop_contains(home->loop, node) && !is_loop_phi && !map_get(&splitter->successors, next) &&
+                   !outlives(splitter, phi, uses, next)
+               ? next
+               : NULL;
+}
+
+static void share_place(Splitter *splitter, const Carried *phi, LLVMValueRef next) {
+    Carried *shared = arena_new(&splitter->arena, Carried);
+    *shared = (Carried){next, .offset = phi->offset,
+                        .is_always_loaded = LLVMGetTypeKind(LLVMTypeOf(next)) == LLVMVectorTypeKind};
+    map_put(&splitter->arena, &splitter->successors, next, shared);
+    unsigned entry = LLVMGetIncomingValue(phi->value, 0) == next;
+    LLVMPositionBuilderBefore(splitter->ir->builder,
+                              LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi->value, entry)));
+    access_frame(splitter, phi, LLVMGetIncomingValue(phi->value, entry));
+}
+
 static Carried save(Splitter *splitter, LLVMValueRef value, const Node *home, const UseVec *uses) {
     Ir *ir = splitter->ir;
     Carried carried = {value, .is_rematerialized = can_rematerialize(ir, value, 0)};
@@ -169,7 +212,10 @@ static Carried save(Splitter *splitter, LLVMValueRef value, const Node *home, co
         carried.offset = align_up(splitter->code->frame_bytes, alignment_in_frame(ir, value));
         splitter->code->frame_bytes = carried.offset + ir_size_of(ir, LLVMTypeOf(value));
     }
-    if (!carried.is_rematerialized && !saves_at_yields)
+    LLVMValueRef next = stays ? NULL : find_successor(splitter, value, home, uses);
+    if (next)
+        share_place(splitter, &carried, next);
+    else if (!carried.is_rematerialized && !saves_at_yields)
         access_frame(splitter, &carried, value);
     if (stays)
         keep_in_variable(splitter, &carried, saves_at_yields);
@@ -181,12 +227,17 @@ static void carry_over_barriers(Splitter *splitter, LLVMValueRef value) {
     const Node *home = cfg_node_of(splitter->cfg, value);
     UseVec uses = uses_elsewhere(splitter, value, home);
     mark_stale(splitter, value, home, &uses);
-    if (!splitter->crossed.count)
+    const Carried *shared = map_get(&splitter->successors, value);
+    if (!splitter->crossed.count && !shared)
         return;
-    Carried carried = save(splitter, value, home, &uses);
+    Carried carried = shared ? *shared : save(splitter, value, home, &uses);
+    if (shared) {
+        ir_position_after(ir, value);
+        access_frame(splitter, shared, value);
+    }
     vec_each(use, &uses) {
         Marks *marks = &splitter->marks[use->node->order];
-        if (marks->stale != value)
+        if (marks->stale != value && !carried.is_always_loaded)
             continue;
         /* All of a phi's entries for one block must be the same value. */
         bool is_phi = LLVMIsAPHINode(use->user) != NULL;
@@ -257,9 +308,12 @@ void split_at_barriers(Ir *ir, GangCode *code) {
     splitter.marks = arena_array(&splitter.arena, Marks, splitter.cfg->nodes.count);
     vec_each(barrier, &barriers)
         splitter.marks[cfg_node_of(splitter.cfg, *barrier)->order] = (Marks){true, .is_rare = is_rare_yield(*barrier)};
-    ir_each_inst_in_function(inst, code->function) {
-        if (!LLVMIsAAllocaInst(inst))
-            vec_push(&splitter.arena, &values, inst);
+    /* In this order a loop's phi comes before its next value. */
+    vec_each(node, &splitter.cfg->nodes) {
+        ir_each_inst(inst, (*node)->block) {
+            if (!LLVMIsAAllocaInst(inst))
+                vec_push(&splitter.arena, &values, inst);
+        }
     }
     vec_each(value, &values)
         carry_over_barriers(&splitter, *value);

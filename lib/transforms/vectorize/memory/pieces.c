@@ -55,18 +55,6 @@ static int compare_ranks(const void *first, const void *second) {
     return order_of(a->family, b->family) ?: order_of(a->lane, b->lane) ?: order_of(a->piece, b->piece);
 }
 
-static bool have_one_address(const Pattern *pattern, unsigned a, unsigned b) {
-    return pattern->leaders[a] == pattern->leaders[b] && pattern->offsets[a] == pattern->offsets[b];
-}
-
-static bool fills_register(const Record *record, unsigned lane) {
-    unsigned first = lane - lane % record->length;
-    for (unsigned other = first; other < first + record->length; other++)
-        if (record->lanes >> other & 1 && !have_one_address(record->pattern, lane, other))
-            return false;
-    return !record->is_store && !record->is_copied;
-}
-
 static void add_lane(Planner *p, Span *span, unsigned lane) {
     const Record *record = p->record;
     span->lanes |= 1ULL << lane;

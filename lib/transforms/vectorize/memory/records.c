@@ -43,6 +43,24 @@ Record *known_record(const Widener *w, LLVMValueRef value) {
     return LLVMIsALoadInst(value) || LLVMIsAStoreInst(value) ? map_get(&w->groups, LLVMGetOperandUse(value, 0)) : NULL;
 }
 
+bool fills_register(const Record *record, unsigned lane) {
+    const Pattern *pattern = record->pattern;
+    unsigned first = lane - lane % record->length;
+    for (unsigned other = first; other < first + record->length; other++)
+        if (record->lanes >> other & 1 &&
+            (pattern->leaders[other] != pattern->leaders[lane] || pattern->offsets[other] != pattern->offsets[lane]))
+            return false;
+    return !record->is_store && !record->is_copied;
+}
+
+/* Such a load shares nothing with its neighbours, unless they would share a guard. */
+static bool only_broadcasts(const Record *record) {
+    bool fills = !record->pattern->speculated && record->pattern->classes <= FEW_CLASSES;
+    for (unsigned lane = 0; fills && lane < record->pattern->lanes; lane += record->length)
+        fills = fills_register(record, lane);
+    return fills && record->cell_bytes >= sizeof(uint32_t);
+}
+
 static bool is_candidate(const Widener *w, LLVMValueRef access) {
     return ir_is_ordinary(access) && has_vector_form(w, access) && is_near(place_of(w, access).offset) &&
            !known_record(w, access) && !map_get(&w->groups, access);
@@ -78,7 +96,6 @@ static bool may_pass(const Widener *w, const Record *record, LLVMValueRef inst) 
 }
 
 static void find_fields(Widener *w, Record *record, int64_t room) {
-    add_field(w, record, record->first, room);
     LLVMValueRef next = LLVMGetNextInstruction(record->first);
     for (int distance = 0; distance < MAX_DISTANCE && extent_of(record) < room; distance++) {
         bool is_field = ir_opcode(next) == ir_opcode(record->first) && place_of(w, next).root == record->root &&
@@ -164,6 +181,10 @@ Record *record_of(Widener *w, LLVMValueRef access) {
         return NULL;
     Record *kept = arena_new(w->arena, Record);
     *kept = record;
+    add_field(w, kept, access, room);
+    choose_columns(w, kept);
+    if (only_broadcasts(kept))
+        return kept;
     find_fields(w, kept, room);
     choose_columns(w, kept);
     kept->is_copied = is_copied(w, kept);

@@ -37,6 +37,8 @@ typedef struct Record {
 /* records.c. NULL if the access is better off alone, or has no pattern. */
 Record *record_of(Widener *w, LLVMValueRef access);
 Record *known_record(const Widener *w, LLVMValueRef value);
+/* Whether a load can broadcast the lane's cells, since all the lanes of its register have its address. */
+bool fills_register(const Record *record, unsigned lane);
 /* Makes the vectors of the first parts from those of the second. */
 void regroup_bytes(Widener *w, PartVec *to, const PartVec *from);
 /* How many of the fields from this one on can be gathered or scattered as one. */
