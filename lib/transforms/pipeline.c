@@ -22,6 +22,7 @@
 #include "transforms/serialize/float_atomics.h"
 #include "transforms/serialize/shared_atomics.h"
 #include "transforms/vectorize/matrix/homes.h"
+#include "transforms/vectorize/matrix/sinking.h"
 
 #include <llvm-c/Analysis.h>
 #include <stdlib.h>
@@ -201,6 +202,7 @@ static const Pass passes[] = {
     {STAGE_KERNEL, "repeated-gathers", .on_function = keep_repeated_gathers},
     {STAGE_KERNEL, "unroll-shuffles", .run = run_unroll_shuffles},
     {STAGE_KERNEL, "join-separation", .on_function = separate_joins},
+    {STAGE_KERNEL, "product-sinking", .on_function = sink_products},
     {STAGE_SHAPES, "locks", .run = run_locks},
     {STAGE_SHAPES, "tail-duplication", .run = run_tail_duplication},
     {STAGE_SHAPES, "pointer-induction", .run = run_pointer_induction},
