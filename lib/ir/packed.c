@@ -5,6 +5,9 @@
 #include <stdio.h>
 
 #define MULTIPLY_WORDS "multiply_words"
+#define MULTIPLY_HIGH_WORDS "multiply_high_words"
+
+enum { MAX_LANES = 64 };
 
 typedef struct Operation {
     const char *name, *intrinsic;
@@ -69,7 +72,27 @@ static LLVMValueRef multiply_masked(Ir *ir, LLVMValueRef *x, const void *details
     return LLVMBuildMul(ir->builder, a, LLVMBuildAnd(ir->builder, x[1], mask, ""), "");
 }
 
+LLVMValueRef multiply_high_words(Ir *ir, LLVMValueRef a, LLVMValueRef b) {
+    return LANEWISE(ir, MULTIPLY_HIGH_WORDS, a, b);
+}
+
+/* The even and the odd lanes are multiplied where they are. */
+static LLVMValueRef multiply_in_pairs(Ir *ir, LLVMValueRef *x, const void *details) {
+    LLVMValueRef evens[2], odds[2], order[MAX_LANES];
+    for (unsigned i = 0; i < 2; i++) {
+        evens[i] = as_vector_of(ir, x[i], ir->i64);
+        odds[i] = LLVMBuildLShr(ir->builder, evens[i], ir_int(LLVMTypeOf(evens[i]), 32), "");
+    }
+    unsigned lanes = count_lanes_of(x[0]);
+    for (unsigned i = 0; i < lanes; i++)
+        order[i] = ir_i32(ir, i % 2 ? lanes + i : i + 1);
+    LLVMValueRef even = as_vector_of(ir, multiply_masked(ir, evens, details), ir->i32);
+    LLVMValueRef odd = as_vector_of(ir, multiply_masked(ir, odds, details), ir->i32);
+    return LLVMBuildShuffleVector(ir->builder, even, odd, LLVMConstVector(order, lanes), "");
+}
+
 void lower_packed(Ir *ir) {
+    lower_lanewise(ir, MULTIPLY_HIGH_WORDS, multiply_in_pairs, NULL);
     lower_lanewise(ir, MULTIPLY_WORDS, multiply_masked, NULL);
     for (Packed operation = 0; operation < PACKED_COUNT; operation++) {
         for (unsigned bits = 8; bits <= 16; bits *= 2) {

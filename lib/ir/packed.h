@@ -27,6 +27,8 @@ typedef enum Packed {
 LLVMValueRef call_packed(Ir *ir, Packed operation, unsigned bits, LLVMValueRef a, LLVMValueRef b);
 /* Another: the whole product of the low words of two i64. */
 LLVMValueRef multiply_words(Ir *ir, LLVMValueRef a, LLVMValueRef b);
+/* And the high words of the unsigned products of two vectors of i32. */
+LLVMValueRef multiply_high_words(Ir *ir, LLVMValueRef a, LLVMValueRef b);
 /* Turns those into operations on vectors of parts. Runs after LLVM's passes, to which an inactive lane may be poison.
  */
 void lower_packed(Ir *ir);

@@ -21,12 +21,29 @@ static const Instruction fmas[] = {
     [ROUND_ZERO] = {"fma_zero", "llvm.x86.avx512.vfmadd.ps.512", 11},
 };
 
-static LLVMValueRef directed_fma(Ir *ir, LLVMValueRef call) {
+/* NULL unless the mode is one of a direction. */
+static LLVMValueRef round_fma(Ir *ir, LLVMValueRef a, LLVMValueRef b, LLVMValueRef c, LLVMValueRef mode) {
     int64_t rounding;
-    if (!ir_is_int(LLVMGetOperand(call, 3), &rounding) || rounding < ROUND_ZERO || rounding > ROUND_UP)
+    if (!ir_is_int(mode, &rounding) || rounding < ROUND_ZERO || rounding > ROUND_UP)
         return NULL;
-    LLVMValueRef operands[] = {LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2)};
-    return call_lanewise(ir, fmas[rounding].name, operands, COUNT_OF(operands));
+    return LANEWISE(ir, fmas[rounding].name, a, b, c);
+}
+
+static LLVMValueRef directed_fma(Ir *ir, LLVMValueRef call) {
+    return round_fma(ir, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), LLVMGetOperand(call, 2),
+                     LLVMGetOperand(call, 3));
+}
+
+static LLVMValueRef directed_sum(Ir *ir, LLVMValueRef call) {
+    return round_fma(ir, LLVMGetOperand(call, 0), LLVMConstReal(ir->f32, 1), LLVMGetOperand(call, 1),
+                     LLVMGetOperand(call, 2));
+}
+
+/* It adds the zero that keeps the sign of either zero. */
+static LLVMValueRef directed_product(Ir *ir, LLVMValueRef call) {
+    LLVMValueRef mode = LLVMGetOperand(call, 2),
+                 zero = LLVMConstReal(ir->f32, mode == ir_i32(ir, ROUND_DOWN) ? 0.0 : -0.0);
+    return round_fma(ir, LLVMGetOperand(call, 0), LLVMGetOperand(call, 1), zero, mode);
 }
 
 /* Rounds to odd. Of the results on either side of an inexact one, just one is odd. */
@@ -57,6 +74,8 @@ static LLVMValueRef flushing_exponential(Ir *ir, LLVMValueRef call) {
 
 void use_avx512(Ir *ir) {
     replace_calls(ir, "builtin_fma_f32", directed_fma);
+    replace_calls(ir, "builtin_add_f32", directed_sum);
+    replace_calls(ir, "builtin_multiply_f32", directed_product);
     replace_calls(ir, "builtin_fma_f16", narrow_fma);
     replace_calls(ir, "builtin_fma_bf16", narrow_fma);
     replace_calls(ir, "builtin_ex2", exponential);

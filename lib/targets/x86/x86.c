@@ -17,14 +17,14 @@ static void add_attributes(LLVMValueRef function) {
     ir_add_string_attribute(function, "tune-cpu", "generic");
     ir_add_string_attribute(function, "min-legal-vector-width", "512");
     ir_add_string_attribute(function, "prefer-vector-width", "512");
+    /* Or else spilled vectors would straddle cache lines. */
+    if (!ir_has_attribute(function, "optnone"))
+        ir_add_string_attribute(function, "stackrealign", "");
     if (LLVMGetFunctionCallConv(function) != LLVMPreserveAllCallConv)
         return;
     /* That convention does not know of AVX-512's registers, and `vzeroupper` would clear the caller's vectors. */
     ir_add_string_attribute(function, "no_caller_saved_registers", "");
     ir_add_string_attribute(function, "target-features", "-vzeroupper");
-    /* Or else spilled vectors would straddle cache lines. */
-    if (!ir_has_attribute(function, "optnone"))
-        ir_add_string_attribute(function, "stackrealign", "");
 }
 
 static void replace_for_sse(Ir *ir) {

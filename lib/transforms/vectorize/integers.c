@@ -168,25 +168,29 @@ static LLVMValueRef multiply_high(Widener *w, LLVMValueRef a, LLVMValueRef b, bo
     return high;
 }
 
-/* LLVM would build 128-bit products lane by lane. It does well on the high half of a 64-bit one, unless the low half
- * is taken too. */
+/* LLVM would build 128-bit products lane by lane, and keep others wide once two operations share a product or a factor.
+ */
 LLVMValueRef widen_half_product(Widener *w, LLVMValueRef truncation) {
     static const LLVMOpcode extensions[] = {LLVMZExt, LLVMSExt};
     LLVMTypeRef type = LLVMTypeOf(truncation);
     LLVMValueRef product = LLVMGetOperand(truncation, 0);
-    bool is_high = type == w->ir->i64 && ir_opcode(product) == LLVMLShr &&
-                   LLVMGetOperand(product, 1) == LLVMConstInt(LLVMTypeOf(product), 64, false);
+    unsigned bits = LLVMGetIntTypeWidth(type);
+    bool is_high = bits >= 32 && ir_opcode(product) == LLVMLShr &&
+                   LLVMGetOperand(product, 1) == LLVMConstInt(LLVMTypeOf(product), bits, false);
     product = is_high ? LLVMGetOperand(product, 0) : product;
-    if (ir_opcode(product) != LLVMMul || LLVMGetIntTypeWidth(LLVMTypeOf(product)) != 2 * LLVMGetIntTypeWidth(type))
+    if (w->width == 1 || ir_opcode(product) != LLVMMul || LLVMGetIntTypeWidth(LLVMTypeOf(product)) != 2 * bits)
         return NULL;
     for (size_t i = 0; i < COUNT_OF(extensions); i++) {
         LLVMValueRef a = narrow_factor(LLVMGetOperand(product, 0), extensions[i], type, w->builder);
         LLVMValueRef b = narrow_factor(LLVMGetOperand(product, 1), extensions[i], type, w->builder);
-        if (!a || !b)
+        bool is_signed = extensions[i] == LLVMSExt;
+        if (!a || !b || (is_high && bits != 64 && (bits != 32 || is_signed)))
             continue;
         a = vector_of(w, a);
         b = vector_of(w, b);
-        return is_high ? multiply_high(w, a, b, extensions[i] == LLVMSExt) : LLVMBuildMul(w->builder, a, b, "");
+        if (!is_high)
+            return LLVMBuildMul(w->builder, a, b, "");
+        return bits == 64 ? multiply_high(w, a, b, is_signed) : multiply_high_words(w->ir, a, b);
     }
     return NULL;
 }

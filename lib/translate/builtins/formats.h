@@ -23,6 +23,16 @@ INLINED static inline float decode(uint32_t bits, uint32_t exponent_bits, uint32
     return f32_from(result | bits >> width << 31);
 }
 
+/* Adding a power of two whose last bit is the result's does the rounding, and leaves the significand in the low bits.
+ */
+INLINED static inline uint32_t nearest_magnitude(uint32_t magnitude, uint32_t lowest_normal, uint32_t fraction_bits) {
+    uint32_t least = lowest_normal << F32_FRACTION_BITS, shift = F32_FRACTION_BITS - fraction_bits;
+    uint32_t size = __builtin_elementwise_min(magnitude, f32_bits(0x1p20F));
+    uint32_t scale = __builtin_elementwise_max(size & INFINITY_F32, least),
+             rounder = scale + (shift << F32_FRACTION_BITS);
+    return f32_bits(f32_from(size) + f32_from(rounder)) - rounder + ((scale - least) >> shift);
+}
+
 INLINED static inline uint32_t encode(float x, uint32_t exponent_bits, uint32_t fraction_bits, Rounding rounding,
                                       bool stays_finite) {
     uint32_t magnitude = f32_bits(x) & ~SIGN_F32, is_negative = f32_bits(x) >> 31,
@@ -42,6 +52,8 @@ INLINED static inline uint32_t encode(float x, uint32_t exponent_bits, uint32_t 
     bool goes_outward = rounding == (is_negative ? ROUND_DOWN : ROUND_UP);
     uint32_t unit = 1U << shift, tie = rounding == ROUND_NEAREST ? exact >> shift & 1 : 1;
     uint32_t result = (exact + (is_nearest ? unit / 2 - 1 + tie : goes_outward ? unit - 1 : 0)) >> shift;
+    if (exponent_bits != F32_EXPONENT_BITS && rounding == ROUND_NEAREST)
+        result = nearest_magnitude(magnitude, lowest_normal, fraction_bits);
 
     /* With f32's range, only what should become infinite does, and the sign can stay where it is. */
     if (exponent_bits == F32_EXPONENT_BITS && is_nearest && !stays_finite)

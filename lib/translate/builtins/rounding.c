@@ -138,7 +138,8 @@ INLINED static float sum_to_odd(float product, float c, float sum) {
 
 /* These two give an f32 whose nearest f16 or bf16 is that of the exact result. A product of two f16 is exact in f32. */
 INLINED float builtin_fma_f16(float a, float b, float c) {
-    return sum_to_odd(a * b, c, a * b + c);
+    float product = a * b;
+    return sum_to_odd(product, c, product + c);
 }
 
 /* A product of two bf16 is too, unless it underflows, and is then too small to make a tie, or overflows, and then a
@@ -147,8 +148,14 @@ INLINED float builtin_fma_bf16(float a, float b, float c) {
     return sum_to_odd(a * b, c, __builtin_fmaf(a, b, c));
 }
 
+/* As builtin_add_f64(). CUDA's roundf() needs it, and a detour through f64 would take twice the registers. */
 INLINED float builtin_add_f32(float a, float b, Rounding rounding) {
-    return fma_through_f64(a, 1, b, rounding);
+    bool is_ordered = __builtin_fabsf(a) >= __builtin_fabsf(b);
+    float sum = a + b, error = (is_ordered ? b : a) - (sum - (is_ordered ? a : b));
+    float outside = f32_from(f32_bits(error) ^ (f32_bits(sum) & SIGN_F32));
+    bool goes_outward = rounding == (sum < 0 ? ROUND_DOWN : ROUND_UP);
+    uint32_t bits = f32_bits(sum) + (goes_outward ? outside > 0 : -(uint32_t)(outside < 0));
+    return f32_from(rounding == ROUND_DOWN && sum == 0 ? (f32_bits(a) | f32_bits(b)) & SIGN_F32 : bits);
 }
 
 INLINED float builtin_multiply_f32(float a, float b, Rounding rounding) {

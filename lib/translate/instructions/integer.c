@@ -73,20 +73,24 @@ static Value borrow_or_carry(Translator *t, Value flag) {
     return is(t, "sub|subc") ? invert(t, flag) : flag;
 }
 
+/* It shows in the top bits of the operands and the result. That takes vectors less than two comparisons do. */
+static Value carry_out(Translator *t, Value a, Value b, Value result, bool subtracts) {
+    a = subtracts ? invert(t, a) : a;
+    Value passed = apply(t, LLVMAnd, apply(t, LLVMOr, a, b), subtracts ? result : invert(t, result));
+    return compare_with(t, LLVMIntSLT, apply(t, LLVMOr, apply(t, LLVMAnd, a, b), passed), 0);
+}
+
 void emit_carry(Translator *t) {
     bool multiplies = is(t, "mad|madc"), subtracts = is(t, "sub|subc");
     LLVMOpcode opcode = subtracts ? LLVMSub : LLVMAdd;
     Value a = multiplies ? product(t) : source(t, 1), b = source(t, multiplies ? 3 : 2);
     Value result = apply(t, opcode, a, b);
-    Value carry = subtracts ? compare(t, LLVMIntULT, a, b) : compare(t, LLVMIntULT, result, a);
     if (is(t, "addc|subc|madc")) {
         Value carry_in = borrow_or_carry(t, read_register(t, &carry_flag));
-        Value wraps = compare_with(t, LLVMIntEQ, result, subtracts ? 0 : -1);
-        carry = apply(t, LLVMOr, carry, apply(t, LLVMAnd, wraps, carry_in));
         result = apply(t, opcode, result, resize(t, carry_in, t->type->bits, false));
     }
     if (has(t, "cc"))
-        write_register(t, &carry_flag, borrow_or_carry(t, carry));
+        write_register(t, &carry_flag, borrow_or_carry(t, carry_out(t, a, b, result, subtracts)));
     set_result(t, result);
 }
 

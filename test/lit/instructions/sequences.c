@@ -87,6 +87,10 @@ ORACLE(there_and_back) {
     return bits_of(fused(number_of(x[0], types[1]), 1, -0.0), types[1]);
 }
 
+ORACLE(through_f16) {
+    return bits_of(number_of(x[0], types[1]), type_named("f32"));
+}
+
 /* The PTX makes the same number from the block's. */
 static u64 divisor_of(unsigned block) {
     return (block + 1) * 0x9E3779B97F4A7C15 >> block * 4;
@@ -127,6 +131,9 @@ static void cases(void) {
     check(pairs, constant_fmas, CONSTANT_FMAS);
     EACH(type, "f16", "bf16")
         check(singles, there_and_back, "cvt.rn.%1$s.f32 %%a16, %%a32; cvt.f32.%1$s %%d32, %%a16", type);
+    EACH(type, "e4m3x2", "e5m2x2")
+        check(integers, through_f16,
+              "cvt.rn.f16x2.%s %%a32, %%a16; mov.b32 {%%a16, %%b16}, %%a32; cvt.f32.f16 %%d32, %%a16", type);
     EACH(op, "div.u64", "div.s64", "rem.u64", "rem.s64") {
         check(near_multiples, division, "%s %%d64, %%a64, %%b64", op);
         check(near_multiples, division,

@@ -131,8 +131,9 @@ static LLVMValueRef decode_here(Ir *ir, Field field, LLVMValueRef decoding) {
 
 /* Whether rounding cannot change it. */
 static bool is_exact(LLVMValueRef number, LLVMValueRef decoding, unsigned depth) {
-    if (has_format_of(number, "builtin_decode", decoding))
-        return true;
+    if (calls(number, "builtin_decode"))
+        return constant_operand(number, 1) <= constant_operand(decoding, 1) &&
+               constant_operand(number, 2) <= constant_operand(decoding, 2);
     if (depth == MAX_DEPTH)
         return false;
     if (ir_opcode(number) == LLVMFNeg || calls(number, "llvm.fabs."))
