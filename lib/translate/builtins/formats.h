@@ -55,16 +55,14 @@ INLINED static inline uint32_t encode(float x, uint32_t exponent_bits, uint32_t 
     if (exponent_bits != F32_EXPONENT_BITS && rounding == ROUND_NEAREST)
         result = nearest_magnitude(magnitude, lowest_normal, fraction_bits);
 
-    /* With f32's range, only what should become infinite does, and the sign can stay where it is. */
-    if (exponent_bits == F32_EXPONENT_BITS && is_nearest && !stays_finite)
-        return __builtin_isnan(x)
-                   ? nan
-                   : (f32_bits(x) + unit / 2 - 1 + (rounding == ROUND_NEAREST ? f32_bits(x) >> shift & 1 : 1)) >> shift;
-
     bool may_be_infinite = !stays_finite && (is_nearest || goes_outward || magnitude == INFINITY_F32);
     uint32_t limit = highest_finite(exponent_bits, fraction_bits) + may_be_infinite;
     result = (result < limit ? result : limit) | is_negative << width;
-    return magnitude > INFINITY_F32 ? nan : result;
+
+    /* With f32's range, only what should become infinite does, and the sign can stay where it is. */
+    if (exponent_bits == F32_EXPONENT_BITS && is_nearest && !stays_finite)
+        result = (f32_bits(x) + unit / 2 - 1 + (rounding == ROUND_NEAREST ? f32_bits(x) >> shift & 1 : 1)) >> shift;
+    return __builtin_isnan(x) ? nan : result;
 }
 
 #endif
