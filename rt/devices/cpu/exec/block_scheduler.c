@@ -5,6 +5,7 @@ enum { CHUNK_FRACTION = 8 };
 
 void block_scheduler_start(BlockScheduler *scheduler, uint64_t blocks, unsigned ranges) {
     unsigned count = scheduler->range_count = (unsigned)min_size(ranges, MAX_RANGES);
+    atomic_init(&scheduler->has_waited, false);
     for (uint64_t i = 0, first = 0; i < count; i++) {
         atomic_init(&scheduler->ranges[i].next, first);
         scheduler->ranges[i].end = first += blocks / count + (i < blocks % count);

@@ -13,6 +13,7 @@ enum { MAX_RANGES = 64 };
 
 typedef struct BlockScheduler {
     unsigned range_count;
+    _Atomic bool has_waited; /* Some block has, for so long that it may have been waiting for another. */
     struct Range {
         _Alignas(CACHE_LINE_BYTES) _Atomic uint64_t next;
         uint64_t end;

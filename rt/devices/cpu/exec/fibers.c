@@ -3,7 +3,7 @@
  * furthest behind run first. A lane that polls sits out until its warp's next turn, so every warp makes progress
  * whatever the others do. The fiber that stops picks the next and switches straight to it. */
 #include "core/tools.h"
-#include "devices/cpu/exec/worker.h"
+#include "devices/cpu/exec/grid.h"
 
 #include <string.h>
 
@@ -240,6 +240,22 @@ static void switch_to(Block *block, void **save, Fiber *next) {
     context_start(save, next->stack, run_fibers, next);
 }
 
+/* Makes the block, which has ended, the next one. That costs far less than ending its fiber and beginning another. */
+static bool moves_on(Block *block, Fiber *fiber) {
+    Fibers *fibers = &block->fibers;
+    if (!fibers->following || !fibers->following->count || cpu_device.failure)
+        return false;
+    if (fibers->following->first != fibers->number + 1 || ++block->abi.ctaid[0] == block->abi.nctaid[0])
+        cluster_place_block(&block->abi, fibers->following->first);
+    fibers->number = fibers->following->first++;
+    fibers->following->count--;
+    spin_candidate_confirm(&fiber->candidate);
+    block->polls.activity |= ACTIVITY_WORKS | ACTIVITY_ENDS;
+    block->polls.idle_turns = 0;
+    block_prepare_window(block);
+    return true;
+}
+
 /* The bottom of every stack. It runs one fiber after another for as long as the next has yet to start. */
 static void run_fibers(void *first) {
     Fiber *fiber = first;
@@ -248,7 +264,9 @@ static void run_fibers(void *first) {
     char *stack = fiber->stack;
     do {
         ocelot_rt_thread = &fiber->thread;
-        fiber->entry(&fiber->thread);
+        do
+            fiber->entry(&fiber->thread);
+        while (moves_on(block, fiber));
         retire(fibers, fiber);
         fiber = pick_next(fibers);
     } while (fiber && !fiber->context);
@@ -292,13 +310,15 @@ static void begin_widened(Block *block, Warp *warp, uint32_t number) {
         fiber->thread.slots = &block->slots[MAX_WARPS];
 }
 
-void fibers_begin(Block *block) {
+void fibers_begin(Block *block, uint64_t number, BlockChunk *following) {
     Fibers *fibers = &block->fibers;
     OcelotTier tier = block->variant->tier;
     uint32_t count = tier == OCELOT_TIER_VECTOR ? 1 : block->abi.gang_count;
     uint32_t each = tier == OCELOT_TIER_THREAD ? OCELOT_WARP_SIZE : 1;
     fibers->warp_count = fibers->live_warps = (count + each - 1) / each;
     fibers->turn = fibers->stacks_taken = fibers->spare_count = 0;
+    fibers->number = number;
+    fibers->following = tier == OCELOT_TIER_VECTOR ? following : NULL;
     arena_free(&fibers->departures);
     block->traced = NULL;
     block->polls.idle_turns = 0;
@@ -424,5 +444,6 @@ EXPORT void *ocelot_rt_depart(void (*entry)(OcelotThread *thread), uint32_t lane
     gang->thread.departed |= lanes;
     gang->thread.has_departures = block->fibers.has_departing = true;
     block->fibers.departing[number] |= lanes;
+    block->fibers.following = NULL;
     return saved;
 }

@@ -62,6 +62,9 @@ typedef struct Fibers {
         departing[MAX_WARPS]; /* By the number of the warp: lanes that have left their gang, and have yet to start. */
     bool has_departing;
     Arena departures;
+    /* In the vector tier, until lanes depart: blocks that the one fiber goes on to. Otherwise NULL. */
+    struct BlockChunk *following;
+    uint64_t number; /* Of the block in its grid. */
     /* A fiber takes a stack when it starts, so threads that never wait all use the same. */
     uint32_t stacks_taken, spare_count;
     char *spare_stacks[OCELOT_MAX_BLOCK_THREADS];
@@ -86,7 +89,8 @@ static inline Block *block_of(const Fiber *fiber) {
     return (Block *)fiber->thread.block;
 }
 
-void fibers_begin(Block *block);
+/* `following` may be NULL. */
+void fibers_begin(Block *block, uint64_t number, struct BlockChunk *following);
 
 /* Runs the block until it has ended, which is when this returns true, or until it has polled. `home` is the
  * worker's. */
