@@ -9,7 +9,6 @@ from collections import Counter
 from pathlib import Path
 
 from compare_tiers import BATCH, OWN_TIER, THREAD_TIER, build, require_thread_tier, require_vector_tier, run, tiers_of
-from kernels import COUNTERS, OUTPUT_SLOTS
 from protocols import Protocol, header
 
 WAYS = {
@@ -19,13 +18,13 @@ WAYS = {
     "check": (["ocelot", "check", "--error-exitcode", "0", "--"], {}),
     "profile": (["ocelot", "profile", "--counts", "--"], {}),
 }
-TICKETS = 3
+THREAD_WORDS, SPARE_WORDS = 56, 1024  # Of the output, as in host.c.
 
 
 def expected_line(kernel):
     """What host.c prints."""
     digest = 0
-    for word in kernel.values + [0] * (len(kernel.values) * (OUTPUT_SLOTS - 1) + COUNTERS + TICKETS):
+    for word in kernel.values + [0] * (len(kernel.values) * (THREAD_WORDS - 1) + SPARE_WORDS):
         digest = (digest ^ digest >> 29 ^ word) * 0x9E3779B97F4A7C15 % 2**64
     return f"0 {digest:016x}"
 

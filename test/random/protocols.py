@@ -104,6 +104,7 @@ class Protocol:
         self.has_calls = rng.random() < 0.25
         steps = [self.exchange, self.exchange, self.hand_over, self.hand_over, self.elect, self.meet_grid]
         steps += [self.skew_barriers] + [self.lock, self.split_shuffle, self.shuffle_on_own_trip] * (not old)
+        steps += [self.lock_cells, self.take_tickets, self.pass_phases] * (not old)
         self.prologue()
         if rng.random() < 0.3:  # A barrier with a count needs a fiber for each warp.
             self.code.emit(f"bar.sync 1, {-(-self.threads // WARP) * WARP}")
@@ -304,6 +305,82 @@ class Protocol:
         code.emit("bar.sync 0")
         sums = [sum(self.values[t] * chosen[t] for t in block) for block in self.groups(self.threads) for _ in block]
         self.absorb(code.op(f"ld.volatile{area.space}.u32", f"[{lock}+4]"), sums)
+
+    def lock_cells(self):
+        """Each thread adds to a few cells under their own locks, which it first tries outside the loop."""
+        code, locks, totals = self.code, Area(self, True), Area(self, True)
+        spread, rounds = self.rng.choice([1, 3, 16]), self.rng.choice([1, 3])
+        cells = [self.rng.randrange(spread) for _ in self.values]
+        cell, kept = self.look_up(cells), code.op("mov.u32", 0)
+        with code.repeat(code.op("add.u32", "%n", rounds)) as trip:
+            index = code.op("rem.u32", code.op("add.u32", cell, trip), spread)
+            lock, total = locks.of_thread(code, index), totals.of_thread(code, index)
+
+            def is_taken():
+                return code.test("ne", code.op(f"atom{locks.space}.cas.b32", f"[{lock}]", 0, 1), 0)
+
+            with code.only_if(is_taken()):
+                start = code.fresh("L")
+                code.emit(f"{start}:", "nanosleep.u32 20")
+                code.emit(f"@{is_taken()} bra {start}")
+            code.emit("membar.gl", f"add.u32 {kept}, {kept}, {index}")
+            updated = code.op("add.u32", code.op(f"ld.volatile{totals.space}.u32", f"[{total}]"), "%v")
+            code.emit(f"st.volatile{totals.space}.u32 [{total}], {updated}", "membar.gl")
+            code.emit(f"st.volatile{locks.space}.u32 [{lock}], 0")
+        code.emit("bar.sync 0")
+        visits = [[(cell + trip) % spread for trip in range(rounds)] for cell in cells]
+        sums = []
+        for block in self.groups(self.threads):
+            of_cell = [sum(self.values[t] * visits[t].count(cell) for t in block) for cell in range(spread)]
+            sums += [of_cell[cells[t]] + sum(visits[t]) for t in block]
+        seen = code.op(f"ld.volatile{totals.space}.u32", f"[{totals.of_thread(code, cell)}]")
+        self.absorb(code.op("add.u32", seen, kept), sums)
+
+    def take_tickets(self):
+        """The threads of a block fold their values into one word, in an order that is given."""
+        code, area = self.code, Area(self, True)
+        blocks = self.groups(self.threads)
+        tickets = [ticket for _ in blocks for ticket in self.rng.sample(range(self.threads), self.threads)]
+        ticket, turn, start = self.look_up(tickets), code.cell(area.base, area.spare), code.fresh("L")
+        code.emit(f"{start}:")
+        code.emit(f"@{code.test('ne', self.observe(code, area, turn), ticket)} bra {start}", "membar.gl")
+        seen = code.op(f"ld.volatile{area.space}.u32", f"[{turn}+4]")
+        code.emit(f"st.volatile{area.space}.u32 [{turn}+4], {code.op('mad.lo.u32', seen, 3, '%v')}", "membar.gl")
+        code.emit(f"red{area.space}.add.u32 [{turn}], 1")
+        found = [0] * len(self.values)
+        for block in blocks:
+            word = 0
+            for t in sorted(block, key=lambda t: tickets[t]):
+                found[t], word = word, (word * 3 + self.values[t]) & FULL
+        self.absorb(seen, found)
+        self.synchronize_warp()
+
+    def pass_phases(self):
+        """Threads exchange values behind an mbarrier, at which some arrive earlier than others."""
+        code, area, barrier = self.code, Area(self, True), self.declare("shared", 2)
+        _, is_early = self.choose(self.rng.choice([0, 0.5, 1]))
+        code.emit(f"@{code.test('eq', '%t', 0)} mbarrier.init.shared.b64 [{barrier}], {self.threads}", "bar.sync 0")
+
+        def pass_phase(parity):
+            token, start = code.fresh("d"), code.fresh("L")
+            for guard in self.rng.choice([[""], [""], [f"@{is_early} ", f"@!{is_early} "]]):
+                code.emit(f"{guard}mbarrier.arrive.shared.b64 {token}, [{barrier}]")
+            code.emit(f"{start}:")
+            form, awaited = self.rng.choice([("", token), (".parity", parity)])
+            is_over = code.op(f"mbarrier.test_wait{form}.shared.b64", f"[{barrier}]", awaited, kind="p")
+            code.emit(f"@!{is_over} bra {start}")
+
+        partners, partner = self.partners(self.threads)
+        rounds = self.rng.choice([1, 2, 40])
+        with code.repeat(code.op("add.u32", "%n", rounds)):
+            code.emit(f"st{area.space}.u32 [{area.of_thread(code, '%t')}], %v")
+            pass_phase(0)
+            seen = code.op(f"ld{area.space}.u32", f"[{area.of_thread(code, partner)}]")
+            code.emit(f"mad.lo.u32 %v, %v, 5, {seen}")
+            pass_phase(1)
+        for _ in range(rounds):
+            self.values = [(v * 5 + self.values[p]) & FULL for v, p in zip(self.values, partners, strict=True)]
+        self.synchronize_warp()
 
     def meet_grid(self):
         """Blocks meet at a counter, which one thread of each polls and hands on through shared memory."""
