@@ -11,8 +11,7 @@ enum { MAX_LANES = 64 };
 
 typedef struct Operation {
     const char *name, *intrinsic;
-    LLVMOpcode opcode;
-    LLVMIntPredicate predicate;
+    unsigned opcode; /* An LLVMOpcode, if there is no intrinsic. */
 } Operation;
 
 static const Operation operations[PACKED_COUNT] = {
@@ -29,7 +28,7 @@ static const Operation operations[PACKED_COUNT] = {
     [PACKED_SIGNED_MIN] = {"smin", .intrinsic = "llvm.smin"},
     [PACKED_MAX] = {"umax", .intrinsic = "llvm.umax"},
     [PACKED_SIGNED_MAX] = {"smax", .intrinsic = "llvm.smax"},
-    [PACKED_SIGNED_LESS] = {"slt", .predicate = LLVMIntSLT},
+    [PACKED_SIGNED_LESS] = {"slt", .opcode = LLVMICmp},
 };
 
 typedef struct Form {
@@ -56,9 +55,9 @@ static LLVMValueRef operate_on_parts(Ir *ir, LLVMValueRef *x, const void *detail
     LLVMValueRef a = as_vector_of(ir, x[0], part), b = as_vector_of(ir, x[1], part);
     if (operation->intrinsic)
         return ir_intrinsic(ir, operation->intrinsic, LLVMTypeOf(a), (LLVMValueRef[]){a, b});
-    if (operation->opcode)
-        return LLVMBuildBinOp(ir->builder, operation->opcode, a, b, "");
-    return LLVMBuildSExt(ir->builder, LLVMBuildICmp(ir->builder, operation->predicate, a, b, ""), LLVMTypeOf(a), "");
+    if (operation->opcode != LLVMICmp)
+        return LLVMBuildBinOp(ir->builder, (LLVMOpcode)operation->opcode, a, b, "");
+    return LLVMBuildSExt(ir->builder, LLVMBuildICmp(ir->builder, LLVMIntSLT, a, b, ""), LLVMTypeOf(a), "");
 }
 
 LLVMValueRef multiply_words(Ir *ir, LLVMValueRef a, LLVMValueRef b) {
