@@ -91,6 +91,18 @@ static bool lanes_differ(const Pattern *pattern) {
     return false;
 }
 
+int64_t least_gap(const Pattern *pattern, uint64_t lanes) {
+    uint64_t least = INT64_MAX;
+    for (unsigned a = 0; a < pattern->lanes; a++) {
+        for (unsigned b = 0; lanes >> a & 1 && b < pattern->lanes; b++) {
+            uint64_t gap = (uint64_t)pattern->offsets[a] - (uint64_t)pattern->offsets[b];
+            if (gap && gap < least && lanes >> b & 1 && pattern->leaders[a] == pattern->leaders[b])
+                least = gap;
+        }
+    }
+    return (int64_t)least;
+}
+
 static Pattern guess(const Analysis *analysis, LLVMValueRef inst, const Pattern *const *inputs, Pattern proved) {
     LLVMOpcode opcode = ir_opcode(inst);
     const Pattern *first = inputs[0];

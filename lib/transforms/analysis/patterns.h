@@ -55,6 +55,8 @@ static inline bool pattern_is_constant(const Pattern *pattern) {
 
 /* From the leader of the lane's class. */
 int64_t distance_from_leader(const Pattern *pattern, unsigned lane);
+/* Between two different values in one class, among these lanes; INT64_MAX if there are none. */
+int64_t least_gap(const Pattern *pattern, uint64_t lanes);
 /* Low bits that are zero in every base. */
 unsigned base_zeros(const Pattern *pattern);
 

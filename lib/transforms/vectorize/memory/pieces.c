@@ -18,6 +18,8 @@ enum {
     COST_OF_INSERT = 1
 };
 
+enum { COST_OF_CELL = 2, HOT_COST_OF_CELL = 5 }; /* What code may cost without drawing on the budget. */
+
 typedef struct Cell {
     unsigned span, lane, column;
     int64_t offset;  /* From the span's low end. */
@@ -177,11 +179,8 @@ static void connect_load(const Planner *p, Cover *cover, unsigned registers) {
 static void connect_store(const Planner *p, Cover *cover, unsigned registers) {
     unsigned length = p->record->length;
     int *wanted = nothing(p->arena, registers * length);
-    cover->owners = nothing(p->arena, registers * length);
-    vec_each(cell, &p->cells) {
+    vec_each(cell, &p->cells)
         wanted[place_of_cell(p, cover, cell)] = element_of(p, cell);
-        cover->owners[place_of_cell(p, cover, cell)] = (int)cell->lane;
-    }
     cover->network = (Network){length, p->count, registers, .element_bytes = p->record->cell_bytes};
     plan_network(p->arena, &cover->network, wanted);
 }
@@ -198,7 +197,11 @@ static void try_cover(Planner *p, unsigned piece_length, bool deals, Cover *best
         if (!add_piece(p, &cover, &next) || cover.cost >= best->cost)
             return;
     }
-    (record->is_store ? connect_store : connect_load)(p, &cover, place_pieces(p, &cover, ranks, deals));
+    unsigned registers = place_pieces(p, &cover, ranks, deals);
+    cover.owners = arena_array(p->arena, uint64_t, registers * record->length + 1);
+    vec_each(cell, &p->cells)
+        cover.owners[place_of_cell(p, &cover, cell)] |= 1ULL << cell->lane;
+    (record->is_store ? connect_store : connect_load)(p, &cover, registers);
     cover.cost += COST_OF_STEP * network_cost(&cover.network, p->w->target);
     if (cover.cost < best->cost)
         *best = cover;
@@ -207,6 +210,7 @@ static void try_cover(Planner *p, unsigned piece_length, bool deals, Cover *best
 Cover cover_record(Widener *w, Arena *arena, const Record *record, const int *elements, unsigned count) {
     Planner planner = {w, arena, record, elements, .count = count};
     find_cells(&planner);
+    planner.common.has_splats = planner.splats.count;
     Cover best = {.cost = UINT_MAX};
     for (unsigned length = record->length; length; length /= 2) {
         try_cover(&planner, length, false, &best);
@@ -217,9 +221,8 @@ Cover cover_record(Widener *w, Arena *arena, const Record *record, const int *el
 }
 
 bool is_worth_building(Widener *w, const Record *record, const Cover *cover) {
-    if (cover->cost <= COST_OF_STEP * w->width * record->columns.count)
-        return true;
-    return may_expand(w);
+    size_t cells = w->width * record->columns.count;
+    return cover->cost <= (w->favours_speed ? HOT_COST_OF_CELL : COST_OF_CELL) * cells || may_expand(w);
 }
 
 /* From memory, which is cheaper than taking so many lanes out of a register. */
@@ -258,6 +261,26 @@ void redirect_idle_spans(Widener *w, const Cover *cover, LLVMValueRef *addresses
         LLVMValueRef is_used = is_any(w, both(w, w->mask, constant_mask(w, cover->spans.items[i].lanes)));
         addresses[i] = LLVMBuildSelect(w->builder, is_used, addresses[i], window, "");
     }
+}
+
+bool suits_masks(const Record *record, const Cover *cover) {
+    return cover->piece_length * record->cell_bytes >= MIN_MASKED_BYTES && !cover->has_splats;
+}
+
+LLVMValueRef mask_piece(Widener *w, const Cover *cover, const Piece *piece, LLVMValueRef mask) {
+    const uint64_t *owners = &cover->owners[piece->place];
+    uint64_t all = 0;
+    for (unsigned i = 0; i < cover->piece_length; i++)
+        all |= owners[i];
+    /* Of 64 lanes, those of one piece mostly fit in a word. */
+    unsigned first = w->width == MAX_LANES ? (unsigned)__builtin_ctzll(all) : 0;
+    LLVMTypeRef type = all >> first > UINT32_MAX ? w->ir->i64 : w->ir->i32;
+    mask = LLVMBuildTruncOrBitCast(w->builder, LLVMBuildLShr(w->builder, mask, constant_mask(w, first), ""), type, "");
+    LLVMValueRef bits[MAX_LANES];
+    for (unsigned i = 0; i < cover->piece_length; i++)
+        bits[i] = ir_int(type, owners[i] >> first);
+    LLVMValueRef own = LLVMConstVector(bits, cover->piece_length);
+    return LLVMBuildIsNotNull(w->builder, both(w, splat(w, mask, cover->piece_length), own), "");
 }
 
 LLVMValueRef is_full(Widener *w, const Record *record) {

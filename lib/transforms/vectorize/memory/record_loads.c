@@ -27,32 +27,30 @@ void unpack_columns(Widener *w, Record *record) {
     join_columns(w, record, build_network(w, &network, record->packed));
 }
 
-static LLVMValueRef *pack_fields(Widener *w, const Record *record) {
+static LLVMValueRef *list_columns(Widener *w, const Record *record) {
+    LLVMValueRef *vectors = arena_array(w->arena, LLVMValueRef, record->columns.count);
+    for (size_t i = 0; i < record->columns.count; i++)
+        vectors[i] =
+            LLVMBuildBitCast(w->builder, record->columns.items[i].vector, vector_type(w, record->cell_type), "");
+    return vectors;
+}
+
+static LLVMValueRef *pack_columns(Widener *w, const Record *record, const LLVMValueRef *vectors) {
     size_t count = count_registers(w, record), columns = record->columns.count;
     LLVMValueRef *sources = arena_array(w->arena, LLVMValueRef, count);
     int *wanted = arena_array(w->arena, int, columns * w->width);
     for (size_t i = 0; i < columns * w->width; i++)
         wanted[i] = (int)(i % columns * w->width + i / columns);
-    for (size_t i = 0; i < count; i++) {
-        LLVMValueRef field = record->fields.items[i * record->length / w->width].vector;
-        field = LLVMBuildBitCast(w->builder, field, vector_type(w, record->cell_type), "");
-        sources[i] = take_lanes(w, field, i * record->length % w->width, record->length);
-    }
+    for (size_t i = 0; i < count; i++)
+        sources[i] =
+            take_lanes(w, vectors[i * record->length / w->width], i * record->length % w->width, record->length);
     Network network = {record->length, (unsigned)count, (unsigned)count, .element_bytes = record->cell_bytes};
     plan_network(w->arena, &network, wanted);
     return build_network(w, &network, sources);
 }
 
-static LLVMValueRef *list_fields(Widener *w, const Record *record) {
-    LLVMValueRef *vectors = arena_array(w->arena, LLVMValueRef, record->fields.count);
-    for (size_t i = 0; i < record->fields.count; i++) {
-        const Part *field = &record->fields.items[i];
-        vectors[i] = LLVMBuildBitCast(w->builder, field->vector, vector_type(w, LLVMTypeOf(field->access)), "");
-    }
-    return vectors;
-}
-
-/* This and load_pieces() return the fields, or the packed registers of a record that is copied. */
+/* This and load_pieces() return the columns, or the packed registers of a record that is copied. Narrow fields are
+ * taken out only after the two have joined, where LLVM can fold that with their extension. */
 static LLVMValueRef *gather_record(Widener *w, Record *record) {
     for (size_t first = 0, count; first < record->fields.count; first += count) {
         count = count_neighbours(record, first);
@@ -61,11 +59,33 @@ static LLVMValueRef *gather_record(Widener *w, Record *record) {
         for (size_t i = 0; i < count; i++)
             record->fields.items[first + i].vector = fields.of[i];
     }
-    return record->is_copied ? pack_fields(w, record) : list_fields(w, record);
+    regroup_bytes(w, &record->columns, &record->fields);
+    return record->is_copied ? pack_columns(w, record, list_columns(w, record)) : list_columns(w, record);
+}
+
+/* Shared memory can be read around any active lane. */
+static bool needs_masks(const Widener *w, const Record *record, const Cover *cover) {
+    return !all_are_active(w) && !(record->is_shared && cover->spans.count <= FEW_CLASSES);
+}
+
+static bool uses_masks(const Widener *w, const Record *record, const Cover *cover) {
+    return needs_masks(w, record, cover) && w->target->has_mask_registers && suits_masks(record, cover);
+}
+
+static LLVMValueRef load_piece(Widener *w, const Record *record, const Cover *cover, const Piece *piece,
+                               LLVMValueRef span) {
+    Access access = describe_access(w, record->first, 1);
+    access.element = record->cell_type;
+    bool is_scalar = piece->is_splat || cover->piece_length == 1;
+    LLVMTypeRef type = is_scalar ? record->cell_type : LLVMVectorType(record->cell_type, cover->piece_length);
+    LLVMValueRef address = field_address(w->ir, span, (size_t)piece->offset);
+    if (!uses_masks(w, record, cover))
+        return like_original(&access, LLVMBuildLoad2(w->builder, type, address, ""));
+    LLVMValueRef args[] = {address, mask_piece(w, cover, piece, w->mask), LLVMConstNull(type)};
+    return call_masked(&access, "llvm.masked.load", cover->piece_length, address, args);
 }
 
 static LLVMValueRef *load_pieces(Widener *w, Record *record, const Cover *cover, LLVMValueRef *addresses) {
-    Access access = describe_access(w, record->first, 1);
     unsigned per_register = record->length / cover->piece_length;
     LLVMTypeRef type = LLVMVectorType(record->cell_type, cover->piece_length);
     LLVMValueRef *sources = arena_array(w->arena, LLVMValueRef, cover->network.sources),
@@ -73,14 +93,11 @@ static LLVMValueRef *load_pieces(Widener *w, Record *record, const Cover *cover,
     if (cover->spans.count <= FEW_CLASSES)
         redirect_idle_spans(w, cover, addresses);
     vec_each(piece, &cover->pieces) {
-        bool is_scalar = piece->is_splat || cover->piece_length == 1;
-        LLVMValueRef address = field_address(w->ir, addresses[piece->span], (size_t)piece->offset),
-                     value = like_original(
-                         &access, LLVMBuildLoad2(w->builder, is_scalar ? record->cell_type : type, address, "")),
+        LLVMValueRef value = load_piece(w, record, cover, piece, addresses[piece->span]),
                      *source = &sources[piece->place / record->length];
         if (piece->is_splat)
             *source = splat(w, value, record->length);
-        else if (is_scalar)
+        else if (cover->piece_length == 1)
             *source = LLVMBuildInsertElement(
                 w->builder, *source ?: LLVMGetPoison(LLVMVectorType(record->cell_type, record->length)), value,
                 ir_i64(w->ir, piece->place % record->length), "");
@@ -95,18 +112,17 @@ static LLVMValueRef *load_pieces(Widener *w, Record *record, const Cover *cover,
     if (record->is_copied)
         return registers;
     join_columns(w, record, registers);
-    regroup_bytes(w, &record->fields, &record->columns);
-    return list_fields(w, record);
+    return list_columns(w, record);
 }
 
 /* A span that lies within one page can be read whole if any lane of it can. */
 static LLVMValueRef can_read_pieces(Widener *w, const Record *record, const Cover *cover, LLVMValueRef *addresses) {
     Ir *ir = w->ir;
-    if (all_are_active(w) || cover->spans.count > FEW_CLASSES)
-        return is_full(w, record);
     LLVMValueRef fits = ir_int(ir->i1, true);
-    if (record->is_shared)
+    if (!needs_masks(w, record, cover) || uses_masks(w, record, cover))
         return fits;
+    if (cover->spans.count > FEW_CLASSES)
+        return is_full(w, record);
     for (size_t i = 0; i < cover->spans.count; i++) {
         const Span *span = &cover->spans.items[i];
         LLVMValueRef offset =
@@ -127,11 +143,11 @@ static LLVMValueRef *load_or_gather(Widener *w, Record *record, const Cover *cov
     IrIf branch = ir_if(w->ir, is_fast, ODDS_LIKELY);
     LLVMValueRef *values = load_pieces(w, record, cover, addresses);
     ir_else(w->ir, &branch);
-    start_side_scope(w);
+    Pace pace = begin_slow_path(w);
     LLVMValueRef *gathered = gather_record(w, record);
-    end_side_scope(w);
+    end_slow_path(w, pace);
     ir_end_if(w->ir, &branch);
-    for (size_t i = 0; i < (record->is_copied ? count_registers(w, record) : record->fields.count); i++)
+    for (size_t i = 0; i < (record->is_copied ? count_registers(w, record) : record->columns.count); i++)
         values[i] = ir_merge(w->ir, &branch, values[i], gathered[i]);
     return values;
 }
@@ -158,10 +174,12 @@ void load_record(Widener *w, Record *record, LLVMValueRef load) {
     if (record->is_copied) {
         record->packed = values;
         unpack_columns(w, record);
-        regroup_bytes(w, &record->fields, &record->columns);
-        values = list_fields(w, record);
     }
-    for (size_t i = 0; i < record->fields.count; i++)
-        set_vector(w, record->fields.items[i].access, values[i]);
+    for (size_t i = 0; !record->is_copied && i < record->columns.count; i++)
+        record->columns.items[i].vector = values[i];
+    regroup_bytes(w, &record->fields, &record->columns);
+    vec_each(field, &record->fields)
+        set_vector(w, field->access,
+                   LLVMBuildBitCast(w->builder, field->vector, vector_type(w, LLVMTypeOf(field->access)), ""));
     arena_free(&arena);
 }

@@ -1,8 +1,6 @@
 /* Stores a record in pieces, or scatters it if its pattern fails or its inactive lanes cannot be left out. */
 #include "transforms/vectorize/memory/records.h"
 
-enum { MIN_MASKED_BYTES = 16 };
-
 /* What goes into the network. */
 typedef struct Sources {
     ValueVec registers;
@@ -74,17 +72,6 @@ static void scatter_record(Widener *w, const Record *record) {
     }
 }
 
-/* Which of the piece's cells belong to a lane of the mask. */
-static LLVMValueRef mask_piece(Widener *w, const Cover *cover, const Piece *piece, LLVMValueRef mask) {
-    LLVMValueRef bits[MAX_LANES];
-    for (unsigned i = 0; i < cover->piece_length; i++) {
-        int owner = cover->owners[piece->place + i];
-        bits[i] = constant_mask(w, owner == NOTHING ? 0 : 1ULL << owner);
-    }
-    LLVMValueRef own = LLVMConstVector(bits, cover->piece_length);
-    return LLVMBuildIsNotNull(w->builder, both(w, splat(w, mask, cover->piece_length), own), "");
-}
-
 static void store_masked(const Access *access, LLVMValueRef values, LLVMValueRef address, LLVMValueRef cells) {
     Widener *w = access->w;
     if (w->target->has_mask_registers) {
@@ -118,7 +105,7 @@ static void store_pieces(Widener *w, const Record *record, const Cover *cover, c
 }
 
 static bool can_mask(const Widener *w, const Record *record, const Cover *cover) {
-    return cover->piece_length * record->cell_bytes >= MIN_MASKED_BYTES && !cover->has_duplicates &&
+    return suits_masks(record, cover) && !cover->has_duplicates &&
            (w->target->has_mask_registers || (record->is_shared && cover->spans.count <= FEW_CLASSES));
 }
 
@@ -149,9 +136,9 @@ static void store_or_scatter(Widener *w, const Record *record, const Cover *cove
     IrIf branch = ir_if(w->ir, is_fast, ODDS_LIKELY);
     store_cover(w, record, cover, sources, addresses);
     ir_else(w->ir, &branch);
-    start_side_scope(w);
+    Pace pace = begin_slow_path(w);
     scatter_record(w, record);
-    end_side_scope(w);
+    end_slow_path(w, pace);
     ir_end_if(w->ir, &branch);
 }
 

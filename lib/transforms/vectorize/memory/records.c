@@ -25,17 +25,10 @@ static int64_t extent_of(const Record *record) {
 /* The bytes that a record may have without running into another lane's, or -1 if the lanes are too far apart. */
 static int64_t room_for_record(const Record *record) {
     const Pattern *pattern = record->pattern;
-    int64_t room = INT64_MAX;
-    for (unsigned a = 0; a < pattern->lanes; a++) {
-        if (!is_near(distance_from_leader(pattern, a)))
+    for (unsigned lane = 0; lane < pattern->lanes; lane++)
+        if (!is_near(distance_from_leader(pattern, lane)))
             return -1;
-        for (unsigned b = 0; b < a; b++) {
-            int64_t gap = llabs(distance_from_leader(pattern, a) - distance_from_leader(pattern, b));
-            if (gap && gap < room && pattern->leaders[a] == pattern->leaders[b] &&
-                record->lanes >> a & record->lanes >> b & 1)
-                room = gap;
-        }
-    }
+    int64_t room = least_gap(pattern, record->lanes);
     return room <= MAX_RECORD_BYTES ? room : USUAL_RECORD_BYTES;
 }
 

@@ -11,6 +11,24 @@
 
 LLVMValueRef take_lanes(Widener *w, LLVMValueRef vector, size_t first, unsigned length);
 
+/* A record's slow path is rare, so it is kept short and leaves the budget to the fast ones. */
+typedef struct Pace {
+    bool favours_speed, may_expand;
+} Pace;
+
+static inline Pace begin_slow_path(Widener *w) {
+    Pace pace = {w->favours_speed, w->may_expand};
+    w->favours_speed = w->may_expand = false;
+    start_side_scope(w);
+    return pace;
+}
+
+static inline void end_slow_path(Widener *w, Pace pace) {
+    end_side_scope(w);
+    w->favours_speed = pace.favours_speed;
+    w->may_expand = pace.may_expand;
+}
+
 /* A field or a column. The offset is from the record's root. */
 typedef struct Part {
     int64_t offset;
@@ -64,7 +82,8 @@ typedef struct Cover {
     Vec(Piece) pieces;
     unsigned piece_length; /* In cells. */
     Network network;
-    int *owners;         /* For a store, the lane or NOTHING of each element on memory's side. */
+    uint64_t *owners; /* The lanes that ask for each element on memory's side. */
+    bool has_splats;
     bool has_duplicates; /* Lanes share an address. */
     unsigned cost;
 } Cover;
@@ -77,6 +96,10 @@ bool is_worth_building(Widener *w, const Record *record, const Cover *cover);
 LLVMValueRef *span_addresses(Widener *w, const Record *record, const Cover *cover);
 /* Points the spans with no active lane at memory that can be read and written back. */
 void redirect_idle_spans(Widener *w, const Cover *cover, LLVMValueRef *addresses);
+/* Whether the pieces are large enough to be worth a mask each. */
+bool suits_masks(const Record *record, const Cover *cover);
+/* Which of the piece's cells belong to a lane of the mask. */
+LLVMValueRef mask_piece(Widener *w, const Cover *cover, const Piece *piece, LLVMValueRef mask);
 /* Whether all the lanes that can be active are. */
 LLVMValueRef is_full(Widener *w, const Record *record);
 
