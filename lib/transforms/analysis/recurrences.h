@@ -7,11 +7,12 @@
 
 enum { MAX_FACTORS = 2 };
 
-/* The constant times the factors, which are uniform integers that are at hand wherever the value is. */
+/* The constant times the factors, shifted right. Those are uniform integers that are at hand wherever the value is. */
 typedef struct Recurrence {
     bool is_unknown;
     uint64_t constant;
     LLVMValueRef factors[MAX_FACTORS];
+    unsigned shift;
 } Recurrence;
 
 /* With no loop, along `ctaid.x`. */

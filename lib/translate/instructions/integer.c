@@ -110,8 +110,11 @@ void emit_divide(Translator *t) {
     Value negates = is_signed(t->type) ? compare_with(t, LLVMIntEQ, b, -1) : ir_int(t->ir->i1, false);
     Value divisor = pick(t, is_zero, like(b, 1), pick(t, negates, like(b, 1), b));
     Value result = apply(t, opcodes[is_quotient][is_signed(t->type)], a, divisor);
-    if (is_quotient && is_signed(t->type))
-        result = pick(t, negates, LLVMBuildNeg(t->builder, a, ""), result);
+    if (is_quotient && is_signed(t->type)) {
+        /* A choice between -a and the quotient would hide that neighbouring threads mostly have the same one. */
+        Value sign = LLVMBuildSExt(t->builder, negates, LLVMTypeOf(a), "");
+        result = apply(t, LLVMSub, apply(t, LLVMXor, result, sign), sign);
+    }
     set_result(t, pick(t, is_zero, is_quotient ? like(a, -1) : a, result));
 }
 

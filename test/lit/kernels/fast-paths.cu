@@ -8,7 +8,7 @@
 // DEFINE:     | FileCheck %s --check-prefix=%{kernel}
 
 // REDEFINE: %{kernel} = blended
-// RUN: %{check} --implicit-check-not='call {{.*}}@ocelot.{{helper|gather}}'
+// RUN: %{check} --implicit-check-not='call {{.*}}@ocelot.{{helper|routine}}'
 // blended: shufflevector <8 x i32> {{.*}} <i32 7, i32 6, i32 5,
 // blended: select <8 x i1>
 extern "C" __global__ void blended(int limit) {
@@ -24,6 +24,26 @@ extern "C" __global__ void blended(int limit) {
 // prefetched: @llvm.prefetch.p0(ptr [[AHEAD]],
 extern "C" __global__ void prefetched(float *data) {
   data[blockIdx.x * 64ULL + threadIdx.x] *= 3;
+}
+
+// With a warp for each row, the next block's rows are 4 * 1024 floats further on, which is far enough.
+// REDEFINE: %{kernel} = next_rows
+// RUN: %{check}
+// next_rows: [[AHEAD:%.+]] = getelementptr i8, ptr {{.*}}, i64 16384
+// next_rows: @llvm.prefetch.p0(ptr [[AHEAD]],
+extern "C" __global__ void next_rows(float *data, int n) {
+  float *row = data + (blockIdx.x * 4ULL + threadIdx.x / 32) * 1024;
+#pragma unroll 1
+  for (int i = threadIdx.x % 32; i < n; i += 128) row[i] *= 3;
+}
+
+// The lanes of a flattened grid mostly share their row, so scalar code divides.
+// REDEFINE: %{kernel} = flattened
+// RUN: %{check}
+// flattened: sdiv i32
+extern "C" __global__ void flattened(float *data, int width, int pitch) {
+  int i = blockIdx.x * blockDim.x + threadIdx.x;
+  data[i / width * pitch + i % width] *= 3;
 }
 
 // Each lane loads four steps of its row at once, in a gang of 16.
@@ -75,7 +95,7 @@ extern "C" __global__ void alone(const int *starts, const int *columns, const fl
 
 // Shuffles by constant distances stay in registers, so nothing goes through a gather's volatile indices.
 // REDEFINE: %{kernel} = permuted
-// RUN: %{check} --implicit-check-not=volatile --implicit-check-not=ocelot.gather
+// RUN: %{check} --implicit-check-not=volatile --implicit-check-not=ocelot.routine.gather
 // permuted: shufflevector <8 x
 extern "C" __global__ void permuted(float *data) {
   float value = data[threadIdx.x];

@@ -1,18 +1,16 @@
-/* Asks for memory before it is needed. A gang reads short runs that lie far apart, which the processor does not
- * foresee. But it will do the same a fixed distance further on in the next iterations of its loop, or else in the next
- * blocks, which the same worker will probably run. */
+/* Asks for memory before it is needed. A gang reads short runs that lie far apart, or in bursts, which the processor
+ * does not foresee. But it will do the same a fixed distance further on in the next iterations of its loop, and in the
+ * next blocks, which the same worker will probably run. */
 #include "transforms/analysis/recurrences.h"
-#include "transforms/vectorize/widener.h"
+#include "transforms/vectorize/leaders.h"
+#include "transforms/vectorize/memory/scattered.h"
 
 enum { STEPS_AHEAD = 4, LINE_BYTES = 64, SHORT_STEP = 256 };
+/* A block that has this much data takes longer than memory does. With far more, the next one's would leave the cache.
+ */
+enum { LARGE_BLOCK_BYTES = 4 << 10, HUGE_BLOCK_BYTES = 128 << 10 };
 enum { MIN_WALK_STEP = 16, WALK_AHEAD_BYTES = 512 };
 enum { FOR_READING = 0, IN_ALL_CACHES = 3, AS_DATA = 1 };
-
-static bool is_streamed(Widener *w, LLVMValueRef access) {
-    Shape shape = shape_of(w->analysis, ir_pointer_of(access));
-    return shape.kind == SHAPE_AFFINE && shape.stride > 0 && shape.stride <= MAX_GROUP_BYTES &&
-           ir_memory_of(w->ir, access) == IR_MEMORY_GLOBAL;
-}
 
 /* Whether no access near this one has been prefetched for. */
 static bool is_first_of_run(Widener *w, LLVMValueRef access) {
@@ -29,41 +27,100 @@ static bool is_short(Recurrence recurrence) {
     return !recurrence.factors[0] && recurrence.constant + SHORT_STEP <= 2ULL * SHORT_STEP;
 }
 
-static LLVMValueRef build_distance(Widener *w, Recurrence recurrence) {
-    LLVMValueRef distance = ir_i64(w->ir, recurrence.constant * STEPS_AHEAD);
-    for (unsigned i = 0; i < MAX_FACTORS && recurrence.factors[i]; i++) {
-        LLVMValueRef factor = LLVMBuildSExtOrBitCast(w->builder, base_of(w, recurrence.factors[i], 0), w->ir->i64, "");
-        distance = LLVMBuildMul(w->builder, distance, factor, "");
-    }
-    return distance;
-}
-
 void prefetch(Ir *ir, LLVMValueRef address) {
     LLVMValueRef args[] = {address, ir_i32(ir, FOR_READING), ir_i32(ir, IN_ALL_CACHES), ir_i32(ir, AS_DATA)};
     ir_intrinsic(ir, "llvm.prefetch", ir->ptr, args);
 }
 
-void prefetch_ahead(Widener *w, LLVMValueRef access) {
-    if (!w->favours_speed || w->choices.of[CHOOSE_PREFETCH] == PREFETCH_NEVER || !is_streamed(w, access))
-        return;
+static bool may_prefetch(Widener *w, LLVMValueRef access) {
+    return w->choices.of[CHOOSE_PREFETCH] != PREFETCH_NEVER && ir_memory_of(w->ir, access) == IR_MEMORY_GLOBAL;
+}
+
+/* A lane in each line that the gang touches. Returns 0 if the lanes share too few lines. */
+static unsigned choose_lanes(const Pattern *pattern, unsigned lanes[MAX_LANES]) {
+    unsigned count = 0;
+    for (unsigned lane = 0; lane < pattern->lanes; lane++) {
+        bool is_new = true;
+        for (unsigned i = 0; i < count; i++)
+            is_new &= pattern->leaders[lanes[i]] != pattern->leaders[lane] ||
+                      (uint64_t)pattern->offsets[lane] - (uint64_t)pattern->offsets[lanes[i]] + LINE_BYTES - 1 >=
+                          2 * LINE_BYTES - 1;
+        if (is_new)
+            lanes[count++] = lane;
+    }
+    return 2 * count <= pattern->lanes ? count : 0;
+}
+
+static LLVMValueRef build_step(Widener *w, Recurrence recurrence) {
+    LLVMValueRef step = ir_i64(w->ir, recurrence.constant);
+    for (unsigned i = 0; i < MAX_FACTORS && recurrence.factors[i]; i++) {
+        LLVMValueRef factor = LLVMBuildSExtOrBitCast(w->builder, base_of(w, recurrence.factors[i], 0), w->ir->i64, "");
+        step = LLVMBuildMul(w->builder, step, factor, "");
+    }
+    return LLVMBuildAShr(w->builder, step, ir_i64(w->ir, recurrence.shift), "");
+}
+
+static LLVMValueRef is_below(Widener *w, LLVMValueRef a, LLVMValueRef b) {
+    return LLVMBuildICmp(w->builder, LLVMIntULT, a, b, "");
+}
+
+static LLVMValueRef some_steps(Widener *w, LLVMValueRef step) {
+    return LLVMBuildMul(w->builder, step, ir_i64(w->ir, STEPS_AHEAD), "");
+}
+
+static LLVMValueRef blocks_ahead(Widener *w, LLVMValueRef step) {
+    return LLVMBuildSelect(w->builder, is_below(w, step, ir_i64(w->ir, LARGE_BLOCK_BYTES)), some_steps(w, step), step,
+                           "");
+}
+
+/* A loop that stays within its block's own row may end, or get there, too soon. So it fetches the next block's row. */
+static LLVMValueRef build_distance(Widener *w, Recurrence in_loop, Recurrence in_grid) {
+    if (!in_loop.constant)
+        return blocks_ahead(w, build_step(w, in_grid));
+    LLVMValueRef iteration = build_step(w, in_loop);
+    if (!in_grid.constant)
+        return some_steps(w, iteration);
+    LLVMValueRef block = build_step(w, in_grid);
+    LLVMValueRef is_row = both(w, is_below(w, iteration, block), is_below(w, block, ir_i64(w->ir, HUGE_BLOCK_BYTES)));
+    return LLVMBuildSelect(w->builder, is_row, blocks_ahead(w, block), some_steps(w, iteration), "");
+}
+
+/* NULL if nothing is to be prefetched. */
+static LLVMValueRef find_distance(Widener *w, LLVMValueRef access) {
     LLVMValueRef pointer = ir_pointer_of(access);
     const Loop *loop = cfg_node_of(w->analysis->cfg, access)->loop;
-    Recurrence recurrence = recurrence_of(w->analysis, pointer, loop);
-    if (!recurrence.constant || (loop && is_short(recurrence)) || !is_first_of_run(w, access))
-        return;
+    Recurrence in_loop = loop ? recurrence_of(w->analysis, pointer, loop) : (Recurrence){0};
+    if (loop && is_short(in_loop))
+        return NULL;
+    Recurrence in_grid = recurrence_of(w->analysis, pointer, NULL);
+    return (loop || in_grid.constant) && is_first_of_run(w, access) ? build_distance(w, in_loop, in_grid) : NULL;
+}
+
+void prefetch_ahead(Widener *w, LLVMValueRef access) {
+    LLVMValueRef pointer = ir_pointer_of(access);
     Shape shape = shape_of(w->analysis, pointer);
-    LLVMValueRef distance = build_distance(w, recurrence);
-    for (unsigned row = 0; row < (shape.per_row ? w->rows : 1); row++) {
-        LLVMValueRef ahead = ir_offset(w->ir, base_of(w, pointer, row), distance);
-        for (size_t offset = 0; offset < (size_t)shape.stride * w->row_lanes; offset += LINE_BYTES)
-            prefetch(w->ir, field_address(w->ir, ahead, offset));
-    }
+    if (!may_prefetch(w, access) || (shape.kind == SHAPE_AFFINE && !shape.stride))
+        return;
+    const Pattern *pattern = pattern_of(w->analysis, pointer);
+    unsigned lanes[MAX_LANES], count = pattern ? choose_lanes(pattern, lanes) : 0;
+    LLVMValueRef distance = count ? find_distance(w, access) : NULL;
+    for (unsigned i = 0; distance && i < count; i++)
+        prefetch(w->ir, ir_offset(w->ir, lane_of_pattern(w, pointer, lanes[i]), distance));
+}
+
+void prefetch_rows(const Access *access, const LLVMValueRef starts[MAX_ROWS]) {
+    Widener *w = access->w;
+    if (!may_prefetch(w, access->inst) || pattern_of(w->analysis, access->pointer))
+        return;
+    LLVMValueRef distance = find_distance(w, access->inst);
+    for (unsigned row = 0; distance && row < w->rows; row++)
+        for (size_t offset = 0; offset < access->size * w->row_lanes; offset += LINE_BYTES)
+            prefetch(w->ir, field_address(w->ir, ir_offset(w->ir, starts[row], distance), offset));
 }
 
 void prefetch_walk(Widener *w, LLVMValueRef load) {
     const Loop *loop = cfg_node_of(w->analysis->cfg, load)->loop;
-    if (w->width > 1 || w->choices.of[CHOOSE_PREFETCH] == PREFETCH_NEVER || !loop ||
-        ir_memory_of(w->ir, load) != IR_MEMORY_GLOBAL)
+    if (w->width > 1 || !loop || !may_prefetch(w, load))
         return;
     Recurrence recurrence = recurrence_of(w->analysis, ir_pointer_of(load), loop);
     if (is_short(recurrence) && (int64_t)recurrence.constant >= MIN_WALK_STEP && is_first_of_run(w, load))

@@ -4,7 +4,7 @@
  *     else if (lanes seem near, and are in a few runs)   a masked access for each run
  *     else                                               an instruction, scalar code or a routine for all lanes
  *
- * The first test is only for addresses that are computed. Those that come from data seldom pass it. */
+ * The first test is only for addresses that come from thread ids. Those that come from data seldom pass it. */
 #include "transforms/vectorize/memory/scattered.h"
 
 #include "transforms/analysis/patterns.h"
@@ -12,6 +12,13 @@
 #include <stdio.h>
 
 enum { MAX_ADDRESS_DEPTH = 8, MAX_VISITS = 64, MAX_HELPER_NAME = 32 };
+
+/* What makes the lanes' addresses differ. */
+typedef enum Origin {
+    ORIGIN_IDS,
+    ORIGIN_DATA,
+    ORIGIN_SEARCH, /* Data, on which each lane goes its own way through a loop. */
+} Origin;
 
 typedef struct Site {
     const Access *access;
@@ -38,17 +45,19 @@ static bool is_common(const Access *access) {
     return w->scope == w->main_scope || often_fails(w, access->pointer, 0);
 }
 
-/* Whether the value comes from thread ids and uniform values alone. */
-static bool is_computed(Widener *w, LLVMValueRef value, Map *seen, unsigned *visits) {
+static Origin origin_of(Widener *w, LLVMValueRef value, Map *seen) {
     if (shape_of(w->analysis, value).kind == SHAPE_AFFINE || map_get(seen, value))
-        return true;
-    if (++*visits > MAX_VISITS || !(is_pure(value) || LLVMIsAPHINode(value)))
-        return false;
+        return ORIGIN_IDS;
+    if (seen->table.count == MAX_VISITS || !(is_pure(value) || LLVMIsAPHINode(value)))
+        return ORIGIN_DATA;
     map_put(w->arena, seen, value, value);
-    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++)
-        if (!is_computed(w, LLVMGetOperand(value, i), seen, visits))
-            return false;
-    return true;
+    Origin origin = ORIGIN_IDS;
+    for (unsigned i = 0; i < (unsigned)LLVMGetNumOperands(value); i++) {
+        Origin other = origin_of(w, LLVMGetOperand(value, i), seen);
+        origin = other > origin ? other : origin;
+    }
+    bool is_carried = LLVMIsAPHINode(value) && node_is_header(cfg_node_of(w->analysis->cfg, value));
+    return origin == ORIGIN_DATA && is_carried ? ORIGIN_SEARCH : origin;
 }
 
 static bool may_have_runs(const Site *site) {
@@ -134,13 +143,14 @@ static Fields move_runs(const Site *site) {
 static Fields move(const Site *site) {
     const Access *access = site->access;
     Widener *w = access->w;
-    if (!may_have_runs(site))
+    Origin origin = origin_of(w, access->pointer, &(Map){0});
+    if (origin == ORIGIN_SEARCH || !may_have_runs(site))
         return move_apart(site, false);
-    if (access->shape.kind == SHAPE_AFFINE || !w->favours_speed || !is_common(access) ||
-        !is_computed(w, access->pointer, &(Map){0}, &(unsigned){0}))
+    if (origin != ORIGIN_IDS || access->shape.kind == SHAPE_AFFINE || !is_common(access))
         return move_runs(site);
     LLVMValueRef starts[MAX_ROWS];
     IrIf branch = ir_if(w->ir, rows_are_runs(&site->lanes, site->addresses.index, starts), ODDS_EVEN);
+    prefetch_rows(access, starts);
     Fields whole = move_rows(site, starts);
     ir_else(w->ir, &branch);
     return join(site, &branch, whole, move_runs(site));

@@ -48,6 +48,9 @@ LLVMValueRef rows_are_runs(const Scattered *s, LLVMValueRef indices, LLVMValueRe
 LLVMValueRef load_runs(const Scattered *s, LLVMValueRef indices, LLVMBasicBlockRef otherwise);
 void store_runs(const Scattered *s, LLVMValueRef indices, LLVMValueRef values, LLVMBasicBlockRef otherwise);
 
+/* prefetch.c. For rows that have turned out to be runs. */
+void prefetch_rows(const Access *access, const LLVMValueRef starts[MAX_ROWS]);
+
 /* scatter.c */
 void scatter_by_call(Scattered s, LLVMValueRef indices, LLVMValueRef values, bool seeks_runs);
 
