@@ -11,6 +11,7 @@
 #include "transforms/analysis/cost.h"
 #include "transforms/analysis/effects.h"
 #include "transforms/analysis/hazards.h"
+#include "transforms/analysis/patterns.h"
 #include "transforms/serialize/context.h"
 
 #include <math.h>
@@ -20,9 +21,10 @@ enum { ALLOWANCE = 20000, MIN_LANES = 8 };
 enum { HUGE_KERNEL = 10000 }; /* In instructions. A warp of more takes too long to compile. */
 
 static const double SMALL_MARGIN = 1.02, LARGE_MARGIN = 1.25;
-static const double NEEDED_GAIN = 0.01;  /* With this the likeliest tile is built, whatever its size. */
+static const double NEEDED_GAIN = 0.08;  /* With this the likeliest tile is built, whatever its size. */
 static const double FALLBACK_LOSS = 1.6; /* How much slower than that a narrow general form may be. */
-static const double SURE = 0.9, LIKELY = 0.4, POSSIBLE = 0.1, UNLIKELY = 0.01;
+static const double WITHOUT_FAST_PATHS = 1.1;
+static const double SURE = 0.9, LIKELY = 0.4, POSSIBLE = 0.1, CONCEIVABLE = 0.03, UNLIKELY = 0.01;
 
 /* One block that stands for its kind. */
 typedef struct Guess {
@@ -132,6 +134,11 @@ static bool reads(const KernelTraits *k, unsigned special) {
     return false;
 }
 
+/* A step of fewer lanes more likely belongs to code that only a few threads of a row run. */
+static unsigned likely_width(const KernelTraits *k) {
+    return guess_block_width(k->arena, cfg_build(k->arena, k->kernel), MIN_LANES);
+}
+
 static int most_likely_first(const void *first, const void *second) {
     const Guess *a = first, *b = second;
     return a->likelihood != b->likelihood ? (a->likelihood < b->likelihood ? 1 : -1) : (int)(a->block[0] - b->block[0]);
@@ -139,7 +146,7 @@ static int most_likely_first(const void *first, const void *second) {
 
 /* Code that works on warps mostly takes tid.x for the lane. Where blocks are merged, their width does not matter. */
 static unsigned guess_row_lanes(const KernelTraits *k) {
-    unsigned most = guess_block_width(k->arena, cfg_build(k->arena, k->kernel));
+    unsigned most = likely_width(k);
     if (most && most < 3 * OCELOT_WARP_SIZE / 2)
         return most >= 32 ? 32 : most >= 16 ? 16 : 8;
     return k->effects & EFFECT_COLLECTIVE || (k->merging.kind && !k->keeps_warps) ? OCELOT_WARP_SIZE : 0;
@@ -155,7 +162,7 @@ static GuessVec guess_blocks(const KernelTraits *k) {
             vec_push(k->arena, &guesses, (Guess){{x, 256 / x, 1}, !lanes ? otherwise : lanes == x ? SURE : UNLIKELY});
         }
     } else {
-        unsigned most = k->info->max_threads ?: guess_block_width(k->arena, cfg_build(k->arena, k->kernel));
+        unsigned most = k->info->max_threads ?: likely_width(k);
         vec_push(k->arena, &guesses, (Guess){{most && most % OCELOT_WARP_SIZE == 0 ? most : 256, 1, 1}, SURE});
     }
     vec_push(k->arena, &guesses, (Guess){{96, 1, 1}, k->has_rows ? UNLIKELY : POSSIBLE});
@@ -193,10 +200,26 @@ static ChosenForm narrowest_general_form(const KernelTraits *k, double most_cycl
     return best;
 }
 
-/* Threads that work together in one row, and never ask how many they are, were written for one size of block. */
+static bool shuffles_across_warp(const Analysis *analysis) {
+    ir_each_inst_in_function(inst, analysis->cfg->function) {
+        const Pattern *sources =
+            marker_of(inst) == MARKER_SHUFFLE ? pattern_of(analysis, LLVMGetOperand(inst, 2)) : NULL;
+        if (pattern_is_constant(sources) && sources->offsets[0] >= OCELOT_WARP_SIZE / 2)
+            return true;
+    }
+    return false;
+}
+
+/* Threads that work together, and never ask how many they are, were written for one width of block. Their bound may
+ * tell that it is whole warps, or else that they shuffle across a warp and take tid.x for the lane. */
 static bool is_for_whole_warps(const KernelTraits *k) {
-    return k->info->max_threads && k->info->max_threads % OCELOT_WARP_SIZE == 0 && !(k->effects & EFFECT_TID_YZ) &&
-           k->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE) && !reads(k, SPECIAL_NTID);
+    if (!(k->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE)) || reads(k, SPECIAL_NTID) ||
+        k->info->max_threads % OCELOT_WARP_SIZE)
+        return false;
+    if (k->info->max_threads && !(k->effects & EFFECT_TID_YZ))
+        return true;
+    const Analysis *warp = analyze(k->arena, k->ir, k->kernel, form_of(k, OCELOT_LAYOUT_TILES, OCELOT_WARP_SIZE, 1));
+    return guess_block_width(k->arena, warp->cfg, 1) % OCELOT_WARP_SIZE == 0 && shuffles_across_warp(warp);
 }
 
 static int widest_first(const void *first, const void *second) {
@@ -222,15 +245,16 @@ static FormVec choose_tiles(const KernelTraits *k, ChosenForm widest) {
         return only(k, widest, true);
     FormVec forms = only(k, first, true);
     ChosenForm general = narrowest_general_form(k, FALLBACK_LOSS * first.cycles);
-    bool needs_general = !is_for_whole_warps(k) || pays(k, general.form, POSSIBLE, 1);
-    general.cycles = needs_general ? general.cycles : INFINITY;
+    bool needs_general = pays(k, general.form, CONCEIVABLE, 1) || !is_for_whole_warps(k);
+    general.cycles *= needs_general ? WITHOUT_FAST_PATHS : INFINITY;
     for (const Guess *guess = likeliest + 1; guess < guesses.items + guesses.count; guess++) {
-        if (needs_general && !pays(k, warp_of(k, guess->block), guess->likelihood, 1))
+        double cycles = cycles_for(k, &forms, general, guess->block);
+        bool is_needed = !needs_general && guess->block[0] % OCELOT_WARP_SIZE == 0 && isinf(cycles);
+        if (!is_needed && !pays(k, warp_of(k, guess->block), guess->likelihood, 1))
             continue;
         ChosenForm tile = fastest_tile(k, guess->block);
-        double cycles = cycles_for(k, &forms, general, guess->block);
-        tile.is_likely = guess->likelihood >= POSSIBLE && needs_general;
-        if (pays(k, tile.form, guess->likelihood, cycles / tile.cycles - 1) || (!needs_general && isinf(cycles)))
+        tile.is_likely = guess->likelihood >= POSSIBLE && !is_needed;
+        if (is_needed || pays(k, tile.form, guess->likelihood, cycles / tile.cycles - 1))
             vec_push(k->arena, &forms, tile);
     }
     qsort(forms.items, forms.count, sizeof(ChosenForm), widest_first);

@@ -7,8 +7,6 @@
 
 #include "transforms/serialize/context.h"
 
-enum { MIN_WIDTH = 8 }; /* A smaller step more likely belongs to code that only a few threads of a row run. */
-
 typedef enum Term { TERM_COLUMN, TERM_ROW, TERM_BLOCK, TERMS } Term;
 
 /* The constant factors with which tid.x, tid.y and ctaid.x enter a sum. Its other terms are ignored. */
@@ -50,7 +48,7 @@ static Factors find_factors(const Map *known, LLVMValueRef inst) {
     }
 }
 
-unsigned guess_block_width(Arena *arena, const Cfg *cfg) {
+unsigned guess_block_width(Arena *arena, const Cfg *cfg, unsigned least) {
     Map known = {0};
     uint64_t width = UINT32_MAX;
     vec_each(node, &cfg->nodes) {
@@ -60,7 +58,7 @@ unsigned guess_block_width(Arena *arena, const Cfg *cfg) {
             if (column || factors.of[TERM_ROW] || factors.of[TERM_BLOCK])
                 map_put(arena, &known, inst, arena_copy(arena, &factors, sizeof factors));
             for (Term term = TERM_ROW; column && term < TERMS; term++)
-                if (factors.of[term] / column >= MIN_WIDTH && factors.of[term] / column < width)
+                if (factors.of[term] / column >= least && factors.of[term] / column < width)
                     width = factors.of[term] / column;
         }
     }

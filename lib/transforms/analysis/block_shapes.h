@@ -4,7 +4,7 @@
 
 #include "ir/cfg.h"
 
-/* A guess at the most that ntid.x can be, or 0. Only speed may depend on it. */
-unsigned guess_block_width(Arena *arena, const Cfg *cfg);
+/* A guess at the most that ntid.x can be, or 0. Hints of less than `least` are ignored. Only speed may depend on it. */
+unsigned guess_block_width(Arena *arena, const Cfg *cfg, unsigned least);
 
 #endif

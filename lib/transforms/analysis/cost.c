@@ -8,6 +8,7 @@
 #include "ir/markers.h"
 #include "transforms/analysis/effects.h"
 #include "transforms/analysis/frequency.h"
+#include "transforms/analysis/patterns.h"
 #include "transforms/analysis/recurrences.h"
 #include "transforms/canonicalize/alignment.h"
 #include "transforms/canonicalize/nans.h"
@@ -91,11 +92,27 @@ static bool is_for_few_threads(const Analysis *analysis, const Node *node) {
     return node->order;
 }
 
+/* The loads of a register's size that cover the lanes of a pattern. */
+static unsigned count_pieces(const Model *m, const Pattern *pattern) {
+    int64_t bytes = m->target->vector_bits / 8;
+    unsigned pieces = 0;
+    for (unsigned lane = 0; lane < pattern->lanes; lane++) {
+        unsigned other = 0;
+        while (pattern->leaders[other] != pattern->leaders[lane] ||
+               distance_from_leader(pattern, other) / bytes != distance_from_leader(pattern, lane) / bytes)
+            other++;
+        pieces += other == lane;
+    }
+    return pieces;
+}
+
 /* Each lane that walks along a row of its own is a stream. */
 static double gather_cost(const Model *m, const Node *node, LLVMValueRef inst) {
+    const Costs *costs = m->target->costs;
     double streams = m->target->has_mask_registers ? OCELOT_WARP_SIZE : OCELOT_WARP_SIZE / 2;
-    return m->target->costs->lane_access *
-           (steps_through_row(m->analysis, node, inst) ? fmax(m->width / streams, 1) : 1);
+    double cost = costs->lane_access * (steps_through_row(m->analysis, node, inst) ? fmax(m->width / streams, 1) : 1);
+    const Pattern *pattern = ir_is_ordinary(inst) ? pattern_of(m->analysis, ir_pointer_of(inst)) : NULL;
+    return pattern ? fmin(cost, count_pieces(m, pattern) * (costs->access + costs->operation) / m->width) : cost;
 }
 
 static Cycles access_cost(const Model *m, const Node *node, LLVMValueRef inst) {

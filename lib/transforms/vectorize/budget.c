@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-/* Unmasked copies may add so many of the kernel's instructions, and a share of its size. */
-enum { FREE_GROWTH = 600, GROWTH_SHARE = 2 };
+/* Unmasked copies may add so many instructions, and as many as the kernel has in loops. */
+enum { FREE_GROWTH = 300 };
 /* A copy does not pay if it runs more instructions than this for each access that it frees from a mask. */
 enum { WORK_FOR_MASK_REGISTERS = 32, WORK_FOR_VECTOR_MASKS = 64 };
 
@@ -111,12 +111,16 @@ NodeBudget *spend_budget(Arena *arena, const Analysis *analysis, const TargetInf
         return budgets;
     Spender s = {analysis, target, estimate_frequencies(arena, analysis->cfg), arena_array(arena, Region, count),
                  budgets};
-    for (size_t i = 0; i < count; i++)
+    size_t allowed = FREE_GROWTH;
+    for (size_t i = 0; i < count; i++) {
         budgets[i].favours_speed = s.frequencies[i] >= 1;
+        ir_each_inst(inst, analysis->cfg->nodes.items[i]->block)
+            allowed += s.frequencies[i] > 1;
+    }
     measure_regions(&s);
     allow_expansions(&s);
     double price = 1.0 / WORK_FOR_VECTOR_MASKS;
-    while (buy_copies(&s, price) > FREE_GROWTH + s.regions[0].size / GROWTH_SHARE)
+    while (buy_copies(&s, price) > allowed)
         price *= M_SQRT2;
     return budgets;
 }
