@@ -13,6 +13,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from blocks import BlockKernel
 from kernels import EDGES, HEADER, Kernel
 from matrices import MatrixKernel
 
@@ -44,6 +45,9 @@ def tuning_for(kernels):
 
 def launches_of(kernel):
     rng = random.Random(kernel.name)
+    if isinstance(kernel, BlockKernel):
+        yield from kernel.launches(rng)
+        return
     for block in ROWS + BOXES * kernel.has_rows:
         if isinstance(kernel, MatrixKernel) and math.prod(block) % 32:
             continue
@@ -83,7 +87,8 @@ def build(ptx, compiler, flags, folder):
 
 def compare(seeds, arguments, folder, tiers):
     """Returns the launches that failed or differed."""
-    kernels = [(MatrixKernel if arguments.matrices else Kernel)(f"seed{seed}", seed) for seed in seeds]
+    kind = MatrixKernel if arguments.matrices else BlockKernel if arguments.blocks else Kernel
+    kernels = [kind(f"seed{seed}", seed) for seed in seeds]
     flags = [f"--targets={arguments.target}", f"-O{arguments.optimize}"]
     if arguments.tuned:
         (folder / "kernels.tuning").write_text(tuning_for(kernels))
@@ -105,6 +110,7 @@ def main():
     parser.add_argument("--target", default="native")
     parser.add_argument("--optimize", type=int, default=3, choices=range(4))
     parser.add_argument("--compiler", default="ptx2obj")
+    parser.add_argument("--blocks", action="store_true", help="make kernels whose blocks merge, or have one size")
     parser.add_argument("--tuned", action="store_true", help="give each kernel random choices, as tuning might")
     parser.add_argument("--matrices", action="store_true", help="try kernels with matrix instructions and cp.async")
     parser.add_argument("--keep", type=Path, help="build in this folder, and leave the last batch there")

@@ -69,6 +69,9 @@ class Kernel:
         self.has_rows = rng.random() < 0.5
         self.has_barriers = rng.random() < 0.5
         self.has_collectives = rng.random() < 0.35
+        self.ids = ["%tid.x", "%tid.x", "%t", "%g", "%g", "%laneid"]
+        self.uniforms = ["%n", "%bias", "%ctaid.x", "%ntid.x"]
+        self.directives = ""
         self.statements = [self.assign] * 6 + [self.load] * 5 + [self.store] * 3 + [self.branch] * 4 + [self.loop] * 3
         extras = [self.wide, self.real, self.local, self.atomic, self.call, self.switch, self.tangle, self.leave]
         self.statements += rng.sample(extras, 4) + [self.jump_out, self.walk, self.record, self.lone]
@@ -109,13 +112,13 @@ class Kernel:
         return self.rng.choice("su")
 
     def uniform(self, scope):
-        choice = self.rng.choice(["%n", "%bias", "%ctaid.x", "%ntid.x", "constant", "loaded", *scope.uniform])
+        choice = self.rng.choice([*self.uniforms, "constant", "loaded", *scope.uniform])
         if choice == "loaded":
             return self.op("ld.global.u32", f"[%in+{4 * self.rng.randrange(INPUT_WORDS)}]")
         return self.op("mov.u32", self.rng.choice(EDGES) if choice == "constant" else choice)
 
     def identity(self):
-        names = ["%tid.x", "%tid.x", "%t", "%g", "%g", "%laneid"] + ["%tid.y", "%tid.y", "%tid.z"] * self.has_rows
+        names = self.ids + ["%tid.y", "%tid.y", "%tid.z"] * self.has_rows
         return self.op("mov.u32", self.rng.choice(names))
 
     def value(self, scope, depth=2):
@@ -670,9 +673,8 @@ class Kernel:
             statement = self.rng.choice(self.statements) if self.budget > 0 and scope.depth < 4 else self.assign
             statement(scope)
 
-    def prologue(self):
-        for name, kind in [("in", "u64"), ("out", "u64"), ("n", "u32"), ("bias", "u32")]:
-            self.emit(f"ld.param.{kind} %{name}, [{name}]")
+    def find_place(self):
+        """The thread's number in its block and in the grid, and the sizes of those."""
         self.emit("mov.u32 %t, %tid.x")
         self.emit("mov.u32 %size, %ntid.x")
         for axis in "yz" if self.has_rows else "":
@@ -685,6 +687,11 @@ class Kernel:
             self.emit(f"mad.lo.s32 %t, {self.op('mad.lo.s32', z, rows, y)}, {columns}, {x}")
         self.emit(f"mad.lo.s32 %g, {self.op('mov.u32', '%ctaid.x')}, %size, %t")
         self.emit(f"mul.lo.s32 %total, {self.op('mov.u32', '%nctaid.x')}, %size")
+
+    def prologue(self):
+        for name, kind in [("in", "u64"), ("out", "u64"), ("n", "u32"), ("bias", "u32")]:
+            self.emit(f"ld.param.{kind} %{name}, [{name}]")
+        self.find_place()
         self.emit(f"ld.global.u32 %zero, [{self.slot(OUTPUT_SLOTS - 1)}]")
         for i in range(WORDS):
             self.emit(f"mov.u32 %w{i}, {self.rng.choice([self.identity, lambda: self.uniform(Scope())])()}")
@@ -723,7 +730,7 @@ class Kernel:
         registers = {kind: count + 1 for kind, count in self.counts.items()}
         body = "\n".join(self.lines)
         return f"""
-.visible .entry {self.name}(.param .u64 in, .param .u64 out, .param .u32 n, .param .u32 bias) {{
+.visible .entry {self.name}(.param .u64 in, .param .u64 out, .param .u32 n, .param .u32 bias) {self.directives}{{
     .reg .b32 %r<{registers["r"]}>, %w<{WORDS}>, %f<{FLOATS}>, %n, %bias, %t, %g, %size, %total, %zero;
     .reg .b64 %d<{registers["d"]}>, %l<{LONGS}>, %in, %out;
     .reg .pred %p<{registers["p"]}>, %q<{FLAGS}>;
