@@ -59,8 +59,7 @@ static void run_thread_copies(Pipeline *p) {
 }
 
 static void run_unroll_shuffles(Pipeline *p) {
-    if (!p->kernel.is_large)
-        unroll_shuffles(p->function);
+    unroll_shuffles(p->function);
 }
 
 static void analyze_again(Pipeline *p) {

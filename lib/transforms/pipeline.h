@@ -28,7 +28,6 @@ typedef enum Stage {
 typedef struct KernelState {
     unsigned effects;
     Choices choices;
-    bool is_large;    /* Too large to unroll. */
     bool needs_warps; /* Each gang must be exactly one warp. */
     Departures departures;
 
@@ -36,7 +35,7 @@ typedef struct KernelState {
     const Analysis *analysis; /* A pass that outdates it renews it. NULL if the hazards rule the variant out. */
     Hazards hazards;
     OcelotTier tier;
-    bool favours_speed;
+    bool favours_speed; /* It is likely to run, and so has a budget for fast paths. */
     const char *suffix;
     GangCode code;
 } KernelState;

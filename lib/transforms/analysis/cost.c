@@ -18,9 +18,11 @@
 enum { MIN_SCALARIZED_LANES = 4, MAX_ROW_STEP = 128 };
 enum { FLOAT_LATENCY = 4, INTEGER_LATENCY = 2, RUN_LATENCY = 4 /* Of each run that a loop reads from memory. */ };
 enum { MEMORY_RATE = 8, CACHE_RATE = 32 }; /* Bytes in a cycle. */
+enum { CACHED_OPERATIONS = 8000 };         /* The processor fetches longer code at half the rate. */
 enum { USUAL_RUN = 256 };                  /* Of neighbouring threads for which a speculation holds. */
 static const double IDLE_LANES = 3.0;      /* The longest loop of a warp, against the mean one. */
-static const double EXPOSED = 0.5;         /* The part of a chain that does not overlap with what comes next. */
+static const double EXPOSED = 0.8;         /* The part of a chain that does not overlap with what comes next. */
+static const double SPILL_ACCESSES = 0.75; /* For an operation whose values are in memory. Most fold into it. */
 
 typedef struct Model {
     Arena arena;
@@ -232,9 +234,11 @@ static Cycles node_cost(Model *m, const Node *node) {
         live += made->held = made->uses_left > 1 || is_used_outside(inst) ? registers : fmin(registers, 1);
         double spilled = is_free(inst) || !registers ? 0 : fmax(1 - m->target->vector_registers / live, 0);
         Cycles cost = inst_cost(m, node, inst);
-        total.together += cost.together + spilled * registers * m->target->costs->access / m->width;
+        total.together += cost.together + spilled * registers * SPILL_ACCESSES * m->target->costs->access / m->width;
         total.alone += cost.alone;
     }
+    if (total.together * m->width > CACHED_OPERATIONS * m->target->costs->operation)
+        total.together *= 2;
     /* A scalar thread is so short that its chains overlap with those of the next ones. */
     return (Cycles){hypot(total.together, EXPOSED * chain / m->width), total.alone};
 }

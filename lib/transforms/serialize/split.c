@@ -12,7 +12,9 @@
 #include "transforms/serialize/context.h"
 #include "transforms/vectorize/widen.h"
 
-enum { MAX_REMATERIALIZED_DEPTH = 4, MAX_GROWTH = 3 };
+enum { MAX_REMATERIALIZED_DEPTH = 4 };
+/* The regions' copies may add so many instructions, and a share of the function's. */
+enum { FREE_GROWTH = 2000, GROWTH_SHARE = 4 };
 
 typedef struct Marks {
     bool is_resumed;                  /* A barrier stands on the only edge into the node. */
@@ -337,7 +339,7 @@ static size_t count_reachable(LLVMBasicBlockRef first) {
 
 unsigned count_regions(LLVMValueRef function) {
     LLVMValueRef dispatch = LLVMGetBasicBlockTerminator(LLVMGetEntryBasicBlock(function));
-    size_t size = 0, limit = MAX_GROWTH * ir_count_instructions(function);
+    size_t size = 0, whole = ir_count_instructions(function), limit = whole + whole / GROWTH_SHARE + FREE_GROWTH;
     for (unsigned i = 0; i < LLVMGetNumSuccessors(dispatch) && size <= limit; i++)
         size += count_reachable(LLVMGetSuccessor(dispatch, i));
     return size <= limit ? LLVMGetNumSuccessors(dispatch) : 0;

@@ -66,13 +66,18 @@ static bool drops_lane(LLVMValueRef inst) {
            LLVMGetOperand(less, 1) == ir_int(LLVMTypeOf(left), 1);
 }
 
+/* Of LLVM's or of the vectorizer's, with this word in its name. */
+static bool calls_routine(LLVMValueRef call, const char *word) {
+    return (ir_calls_prefix(call, "llvm.") || ir_calls_prefix(call, "ocelot.")) &&
+           strstr(ir_name(ir_callee(call)), word);
+}
+
 static void note_lane_loop(Survey *survey, LLVMValueRef left) {
     ir_each_inst(inst, LLVMGetInstructionParent(left)) {
         if (ir_calls_prefix(inst, "llvm.prefetch"))
             return;
         bool is_atomic = LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
-        if (is_atomic ||
-            (LLVMIsACallInst(inst) && !ir_calls_prefix(inst, "llvm.") && !ir_calls_prefix(inst, "ocelot."))) {
+        if (is_atomic || (LLVMIsACallInst(inst) && !calls_routine(inst, ""))) {
             note(survey, is_atomic ? ATOMICS : CALLS, inst, 1);
             return;
         }
@@ -83,9 +88,9 @@ static void note_lane_loop(Survey *survey, LLVMValueRef left) {
 static void survey_inst(Survey *survey, LLVMValueRef inst) {
     switch (ir_opcode(inst)) {
     case LLVMCall:
-        if (ir_calls_prefix(inst, "llvm.masked.gather") || ir_calls_prefix(inst, "ocelot.gather"))
+        if (calls_routine(inst, "gather"))
             note(survey, GATHERS, inst, 1);
-        else if (ir_calls_prefix(inst, "llvm.masked.scatter") || ir_calls_prefix(inst, "ocelot.helper.scatter"))
+        else if (calls_routine(inst, "scatter"))
             note(survey, SCATTERS, inst, 1);
         break;
     case LLVMLoad:
