@@ -145,8 +145,7 @@ static int most_likely_first(const void *first, const void *second) {
 }
 
 /* Code that works on warps mostly takes tid.x for the lane. Where blocks are merged, their width does not matter. */
-static unsigned guess_row_lanes(const KernelTraits *k) {
-    unsigned most = likely_width(k);
+static unsigned guess_row_lanes(const KernelTraits *k, unsigned most) {
     if (most && most < 3 * OCELOT_WARP_SIZE / 2)
         return most >= 32 ? 32 : most >= 16 ? 16 : 8;
     return k->effects & EFFECT_COLLECTIVE || (k->merging.kind && !k->keeps_warps) ? OCELOT_WARP_SIZE : 0;
@@ -154,18 +153,19 @@ static unsigned guess_row_lanes(const KernelTraits *k) {
 
 static GuessVec guess_blocks(const KernelTraits *k) {
     GuessVec guesses = {0};
+    unsigned most = likely_width(k);
     if (k->has_rows) {
-        unsigned lanes = guess_row_lanes(k);
+        unsigned lanes = guess_row_lanes(k, most);
         bool may_be_narrow = reads(k, SPECIAL_TID + 2) || (k->info->max_threads && k->info->max_threads <= 64);
         for (unsigned x = OCELOT_WARP_SIZE; x >= MIN_LANES; x /= 2) {
             double otherwise = x > MIN_LANES || may_be_narrow ? LIKELY : POSSIBLE;
             vec_push(k->arena, &guesses, (Guess){{x, 256 / x, 1}, !lanes ? otherwise : lanes == x ? SURE : UNLIKELY});
         }
     } else {
-        unsigned most = k->info->max_threads ?: likely_width(k);
+        most = k->info->max_threads ?: most;
         vec_push(k->arena, &guesses, (Guess){{most && most % OCELOT_WARP_SIZE == 0 ? most : 256, 1, 1}, SURE});
     }
-    vec_push(k->arena, &guesses, (Guess){{96, 1, 1}, k->has_rows ? UNLIKELY : POSSIBLE});
+    vec_push(k->arena, &guesses, (Guess){{96, 1, 1}, k->has_rows && most ? UNLIKELY : POSSIBLE});
     qsort(guesses.items, guesses.count, sizeof(Guess), most_likely_first);
     return guesses;
 }
@@ -234,14 +234,28 @@ static FormVec only(const KernelTraits *k, ChosenForm chosen, bool is_likely) {
     return forms;
 }
 
+/* Only a tile knows its mask to be full across a barrier. And a loop over memory may take all the time, however much
+ * other code there is. */
+static bool may_need_tile(const KernelTraits *k, GangForm tile) {
+    if (k->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE) || k->has_rows)
+        return true;
+    const Analysis *analysis = analyze(k->arena, k->ir, k->kernel, tile);
+    vec_each(node, &analysis->cfg->nodes) {
+        ir_each_inst(inst, (*node)->block) {
+            bool is_access = LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst);
+            if ((*node)->loop && is_access && shape_of(analysis, ir_pointer_of(inst)).stride)
+                return true;
+        }
+    }
+    return false;
+}
+
 static FormVec choose_tiles(const KernelTraits *k, ChosenForm widest) {
     GuessVec guesses = guess_blocks(k);
     const Guess *likeliest = guesses.items;
     ChosenForm first = fastest_tile(k, likeliest->block);
-    /* Only a tile knows its mask to be full across a barrier. */
     double gain = widest.cycles / first.cycles - 1;
-    if (!(k->effects & (EFFECT_BARRIER | EFFECT_COLLECTIVE)) && !k->has_rows && gain < NEEDED_GAIN &&
-        !pays(k, first.form, SURE, gain))
+    if (gain < NEEDED_GAIN && !pays(k, first.form, SURE, gain) && !may_need_tile(k, first.form))
         return only(k, widest, true);
     FormVec forms = only(k, first, true);
     ChosenForm general = narrowest_general_form(k, FALLBACK_LOSS * first.cycles);
@@ -269,7 +283,8 @@ static FormVec choose_gangs(const KernelTraits *k, ChosenForm widest) {
          is_narrow = gang_width(widest.form) < OCELOT_WARP_SIZE;
     if (block[0])
         return only(k, warp_of(k, block).rows && !is_narrow ? fastest_tile(k, block) : widest, !is_cramped);
-    return is_cramped || is_narrow ? only(k, widest, !is_cramped) : choose_tiles(k, widest);
+    bool has_ids = k->has_rows || reads(k, SPECIAL_TID) || reads(k, SPECIAL_THREAD_INDEX);
+    return is_cramped || is_narrow || !has_ids ? only(k, widest, !is_cramped) : choose_tiles(k, widest);
 }
 
 FormVec choose_forms(const KernelTraits *k) {

@@ -118,7 +118,7 @@ extern "C" __global__ void summed(const float *data, float *total) {
 // With AVX-512 a gang is two warps, unless they would go different ways.
 // RUN: ptx2obj %t.ptx --targets=x86-64-v4 --remarks -o %t.o 2>&1 | FileCheck %s --check-prefix=WIDE
 // WIDE: doubled {{.*}} gangs are 64x1, 32x1, rows
-// WIDE: by_warps {{.*}} gangs are 32x1, rows
+// WIDE: by_warps {{.*}} width=32:
 extern "C" __global__ void doubled(const float *x, float *y) { y[threadIdx.x] = expf(x[threadIdx.x]); }
 extern "C" __global__ void by_warps(int n, const int *starts, const float *x, float *y) {
   float sum = 0;
