@@ -109,6 +109,8 @@ static Touched touched_by(Finder *finder, LLVMValueRef inst) {
         Objects objects = objects_of(finder, inst, LLVMGetOperand(inst, 0));
         return (Touched){.updated = objects, .read = LLVMGetFirstUse(inst) ? objects : 0};
     }
+    if (ir_calls_prefix(inst, "builtin_copy_piece")) /* cp.async */
+        return (Touched){.read = objects_behind(finder, LLVMGetOperand(inst, 1)) & ~SHARED, .written = SHARED};
     bool is_call = calls_ptx(inst) && (finder->is_kernel || finder->is_defined_in_step);
     return (Touched){.written = is_call ? ANY : 0};
 }

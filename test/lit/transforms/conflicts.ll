@@ -16,6 +16,19 @@ define void @kernel_in_place(ptr %params) {
   ret void
 }
 
+; CHECK-LABEL: @kernel_copying(
+; CHECK: load i32, ptr %other, align 4, !ocelot.lockstep
+declare ptr @ocelot.shared.window()
+declare void @builtin_copy_piece(ptr, ptr, i32)
+define void @kernel_copying(ptr %params) {
+  %from = load ptr, ptr %params, !invariant.load !0
+  %to = call ptr @ocelot.shared.window()
+  call void @builtin_copy_piece(ptr %to, ptr %from, i32 16)
+  %other = getelementptr i8, ptr %to, i64 16
+  %value = load i32, ptr %other
+  ret void
+}
+
 ; CHECK-LABEL: @kernel_after_barrier(
 ; CHECK: store i32 %value, ptr %to, align 4{{$}}
 define void @kernel_after_barrier(ptr %params) {
