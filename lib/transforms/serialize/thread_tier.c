@@ -1,5 +1,6 @@
 #include "transforms/serialize/thread_tier.h"
 
+#include "ir/flow.h"
 #include "ir/passes.h"
 #include "transforms/serialize/context.h"
 
@@ -8,6 +9,7 @@
 typedef struct Lowering {
     Ir *ir;
     LLVMValueRef thread, block;
+    LLVMValueRef first_slot; /* The lane's own word of it, once that is needed. */
 } Lowering;
 
 LLVMValueRef load_current_thread(Ir *ir) {
@@ -28,11 +30,19 @@ static LLVMValueRef load_special(Lowering *lowering, unsigned special) {
     return LLVMBuildLoad2(ir->builder, ir->i32, field_address(ir, lowering->thread, offset), "");
 }
 
-static LLVMValueRef own_slot(Lowering *lowering, LLVMValueRef slot) {
+/* A kernel may use thousands, so they are all found from one address. */
+static LLVMValueRef own_slot(Lowering *lowering, LLVMValueRef marker) {
     Ir *ir = lowering->ir;
-    LLVMValueRef index = load_special(lowering, SPECIAL_THREAD_INDEX);
-    LLVMValueRef lane = LLVMBuildAnd(ir->builder, index, ir_i32(ir, OCELOT_WARP_SIZE - 1), "");
-    return LLVMBuildGEP2(ir->builder, ir->i32, warp_slot_address(ir, lowering->thread, slot), &lane, 1, "");
+    if (!lowering->first_slot) {
+        ir_position_after(ir, lowering->block);
+        LLVMValueRef index = load_special(lowering, SPECIAL_THREAD_INDEX);
+        LLVMValueRef lane = LLVMBuildAnd(ir->builder, index, ir_i32(ir, OCELOT_WARP_SIZE - 1), "");
+        lowering->first_slot =
+            LLVMBuildGEP2(ir->builder, ir->i32, warp_slot_address(ir, lowering->thread, ir_i32(ir, 0)), &lane, 1, "");
+        LLVMPositionBuilderBefore(ir->builder, marker);
+    }
+    size_t slot = LLVMConstIntGetZExtValue(LLVMGetOperand(marker, 0));
+    return field_address(ir, lowering->first_slot, slot * OCELOT_WARP_SIZE * sizeof(uint32_t));
 }
 
 static LLVMValueRef call_runtime(Ir *ir, const char *name, const char *signature, LLVMValueRef *args) {
@@ -87,9 +97,9 @@ static LLVMValueRef lower_marker(Lowering *lowering, LLVMValueRef call) {
     case MARKER_BARRIER_ARRIVE: return lower_barrier(ir, call);
     case MARKER_WARP_SYNC: return apply(ir, LLVMConstNull(ir->ptr), first);
     case MARKER_YIELD: return call_helper(ir, "poll_as_thread", (LLVMValueRef[]){first, LLVMGetOperand(call, 1)});
-    case MARKER_WARP_PUT: return LLVMBuildStore(ir->builder, LLVMGetOperand(call, 1), own_slot(lowering, first));
+    case MARKER_WARP_PUT: return LLVMBuildStore(ir->builder, LLVMGetOperand(call, 1), own_slot(lowering, call));
     case MARKER_WARP_APPLY: return apply(ir, LLVMGetOperand(call, 1), first);
-    case MARKER_WARP_GET: return LLVMBuildLoad2(ir->builder, ir->i32, own_slot(lowering, first), "");
+    case MARKER_WARP_GET: return LLVMBuildLoad2(ir->builder, ir->i32, own_slot(lowering, call), "");
     default: return lower_collective(lowering, call);
     }
 }

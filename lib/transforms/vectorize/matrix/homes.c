@@ -63,16 +63,17 @@ static bool find_slot(const Housing *h, LLVMValueRef inst, unsigned *slot) {
 }
 
 static void find_sites(Housing *h, LLVMBasicBlockRef block) {
-    Site next = {0};
+    Site next = {0}, *last = &next;
     ir_each_inst(inst, block) {
         unsigned slot;
         if (is_site(inst)) {
             next.call = inst;
             next.count = LLVMGetVectorSize(LLVMGlobalGetValueType(LLVMGetOperand(inst, PARAM_OFFSETS)));
             vec_push(&h->arena, &h->sites, next);
+            last = &h->sites.items[h->sites.count - 1];
             next = (Site){0};
         } else if (find_slot(h, inst, &slot)) {
-            (LLVMIsAStoreInst(inst) ? next.stores : h->sites.items[h->sites.count - 1].loads)[slot] = inst;
+            (LLVMIsAStoreInst(inst) ? next.stores : last->loads)[slot] = inst;
         }
     }
 }
