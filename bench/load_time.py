@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measures cuModuleLoad on the PTX of small kernels, with an empty cache and with a full one. See README.md."""
+"""Measures the time to load and compile small kernels, with an empty cache and with a full one. See README.md."""
 
 import argparse
 import os
@@ -13,14 +13,16 @@ from pathlib import Path
 from overheads import take_turns
 from run import HERE, build_ocelot, run_tool
 
-KERNELS = ["saxpy", "dot", "scan", "transpose", "sgemm_tiled"]
+# With the shapes of their blocks.
+KERNELS = {"saxpy": (256, 1), "dot": (256, 1), "scan": (256, 1), "transpose": (16, 16), "sgemm_tiled": (16, 16)}
 
 
 def load_ms(program: Path, ptx: Path, is_cold: bool) -> float:
     cache = program.parent / "cache"
     if is_cold:
         shutil.rmtree(cache, ignore_errors=True)
-    return float(subprocess.check_output([program, ptx], env=os.environ | {"XDG_CACHE_HOME": str(cache)}))
+    command = [str(word) for word in (program, ptx, *KERNELS[ptx.stem])]
+    return float(subprocess.check_output(command, env=os.environ | {"XDG_CACHE_HOME": str(cache)}))
 
 
 def make_ptx(name: str, folder: Path) -> Path:

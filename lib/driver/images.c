@@ -3,7 +3,6 @@
 #include "common/fatbin/container.h"
 #include "common/support/map.h"
 #include "common/support/text.h"
-#include "common/system/cache.h"
 #include "common/system/process.h"
 #include "common/system/resources.h"
 #include "common/system/tasks.h"
@@ -16,13 +15,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-
-typedef struct Build {
-    const CompileOptions *options;
-    Watch watch;
-    Cache cache;
-    Digest key; /* Of the compiler and the options. Every other key starts from it. */
-} Build;
 
 /* A module's way through translation: for one target, or for all that take parts. */
 typedef struct Translation {
@@ -60,7 +52,7 @@ static bool strips_lines(const CompileOptions *options) {
     return options->remarks && !options->debug_info;
 }
 
-static Build begin_build(Arena *arena, const CompileOptions *options) {
+Build begin_build(Arena *arena, const CompileOptions *options) {
     Build build = {options, options->watch, cache_open(arena), {{0}}};
     build.watch.verifies_each |= strcmp(getenv(VERIFY_VARIABLE) ?: "", "1") == 0;
     unsigned settings[] = {
@@ -72,22 +64,24 @@ static Build begin_build(Arena *arena, const CompileOptions *options) {
     return build;
 }
 
-static bool translate_module(Arena *arena, Diag *diag, Translation *translation, Program *program) {
-    const Module *module = translation->module;
-    const CompileOptions *options = translation->build->options;
+bool translate_module(Arena *arena, Diag *diag, const CompileOptions *options, const Module *module,
+                      const Target *target, Program *program) {
     const PtxModule **units = arena_array(arena, const PtxModule *, module->units.count);
     for (size_t i = 0; i < module->units.count; i++)
         units[i] = module->units.items[i]->ptx;
     *program =
-        (Program){.ir = translation->target->create_module(translation->target, module->units.items[0]->source.name),
-                  .dialect = translation->target->dialect};
-    bool done = translate(arena, diag, units, module->units.count,
-                          &(TranslateOptions){.debug_info = options->debug_info ||
-                                                            (options->remarks && translation->target->is_cpu),
-                                              .lenient = options->lenient,
-                                              .probes = options->probes},
-                          program) &&
-                ir_check(diag, &program->ir, "translation");
+        (Program){.ir = target->create_module(target, module->units.items[0]->source.name), .dialect = target->dialect};
+    return translate(arena, diag, units, module->units.count,
+                     &(TranslateOptions){.debug_info = options->debug_info || (options->remarks && target->is_cpu),
+                                         .lenient = options->lenient,
+                                         .probes = options->probes},
+                     program) &&
+           ir_check(diag, &program->ir, "translation");
+}
+
+static bool translate_for(Arena *arena, Diag *diag, Translation *translation, Program *program) {
+    bool done =
+        translate_module(arena, diag, translation->build->options, translation->module, translation->target, program);
     translation->catalog = program->catalog;
     return done;
 }
@@ -111,7 +105,7 @@ static bool make_whole(Arena *arena, Diag *diag, Translation *translation) {
                             .strips_lines = strips_lines(translation->build->options),
                             .symbol = image_symbol(arena, translation->module, target->name)};
     Program program;
-    bool done = translate_module(arena, diag, translation, &program);
+    bool done = translate_for(arena, diag, translation, &program);
     options.choices =
         choices_for(arena, translation->build->options, translation->module, &program.catalog, target->name);
     done = done && target->compile(target, arena, diag, &program, &options, translation->image);
@@ -126,6 +120,14 @@ static Bytes write_catalog(Arena *arena, const Catalog *catalog, size_t unit_cou
     for (size_t i = 0; i < unit_count; i++)
         vec_push(arena, &container.units, (ContainerUnit){.name = ""});
     return container_write(arena, &container);
+}
+
+Digest key_of_code(Arena *arena, const Build *build, const Target *target, Bytes bitcode, const Catalog *catalog) {
+    Digest key = build->key;
+    digest_add_text(&key, target->name);
+    digest_add(&key, bitcode);
+    digest_add(&key, write_catalog(arena, catalog, 0));
+    return key;
 }
 
 static Digest key_of_module(const Build *build, const Module *module) {
@@ -148,7 +150,7 @@ static bool make_parts(Arena *arena, Diag *diag, Translation *translation) {
         return true;
     }
     Program program;
-    bool done = translate_module(arena, diag, translation, &program);
+    bool done = translate_for(arena, diag, translation, &program);
     if (done)
         *parts = split_program(arena, &program);
     if (done && !diag->warnings) {
@@ -204,10 +206,7 @@ static Job *describe_job(Arena *arena, const Translation *translation, const Tar
                  .options = {.opt_level = build->options->opt_level,
                              .watch = build->watch,
                              .strips_lines = strips_lines(build->options)},
-                 .key = build->key};
-    digest_add_text(&job->key, target->name);
-    digest_add(&job->key, part);
-    digest_add(&job->key, write_catalog(arena, &catalog, 0));
+                 .key = key_of_code(arena, build, target, part, &catalog)};
     job->options.choices = choices_for(arena, build->options, translation->module, &catalog, target->name);
     digest_add(&job->key, (Bytes){(const char *)job->options.choices, catalog.kernels.count * sizeof(Choices)});
     digest_add_number(&job->key, job->options.is_trial = build->options->trial.kernel);

@@ -2,6 +2,8 @@
 #include "common/fatbin/nvidia.h"
 #include "common/support/text.h"
 #include "common/system/process.h"
+#include "common/system/tasks.h"
+#include "driver/lazy.h"
 #include "driver/objects.h"
 
 #include <dlfcn.h>
@@ -25,6 +27,14 @@ static JitOutcome find_ptx(Arena *arena, Diag *diag, const Source *input, unsign
     return JIT_DONE;
 }
 
+static JitOutcome unpack_ptx(Arena *arena, Diag *diag, const Source *input, Unit *unit) {
+    unit->source.name = input->name;
+    if (container_unpack_ptx(arena, input->text, &unit->source.text))
+        return JIT_DONE;
+    diag_error(diag, NO_LOC, "the PTX of '%s' is damaged", input->name);
+    return JIT_BAD_FATBIN;
+}
+
 /* A program that launches from kernels has NVIDIA's libcudadevrt among its inputs. Ocelot has those calls itself. */
 static bool is_device_runtime(const char *ptx) {
     for (const char *line = ptx; (line = strstr(line, "\n.visible .func")); line++)
@@ -44,10 +54,13 @@ static void add_system_libraries(Arena *arena, StringVec *command) {
     }
 }
 
-static Filter start_library_linker(Arena *arena, Diag *diag, const char *prefix, bool is_probed) {
+static Filter start_library_linker(Arena *arena, Diag *diag, const char *prefix, const JitOptions *asked) {
     StringVec options = STRINGS("-shared", "--no-undefined", "--allow-shlib-undefined", "--eh-frame-hdr", "--threads=1",
                                 "--as-needed", arena_printf(arena, "%s/lib/libocelot.so", prefix));
-    if (is_probed)
+    /* The runtime writes the variables' addresses once the loader is done. */
+    if (asked->scope == JIT_KERNEL)
+        strings_push(arena, &options, "--defsym=" JIT_KERNEL_SYMBOL "=" LAZY_KERNEL_SYMBOL, "-znorelro");
+    if (asked->probes)
         strings_printf(arena, &options, "%s/" TOOLS_LIBRARY, prefix);
     add_system_libraries(arena, &options);
     return start_linker(arena, diag, &options);
@@ -73,21 +86,29 @@ JitOutcome compile_library(Arena *arena, Diag *diag, const char *prefix, const J
                      .is_exported = true,
                      .is_substitute = request->options.is_substitute,
                      .capability = request->options.capability};
+    bool is_for_kernel = request->options.scope == JIT_KERNEL;
     Unit *units = arena_array(arena, Unit, request->input_count);
     for (size_t i = 0; i < request->input_count; i++) {
         Unit *unit = &units[module.units.count];
-        JitOutcome outcome = find_ptx(arena, diag, &request->inputs[i], module.capability, unit);
+        JitOutcome outcome = is_for_kernel ? unpack_ptx(arena, diag, &request->inputs[i], unit)
+                                           : find_ptx(arena, diag, &request->inputs[i], module.capability, unit);
         if (outcome != JIT_DONE)
             return outcome;
-        if (!is_device_runtime(unit->source.text.data) || (!module.units.count && i + 1 == request->input_count))
+        if (is_for_kernel || !is_device_runtime(unit->source.text.data) ||
+            (!module.units.count && i + 1 == request->input_count))
             vec_push(arena, &module.units, unit);
     }
     /* lld is slow to load, and does so while the module compiles. */
-    Filter linker = start_library_linker(arena, diag, prefix, options.probes);
+    Filter linker = start_library_linker(arena, diag, prefix, &request->options);
     if (linker.child < 0)
         return JIT_FAILED;
-    if (parse_units(arena, diag, units, module.units.count) && compile_modules(arena, diag, &options, &module, 1))
+    LazyStep step = {request, &options, &module, .units = units};
+    bool is_lazy = request->options.scope != JIT_WHOLE_MODULE && target_named(options.targets.items[0])->is_cpu;
+    if (is_lazy
+            ? run_tasks(arena, diag, take_lazy_step, &step, 1, sizeof step)
+            : parse_units(arena, diag, units, module.units.count) && compile_modules(arena, diag, &options, &module, 1))
         return link_objects(arena, diag, &linker, &module.outputs, library) ? JIT_DONE : JIT_FAILED;
     filter_finish(arena, &(Diag){0}, &linker, (Bytes){0}, &(Bytes){0});
-    return classify_failure(&module);
+    *library = text_bytes(step.unsupported ?: "");
+    return step.unsupported ? JIT_UNSUPPORTED : classify_failure(&module);
 }

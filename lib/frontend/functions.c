@@ -112,6 +112,7 @@ static void declare_function(Parser *p) {
 void begin_body(Parser *p) {
     p->function = p->signature;
     p->function->has_body = true;
+    p->function->is_skimmed = p->unskimmed && !string_map_get(p->unskimmed, p->function->symbol->name);
     if (p->function->symbol->linkage == PTX_EXTERN)
         parse_error(p, p->function->symbol->loc, "an '.extern' function cannot have a body");
     declare_function(p);

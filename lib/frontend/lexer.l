@@ -1,7 +1,8 @@
 /* PTX tokens. An opcode and its modifiers are one name, and so are `%tid` and `.x`. */
-%option reentrant bison-bridge bison-locations noyywrap nounput noinput nodefault never-interactive 8bit
+%option reentrant bison-bridge bison-locations noyywrap nounput noinput nodefault never-interactive 8bit full ecs
 %option prefix="ptx_yy" extra-type="Parser *"
 %x COMMENT
+%s SKIM
 
 %{
 #include "grammar.h"
@@ -16,10 +17,12 @@
 
 static void advance(Parser *p, Loc *loc, const char *text, int length) {
     *loc = p->next;
+    Loc next = p->next;
     for (int i = 0; i < length; i++) {
-        p->next.line += text[i] == '\n';
-        p->next.column = text[i] == '\n' ? 1 : p->next.column + 1;
+        next.line += text[i] == '\n';
+        next.column = text[i] == '\n' ? 1 : next.column + 1;
     }
+    p->next = next;
 }
 
 /* Braces and semicolons are told apart here, so that the grammar can find the end of a broken statement. */
@@ -43,6 +46,12 @@ static const char *without_blanks(Parser *p, const char *name) {
     return arena_printf(p->arena, "%.*s%s", (int)strcspn(name, " \t"), name, strchr(name, '.'));
 }
 
+static bool may_skip_statement(const Parser *p) {
+    int before = p->previous_token;
+    return p->function && p->function->is_skimmed && !p->has_name_like_register &&
+           (before == ';' || before == '{' || before == '}' || before == ':');
+}
+
 static int word_token(const char *word) {
     return ptx_type(word) ? TYPE : ptx_space(word) != PTX_GENERIC ? SPACE : WORD;
 }
@@ -54,8 +63,20 @@ QUALIFIERS (::{FOLLOW}+)*
 HEX        [0-9a-fA-F]
 EXPONENT   [eE][-+]?[0-9]+
 
+/* For skimming: operands that name nothing but registers. */
+MODIFIERS  ("."{FOLLOW}+{QUALIFIERS})*
+REGISTER   "%"[a-zA-Z]+[0-9]+
+GUARD      ("@""!"?{REGISTER}[ \t]+)?
+PLAIN      ({REGISTER}|[0-9][0-9a-zA-Z]*|[-+!|,\[\]{} \t\r\n])*
+
 %%
     Loc comment_start = {0};
+    BEGIN(may_skip_statement(yyextra) ? SKIM : INITIAL);
+
+<SKIM>{GUARD}[a-z][a-z0-9]*{MODIFIERS}[ \t]{PLAIN}";"           |
+<SKIM>{GUARD}"bra"{MODIFIERS}[ \t]+{IDENTIFIER}";"              |
+<SKIM>("ld"|"st")".param"{MODIFIERS}[ \t]{PLAIN}"["{IDENTIFIER}{PLAIN}";" |
+<SKIM>".loc"[ \t][^;{}"/\n]*\n  ;
 
 [ \t\r\n\f\v\x1a]+              ;
 "//"[^\r\n]*                    ;

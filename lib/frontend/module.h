@@ -177,6 +177,7 @@ typedef struct PtxStatement {
 struct PtxFunction {
     PtxSymbol *symbol;
     bool is_kernel, has_body, calls_indirectly;
+    bool is_skimmed;              /* See ptx_skim(). */
     PtxSymbolVec results, params; /* Vector registers are listed by element. */
     Vec(PtxStatement) body;
     uint32_t max_block[3], required_block[3], required_cluster[3]; /* Zeros if not given. */

@@ -34,6 +34,9 @@ typedef struct Parser {
     Map last_users;          /* Keeps repeats out of PtxSymbol.uses. */
     uint64_t numbered_names; /* How many names the lists of branch targets have stood for. */
     bool has_address_size;
+
+    const StringMap *unskimmed;  /* See ptx_skim(). NULL if all is read. */
+    bool has_name_like_register; /* A variable or function has, so no statement can be skipped by its looks. */
 } Parser;
 
 #define parse_error(parser, loc, ...) diag_error((parser)->diag, loc, __VA_ARGS__)

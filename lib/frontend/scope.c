@@ -142,7 +142,13 @@ static void report_duplicate(Parser *p, const PtxSymbol *symbol, const PtxSymbol
     diag_note(p->diag, earlier->loc, "the earlier declaration is here");
 }
 
+static void note_name(Parser *p, const PtxSymbol *symbol) {
+    p->has_name_like_register |=
+        symbol->name[0] == '%' && (symbol->kind == PTX_SYMBOL_VARIABLE || symbol->kind == PTX_SYMBOL_FUNCTION);
+}
+
 void declare(Parser *p, PtxSymbol *symbol) {
+    note_name(p, symbol);
     const PtxSymbol *earlier = find_in_scope(p, p->scope, symbol->name);
     if (strchr(symbol->name, '.'))
         parse_error(p, symbol->loc, "a name cannot contain '.'");
@@ -152,6 +158,7 @@ void declare(Parser *p, PtxSymbol *symbol) {
 }
 
 void declare_family(Parser *p, const PtxSymbol *pattern, uint64_t count) {
+    note_name(p, pattern);
     const Family *earlier = string_map_get(&p->scope->families, pattern->name);
     if (earlier)
         report_duplicate(p, pattern, &earlier->pattern);

@@ -157,23 +157,51 @@ static BytesVec extract_kernels(Arena *arena, Program *program) {
     return parts;
 }
 
+void remove_kernel(Program *program, size_t index) {
+    if (program->kernels[index])
+        LLVMDeleteFunction(program->kernels[index]);
+    program->kernels[index] = NULL;
+}
+
 BytesVec split_program(Arena *arena, Program *program) {
     LLVMModuleRef module = program->ir.module;
     for (size_t i = 0; i < program->catalog.variables.count; i++)
         LLVMSetVisibility(program->variables[i], LLVMHiddenVisibility);
     BytesVec parts = extract_kernels(arena, program);
-    for (size_t i = 0; i < parts.count; i++) {
-        if (!parts.items[i].size)
-            continue;
-        LLVMDeleteFunction(program->kernels[i]);
-        program->kernels[i] = NULL;
-    }
+    for (size_t i = 0; i < parts.count; i++)
+        if (parts.items[i].size)
+            remove_kernel(program, i);
     ir_run_passes(&program->ir, "globaldce", NULL);
     LLVMSetSourceFileName(module, PART_NAME, strlen(PART_NAME));
     list_names(module, KERNEL_LIST, program->kernels, program->catalog.kernels.count);
     list_names(module, VARIABLE_LIST, program->variables, program->catalog.variables.count);
     vec_push(arena, &parts, write_bitcode(arena, module));
     return parts;
+}
+
+void remove_separable_kernels(Arena *arena, Program *program, const bool *stays) {
+    LLVMValueRef *initializers = arena_array(arena, LLVMValueRef, program->catalog.variables.count);
+    swap_initializers(program, initializers);
+    for (size_t i = 0; i < program->catalog.kernels.count; i++)
+        if (program->kernels[i] && !stays[i] && can_stand_alone(program->kernels[i]))
+            remove_kernel(program, i);
+    swap_initializers(program, initializers);
+}
+
+void isolate_kernel(Arena *arena, Program *program, size_t index, const char *prefix) {
+    Catalog *catalog = &program->catalog;
+    for (size_t i = 0; i < catalog->kernels.count; i++)
+        if (i != index)
+            remove_kernel(program, i);
+    for (size_t i = 0; i < catalog->variables.count; i++) {
+        Bytes name = text_bytes(arena_printf(arena, "%s%zu", prefix, i));
+        LLVMSetValueName2(program->variables[i], name.data, name.size);
+        LLVMSetInitializer(program->variables[i], NULL);
+        LLVMSetLinkage(program->variables[i], LLVMExternalWeakLinkage);
+    }
+    program->kernels += index;
+    program->kernel_locs += index;
+    *catalog = (Catalog){catalog->sm, .kernels = {catalog->kernels.items + index, 1, 1}};
 }
 
 static bool is_variable(LLVMValueRef global) {

@@ -18,6 +18,13 @@ Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *
 /* Whether a kernel's part names any variable, and so depends on the prefix. */
 bool part_uses_variables(Bytes part);
 
+/* For compiling one kernel at a time. The first deletes the kernels that would get parts of their own, apart from those
+ * that `stays` marks. The second leaves only one kernel, in the catalog too. It refers to each variable by a weak
+ * symbol, which is the prefix and the variable's place in the old catalog. */
+void remove_separable_kernels(Arena *arena, Program *program, const bool *stays);
+void isolate_kernel(Arena *arena, Program *program, size_t index, const char *prefix);
+void remove_kernel(Program *program, size_t index);
+
 Bytes write_bitcode(Arena *arena, LLVMModuleRef module);
 /* Only the functions that something asks for are ever read, so the bytes must outlive the module. */
 LLVMModuleRef read_bitcode(LLVMContextRef context, Bytes bitcode);

@@ -28,6 +28,7 @@ typedef struct ImageOptions {
     const Choices *choices; /* For each kernel. */
     bool strips_lines;      /* The line tables are there only for the remarks. */
     bool is_trial;          /* See ChoiceTrial. */
+    bool omits_thread_tier; /* For a kernel whose widened code serves all its blocks. */
 } ImageOptions;
 
 typedef struct Image {

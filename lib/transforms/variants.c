@@ -262,6 +262,24 @@ static bool keep_threads_in_step(Pipeline *p, LLVMValueRef function, bool is_ent
     return p->meetings.count != before;
 }
 
+/* Returns the stack that it may need beyond its own variables. */
+static size_t add_thread_variant(Plan *plan, LLVMValueRef thread_entry) {
+    Pipeline *p = plan->pipeline;
+    Ir *ir = plan->ir;
+    if (plan->serves_all && p->options->omits_thread_tier) {
+        LLVMDeleteFunction(thread_entry);
+        return 0;
+    }
+    bool may_wait = LLVMGetNamedFunction(ir->module, marker_info[MARKER_PROBE_ENTER].symbol) ||
+                    (effects_of_function(&p->effects, plan->kernel) & EFFECTS_THAT_WAIT);
+    may_wait |= keep_threads_in_step(p, thread_entry, true);
+    vec_push(plan->arena, &plan->built->variants, thread_variant(ir, thread_entry, may_wait));
+    /* Where widened code takes every likely block shape, the thread tier is only a second opinion. */
+    if (plan->serves_all)
+        compile_quickly(thread_entry);
+    return finish_scalar_code(p, thread_entry);
+}
+
 /* Returns the stack that the scalar code needs. */
 static size_t build_kernel(Plan *plan, Choices choices, LLVMValueRef thread_entry) {
     Pipeline *p = plan->pipeline;
@@ -273,14 +291,7 @@ static size_t build_kernel(Plan *plan, Choices choices, LLVMValueRef thread_entr
                               .departures = {&scratch, ir, .kernel = plan->kernel}};
     plan->traits = (KernelTraits){&scratch, ir, plan->target, plan->info, .kernel = plan->kernel};
     plan->built->remark = widen_kernel(plan, &p->effects);
-    bool may_wait = LLVMGetNamedFunction(ir->module, marker_info[MARKER_PROBE_ENTER].symbol) ||
-                    (effects_of_function(&p->effects, plan->kernel) & EFFECTS_THAT_WAIT);
-    may_wait |= keep_threads_in_step(p, thread_entry, true);
-    vec_push(plan->arena, &plan->built->variants, thread_variant(ir, thread_entry, may_wait));
-    /* Where widened code takes every likely block shape, the thread tier is only a second opinion. */
-    if (plan->serves_all)
-        compile_quickly(thread_entry);
-    size_t stack_bytes = finish_scalar_code(p, thread_entry);
+    size_t stack_bytes = add_thread_variant(plan, thread_entry);
     if (p->kernel.departures.entry) {
         run_stage(p, STAGE_DEPARTED, plan->kernel);
         if (ir_count_instructions(plan->kernel) > MAX_OPTIMIZED_DEPARTURE)

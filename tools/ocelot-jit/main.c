@@ -4,6 +4,7 @@
 
 #include <malloc.h>
 #include <signal.h>
+#include <sys/prctl.h>
 
 enum { HEAP_STEP_BYTES = 16 << 20 };
 
@@ -11,6 +12,8 @@ static int run(Arena *arena, Diag *diag, const CommandLine *line) {
     JitRequest request;
     if (line->operands.count || !jit_read_request(arena, &request))
         return usage_error(diag, "this is not a request from the runtime");
+    /* The terminal's signals do not reach this process, so it ends with the one that waits for it. */
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
     /* If the program ignores this signal, so would its compiler, which could then not wait for the linker. */
     signal(SIGCHLD, SIG_DFL);
     /* Threads that grow their heaps a page at a time hold each other up. */

@@ -1,12 +1,15 @@
 #include "common/system/cache.h"
 #include "common/fatbin/nvidia.h"
 #include "common/jit/request.h"
+#include "common/object/object.h"
 #include "common/settings/settings.h"
 #include "common/support/suggest.h"
+#include "common/system/tasks.h"
 #include "tools/ocelot/commands.h"
 #include "tools/ocelot/run/run.h"
 
 #include <inttypes.h>
+#include <unistd.h>
 
 static const double MEGABYTE = 1 << 20;
 
@@ -38,23 +41,77 @@ typedef struct Filler {
     size_t compiled, present;
 } Filler;
 
+/* A module without its kernels, or one of those. */
+typedef struct Piece {
+    const Filler *filler;
+    JitRequest request;
+    bool was_compiled;
+} Piece;
+
+static bool check_answer(Diag *diag, Piece *piece, const JitAnswer *answer) {
+    const char *kernel = piece->request.kernel, *path = piece->filler->path;
+    piece->was_compiled = answer->outcome == JIT_DONE && !answer->was_cached;
+    if (answer->outcome == JIT_UNSUPPORTED) {
+        diag_warning(diag, NO_LOC, "%s; kernel '%s' cannot be launched", answer->library.data, kernel);
+        return true;
+    }
+    if (answer->outcome != JIT_DONE) {
+        fputs(answer->log, diag->stream);
+        return kernel ? diag_failure(diag, "cannot compile kernel '%s' of '%s'", kernel, path)
+                      : diag_failure(diag, "cannot compile a module of '%s'", path);
+    }
+    return answer->is_cached ||
+           diag_failure(diag, "cannot store a module of '%s': the cache is too small, full or read-only", path);
+}
+
+static bool fill_kernel(Arena *lasting, Diag *diag, void *item) {
+    (void)lasting;
+    Piece *piece = item;
+    Arena arena = {0};
+    JitAnswer answer = jit_ask(&arena, piece->filler->prefix, &piece->request);
+    bool done = check_answer(diag, piece, &answer);
+    arena_free(&arena);
+    return done;
+}
+
+static bool read_container(Arena *arena, Diag *diag, Bytes library, Container *container) {
+    ObjectVec objects = {0};
+    int file = memory_file("ocelot-module", library);
+    const char *error = object_read(arena, arena_printf(arena, "/proc/self/fd/%d", file),
+                                    (ObjectFilter){CONTAINER_SECTION, ""}, &objects);
+    close(file);
+    error = error ?: container_read(arena, object_section(objects.items, CONTAINER_SECTION)->bytes, container);
+    return !error || diag_failure(diag, "cannot read a compiled module: %s", error);
+}
+
+/* Each gets the code that serves any shape of block. An image for a GPU has them all already. */
+static bool fill_kernels(Arena *arena, Piece *module, const Container *container) {
+    const JitRequest *request = &module->request;
+    Vec(Piece) pieces = {0};
+    vec_each(kernel, &container->catalog.kernels)
+        if (!container->images.items[0].code.size)
+            vec_push(arena, &pieces,
+                     (Piece){module->filler, .request = jit_kernel_request(arena, request->target, request->options,
+                                                                           container, kernel, NULL)});
+    bool done = run_long_tasks(arena, module->filler->diag, "compiling kernels", fill_kernel, pieces.items,
+                               pieces.count, sizeof(Piece));
+    vec_each(piece, &pieces)
+        module->was_compiled |= piece->was_compiled;
+    return done;
+}
+
 static void fill_module(Filler *filler, const Bytes *fatbins, size_t count) {
     Arena arena = {0};
-    JitRequest request = {jit_target(filler->settings.target),
-                          {.opt_level = filler->settings.opt_level,
-                           .debug_info = filler->settings.debug_info,
-                           .capability = filler->capability},
-                          jit_embedded_inputs(&arena, fatbins, count),
-                          count};
-    JitAnswer answer = jit_ask(&arena, filler->prefix, &request);
-    fputs(answer.log, filler->diag->stream);
-    if (answer.outcome != JIT_DONE)
-        diag_error(filler->diag, NO_LOC, "cannot compile a module of '%s'", filler->path);
-    else if (!answer.is_cached)
-        diag_error(filler->diag, NO_LOC, "cannot store a module of '%s': the cache is too small, full or read-only",
-                   filler->path);
-    else
-        ++*(answer.was_cached ? &filler->present : &filler->compiled);
+    Piece module = {filler, .request = {jit_target(filler->settings.target),
+                                        {JIT_SKIMMED_MODULE, filler->settings.opt_level, filler->settings.debug_info,
+                                         .capability = filler->capability},
+                                        jit_embedded_inputs(&arena, fatbins, count),
+                                        count}};
+    JitAnswer answer = jit_ask(&arena, filler->prefix, &module.request);
+    Container container;
+    if (check_answer(filler->diag, &module, &answer) &&
+        read_container(&arena, filler->diag, answer.library, &container) && fill_kernels(&arena, &module, &container))
+        ++*(module.was_compiled ? &filler->compiled : &filler->present);
     arena_free(&arena);
 }
 

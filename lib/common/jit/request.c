@@ -7,12 +7,13 @@
 #include "common/system/process.h"
 
 #include <errno.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { REQUEST_TARGET, REQUEST_OPTIONS, REQUEST_INPUTS /* Each is a name and a text. */ };
+enum { REQUEST_TARGET, REQUEST_OPTIONS, REQUEST_KERNEL, REQUEST_INPUTS /* Each is a name and a text. */ };
 enum { ANSWER_OUTCOME, ANSWER_LIBRARY, ANSWER_ITEMS };
 enum { ENTRY_LOG, ENTRY_LIBRARY, ENTRY_ITEMS };
 
@@ -41,6 +42,22 @@ const Source *jit_embedded_inputs(Arena *arena, const Bytes *fatbins, size_t cou
     return inputs;
 }
 
+JitRequest jit_kernel_request(Arena *arena, const char *target, JitOptions options, const Container *container,
+                              const KernelInfo *kernel, const uint32_t *block) {
+    Source *inputs = arena_array(arena, Source, container->units.count);
+    for (size_t i = 0; i < container->units.count; i++)
+        inputs[i] = (Source){container->units.items[i].name, container->units.items[i].packed_ptx};
+    JitRequest request = {
+        target,
+        {JIT_KERNEL, options.opt_level, options.debug_info, .probes = options.probes, .unit = kernel->unit},
+        inputs,
+        container->units.count,
+        .kernel = kernel->name};
+    if (block)
+        memcpy(request.options.block, block, sizeof request.options.block);
+    return request;
+}
+
 static bool takes_same_ptx(const JitRequest *request, unsigned capability) {
     for (size_t i = 0; i < request->input_count; i++)
         if (!nvidia_same_ptx(request->inputs[i].text, request->options.capability, capability))
@@ -56,6 +73,7 @@ static BytesVec list_request(Arena *arena, const JitRequest *request) {
     BytesVec items = {0};
     vec_push(arena, &items, text_bytes(request->target));
     vec_push(arena, &items, BYTES_OF(*options));
+    vec_push(arena, &items, text_bytes(request->kernel ?: ""));
     for (size_t i = 0; i < request->input_count; i++) {
         vec_push(arena, &items, text_bytes(request->inputs[i].name));
         vec_push(arena, &items, request->inputs[i].text);
@@ -73,7 +91,8 @@ bool jit_read_request(Arena *arena, JitRequest *request) {
     Source *inputs = arena_array(arena, Source, count);
     for (size_t i = 0; i < count; i++)
         inputs[i] = (Source){items.items[REQUEST_INPUTS + 2 * i].data, items.items[REQUEST_INPUTS + 2 * i + 1]};
-    *request = (JitRequest){items.items[REQUEST_TARGET].data, .inputs = inputs, .input_count = count};
+    *request = (JitRequest){items.items[REQUEST_TARGET].data, .inputs = inputs, .input_count = count,
+                            .kernel = items.items[REQUEST_KERNEL].data};
     memcpy(&request->options, items.items[REQUEST_OPTIONS].data, sizeof request->options);
     return true;
 }
@@ -109,16 +128,21 @@ static JitAnswer read_answer(Arena *arena, pid_t child, Streams streams) {
     return answer;
 }
 
-static JitAnswer compile(Arena *arena, const char *program, const BytesVec *request) {
+static JitAnswer compile(Arena *arena, const char *program, const JitRequest *request, const BytesVec *items) {
     Streams streams;
     int error = 0;
     for (int i = 0; i < STREAMS; i++) {
-        streams.of[i] = memory_file("ocelot-jit", i == STDIN_FILENO ? bundle_pack(arena, NO_KEY, request) : (Bytes){0});
+        streams.of[i] = memory_file("ocelot-jit", i == STDIN_FILENO ? bundle_pack(arena, NO_KEY, items) : (Bytes){0});
         if (streams.of[i] < 0)
             error = errno;
     }
+    /* In a group of its own, since a Ctrl-C that the program survives must not cost it a kernel. */
     pid_t child = 0;
-    error = error ?: process_spawn(&child, (const char *[]){program, NULL}, streams, 0, compiler_environment(arena));
+    error = error
+                ?: process_spawn(&child, (const char *[]){program, NULL}, streams, POSIX_SPAWN_SETPGROUP,
+                                 compiler_environment(arena));
+    if (!error && request->terminal)
+        jit_show_wait(request, child);
     JitAnswer answer = error ? (JitAnswer){JIT_NO_COMPILER, .log = arena_printf(arena, "cannot run '%s': %s\n", program,
                                                                                 strerror(error))}
                              : read_answer(arena, child, streams);
@@ -128,21 +152,41 @@ static JitAnswer compile(Arena *arena, const char *program, const BytesVec *requ
     return answer;
 }
 
-JitAnswer jit_ask(Arena *arena, const char *prefix, const JitRequest *request) {
-    const char *program = arena_printf(arena, "%s/" JIT_PROGRAM, prefix);
-    Cache cache = cache_open(arena);
-    Digest key = {0};
-    if (!digest_add_build_id(&key, program))
-        cache.problem = "the compiler has no build id";
-    BytesVec items = list_request(arena, request), entry;
-    vec_each(item, &items)
-        digest_add(&key, *item);
-    if (cache_get(arena, &cache, key, &entry) && entry.count == ENTRY_ITEMS)
-        return (JitAnswer){JIT_DONE, entry.items[ENTRY_LOG].data, entry.items[ENTRY_LIBRARY], .was_cached = true,
-                           .is_cached = true};
+/* A request, and its place in the cache. */
+typedef struct Lookup {
+    const char *program;
+    BytesVec items;
+    Cache cache;
+    Digest key;
+} Lookup;
 
-    JitAnswer answer = compile(arena, program, &items);
+static bool look_up(Arena *arena, const char *prefix, const JitRequest *request, Lookup *lookup, JitAnswer *answer) {
+    *lookup = (Lookup){arena_printf(arena, "%s/" JIT_PROGRAM, prefix), list_request(arena, request),
+                       .cache = cache_open(arena)};
+    if (!digest_add_build_id(&lookup->key, lookup->program))
+        lookup->cache.problem = "the compiler has no build id";
+    vec_each(item, &lookup->items)
+        digest_add(&lookup->key, *item);
+    BytesVec entry;
+    if (!cache_get(arena, &lookup->cache, lookup->key, &entry) || entry.count != ENTRY_ITEMS)
+        return false;
+    *answer = (JitAnswer){JIT_DONE, entry.items[ENTRY_LOG].data, entry.items[ENTRY_LIBRARY], .was_cached = true,
+                          .is_cached = true};
+    return true;
+}
+
+bool jit_recall(Arena *arena, const char *prefix, const JitRequest *request, JitAnswer *answer) {
+    return look_up(arena, prefix, request, &(Lookup){0}, answer);
+}
+
+JitAnswer jit_ask(Arena *arena, const char *prefix, const JitRequest *request) {
+    Lookup lookup;
+    JitAnswer answer;
+    if (look_up(arena, prefix, request, &lookup, &answer))
+        return answer;
+    answer = compile(arena, lookup.program, request, &lookup.items);
     Bytes made[ENTRY_ITEMS] = {[ENTRY_LOG] = text_bytes(answer.log), [ENTRY_LIBRARY] = answer.library};
-    answer.is_cached = answer.outcome == JIT_DONE && cache_put(&cache, key, &(BytesVec){made, .count = ENTRY_ITEMS});
+    answer.is_cached =
+        answer.outcome == JIT_DONE && cache_put(&lookup.cache, lookup.key, &(BytesVec){made, .count = ENTRY_ITEMS});
     return answer;
 }

@@ -217,7 +217,8 @@ const char *source_compile(Arena *arena, const Toolchain *toolchain, const Kerne
     scratch_remove(&scratch);
     if (problem)
         return problem;
-    JitAnswer answer = jit_ask(arena, toolchain->prefix, &(JitRequest){toolchain->target, {.opt_level = 3}, &ptx, 1});
+    JitAnswer answer =
+        jit_ask(arena, toolchain->prefix, &(JitRequest){toolchain->target, {.opt_level = 3}, .inputs = &ptx, 1});
     *library = answer.library;
     return answer.outcome == JIT_DONE ? NULL : first_error(arena, answer.log);
 }

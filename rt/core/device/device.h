@@ -91,6 +91,8 @@ typedef struct DeviceOps {
     void (*flush)(Device *device);
     /* Frees what kernels have allocated, and recovers from a failure. No instance is loaded. */
     void (*reset)(Device *device);
+    /* Sets the `code` of a launch that has been checked, and may let go of the lock. NULL if the kernel's serves. */
+    Status (*find_code)(Launch *launch);
     /* Comes before work is submitted, and may let go of the lock. May be NULL. */
     void (*expect_work)(Device *device);
 
@@ -113,7 +115,7 @@ typedef struct DeviceOps {
     /* Without the lock, like run(). */
     void (*run_native)(const NativeLoop *loop);
     /* False if the kernel is known never to wait for a change in memory. */
-    bool (*may_poll)(const Kernel *kernel);
+    bool (*may_poll)(const Launch *launch);
     /* Whether some kernel may have done so since the last call. */
     bool (*has_polled)(void);
     /* Fills in the services that are the device's. It need not be open. */

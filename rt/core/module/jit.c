@@ -1,7 +1,9 @@
 #include "core/module/jit.h"
 
 #include "common/system/cache.h"
+#include "common/system/tasks.h"
 #include "core/stream/queue.h"
+#include "core/tools.h"
 
 #include <dlfcn.h>
 #include <libgen.h>
@@ -24,8 +26,11 @@ const char *runtime_prefix(void) {
     return prefix;
 }
 
+/* The debugger shows parameters as what their uses make them. */
 JitOptions jit_default_options(const Device *device) {
-    return (JitOptions){.opt_level = settings()->opt_level,
+    bool is_debugged = tools && tools->rebuild.probes == PROBES_REGISTERS;
+    return (JitOptions){.scope = is_debugged ? JIT_CHECKED_MODULE : JIT_SKIMMED_MODULE,
+                        .opt_level = settings()->opt_level,
                         .debug_info = settings()->debug_info,
                         .capability = jit_capability(settings()->target, device->info.sm)};
 }
@@ -72,19 +77,41 @@ void *jit_open(Arena *arena, JitAnswer *answer) {
     return (answer->has_debug_info ? open_from_cache(arena, answer->library) : NULL) ?: open_from_memory(arena, answer);
 }
 
-JitAnswer jit_compile(Arena *arena, const Source *inputs, size_t count, JitOptions options) {
-    JitRequest request = {jit_target(settings()->target), options, inputs, count};
+static const char *subject_of(Arena *arena, const JitRequest *request) {
+    const uint32_t *block = request->options.block;
+    if (!request->kernel)
+        return request->inputs[0].name;
+    return block[0] ? arena_printf(arena, "%s for blocks of %ux%ux%u", request->kernel, block[0], block[1], block[2])
+                    : arena_printf(arena, "%s for any block", request->kernel);
+}
+
+static void finish_answer(Arena *arena, const JitRequest *request, uint64_t start, JitAnswer *answer) {
+    answer->has_debug_info = request->options.debug_info;
+    if (settings()->log && answer->outcome == JIT_DONE)
+        report("%s: %s in %.1f ms%s", subject_of(arena, request),
+               answer->was_cached ? "found in the cache" : "compiled", (double)(monotonic_ns() - start) / NS_PER_MS,
+               answer->is_cached ? "" : ", but not cached");
+}
+
+JitAnswer jit_compile(Arena *arena, JitRequest request) {
     uint64_t start = monotonic_ns();
+    request.target = jit_target(settings()->target);
+    request.terminal = can_show_progress(stderr) ? stderr : NULL;
     JitAnswer answer = jit_ask(arena, prefix, &request);
-    answer.has_debug_info = options.debug_info;
-    if (settings()->log && answer.outcome == JIT_DONE)
-        report("%s: %s in %.1f ms%s", inputs[0].name, answer.was_cached ? "found in the cache" : "compiled",
-               (double)(monotonic_ns() - start) / NS_PER_MS, answer.is_cached ? "" : ", but not cached");
+    finish_answer(arena, &request, start, &answer);
     return answer;
 }
 
-Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions options, const char **log,
-                Module **module) {
+bool jit_find(Arena *arena, JitRequest request, JitAnswer *answer) {
+    uint64_t start = monotonic_ns();
+    request.target = jit_target(settings()->target);
+    if (!jit_recall(arena, prefix, &request, answer))
+        return false;
+    finish_answer(arena, &request, start, answer);
+    return true;
+}
+
+Status jit_status(JitOutcome outcome) {
     static const Status statuses[] = {
         [JIT_DONE] = STATUS_OK,
         [JIT_BAD_PTX] = ERROR_INVALID_PTX,
@@ -93,12 +120,18 @@ Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions opt
         [JIT_NO_COMPILER] = ERROR_NO_COMPILER,
         [JIT_FAILED] = ERROR_NO_COMPILER,
         [JIT_NEWER_PTX] = ERROR_NEWER_PTX,
+        [JIT_UNSUPPORTED] = ERROR_NOT_SUPPORTED,
     };
+    return statuses[outcome];
+}
+
+Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions options, const char **log,
+                Module **module) {
     *log = "";
     if (!count)
         return ERROR_INVALID_VALUE;
     runtime_unlock();
-    JitAnswer answer = jit_compile(arena, inputs, count, options);
+    JitAnswer answer = jit_compile(arena, (JitRequest){.options = options, inputs, count});
     void *library = module && answer.outcome == JIT_DONE ? jit_open(arena, &answer) : NULL;
     const OcelotModuleRecord *const *record = library ? dlsym(library, JIT_MODULE_SYMBOL) : NULL;
     runtime_lock();
@@ -106,8 +139,9 @@ Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions opt
     if (record) {
         *module = module_of_record(*record);
         (*module)->library = library;
+        (*module)->lazy = (LazyCode){options, .image = (*record)->cpu_images[0]};
     }
-    return statuses[answer.outcome];
+    return jit_status(answer.outcome);
 }
 
 void jit_unload(Module *module) {

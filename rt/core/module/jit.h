@@ -12,8 +12,13 @@ JitOptions jit_default_options(const Device *device);
 /* The folder above that of this library. */
 const char *runtime_prefix(void);
 
-/* These two do not touch the lock, but a library that is no substitute takes it to register its module. */
-JitAnswer jit_compile(Arena *arena, const Source *inputs, size_t count, JitOptions options);
+Status jit_status(JitOutcome outcome);
+
+/* These do not touch the lock, but a module's library that is no substitute takes it to register itself. */
+
+/* Fills in the request's target and terminal. The second only looks in the cache. */
+JitAnswer jit_compile(Arena *arena, JitRequest request);
+bool jit_find(Arena *arena, JitRequest request, JitAnswer *answer);
 /* NULL if it fails, and then the answer says why. */
 void *jit_open(Arena *arena, JitAnswer *answer);
 
@@ -26,6 +31,10 @@ Status jit_load(Arena *arena, const Source *inputs, size_t count, JitOptions opt
 
 /* Waits for all work, and frees the module. */
 void jit_unload(Module *module);
+
+/* lazy.c. The code of a kernel that its module's library came without: for blocks of this shape, or with NULL for any.
+ * It is compiled when it is first asked for, and says why if that fails. */
+Status jit_kernel_code(Kernel *kernel, const uint32_t *block, const OcelotCpuKernel **code);
 
 /* rebuild.c. Sets the module's `substitute`, which has variables of its own, unless it has one. Returns NULL, or why
  * not. It keeps the lock, since the module is being loaded. */

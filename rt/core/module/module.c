@@ -163,9 +163,9 @@ EXPORT void ocelot_rt_register(const OcelotModuleRecord *record) {
 EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
     runtime_lock();
     Module *module = module_of_record(record);
-    void *substitute = NULL;
     /* At exit nothing is unmapped, and other threads and destructors may still use the module. */
-    if (module && !queue_exiting()) {
+    bool ends = module && !queue_exiting();
+    if (ends) {
         queue_wait_all();
         if (module->before_unload)
             module->before_unload(module);
@@ -174,13 +174,14 @@ EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
         LIST_REMOVE(module, link);
         for (size_t i = 0; i < MAX_DEVICES; i++)
             unload(module->instances[i]);
-        substitute = module->substitute_library;
-        arena_free(&module->arena);
-        free(module);
     }
     runtime_unlock();
-    if (substitute)
-        dlclose(substitute);
+    if (!ends)
+        return;
+    vec_each(library, &module->companions)
+        dlclose(*library);
+    arena_free(&module->arena);
+    free(module);
 }
 
 /* The API forgets it first, so that no other thread destroys it too. */

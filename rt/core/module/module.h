@@ -2,6 +2,7 @@
 #ifndef OCELOT_RT_CORE_MODULE_MODULE_H
 #define OCELOT_RT_CORE_MODULE_MODULE_H
 
+#include "common/jit/request.h"
 #include "common/support/map.h"
 #include "core/device/device.h"
 
@@ -61,6 +62,13 @@ typedef struct Mirror {
     void **pointer;
 } Mirror;
 
+/* For the kernels that a module's library came without. See lazy.c. */
+typedef struct LazyCode {
+    JitOptions options;
+    const OcelotCpuImage *image; /* The library's, whose variables they use. */
+    struct KernelBuild **builds; /* A list for each kernel, once any has been launched. */
+} LazyCode;
+
 struct Module {
     LIST_ENTRY(Module) link;
     Arena arena;
@@ -80,9 +88,11 @@ struct Module {
     Device *home;
     Vec(Mirror) mirrors;
 
+    LazyCode lazy;
+    Vec(void *) companions; /* The loader's handles for its kernels' libraries and its substitute's. */
+
     /* For the tools. See rebuild.c. */
     const OcelotCpuImage *substitute;
-    void *substitute_library;
     const struct TracedModule *traced;
 };
 

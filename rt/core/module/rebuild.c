@@ -33,7 +33,8 @@ static const char *rebuild(Arena *arena, Module *module, JitOptions options) {
         if (!container_unpack_ptx(arena, container->units.items[i].packed_ptx, &inputs[i].text))
             return "its PTX is damaged";
     }
-    JitAnswer answer = jit_compile(arena, inputs, container->units.count, options);
+    options.scope = JIT_SKIMMED_MODULE;
+    JitAnswer answer = jit_compile(arena, (JitRequest){.options = options, inputs, container->units.count});
     void *library = answer.outcome == JIT_DONE ? jit_open(arena, &answer) : NULL;
     if (!library)
         return answer.log;
@@ -42,7 +43,8 @@ static const char *rebuild(Arena *arena, Module *module, JitOptions options) {
         dlclose(library);
         return "its kernels differ from those of its PTX; link it again";
     }
-    module->substitute_library = library;
+    module->lazy = (LazyCode){options, .image = (*record)->cpu_images[0]};
+    vec_push(&module->arena, &module->companions, library);
     return NULL;
 }
 

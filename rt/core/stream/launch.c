@@ -140,7 +140,9 @@ Status launch_work(Launch launch, void *const *arguments, Work *work) {
     Status status = launch_check(&launch);
     for (size_t i = 0; i < info->params.count && !status; i++)
         status = valid(arguments && arguments[i]);
-    if (status)
+    const DeviceOps *ops = launch.kernel->instance->device->ops;
+    launch.code = launch.kernel->code;
+    if (status || (ops->find_code && (status = ops->find_code(&launch))))
         return status;
     *work = (Work){.kind = WORK_LAUNCH, .launch = launch};
     char *params = work_reserve_params(work);

@@ -10,7 +10,8 @@ Launch launch_resolve(const Launch *given);
 Status launch_check_cluster(const Launch *launch);
 Status launch_check(const Launch *given);
 
-/* Checks the launch and copies its arguments: `arguments` points at each in turn. */
+/* Checks the launch, finds its code and copies its arguments: `arguments` points at each in turn. It lets go of the
+ * lock if the kernel has to be compiled. */
 Status launch_work(Launch launch, void *const *arguments, Work *work);
 
 uint32_t kernel_max_threads(const Kernel *kernel);

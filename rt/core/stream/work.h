@@ -19,6 +19,7 @@ typedef struct Launch {
     uint32_t cluster[3]; /* Zeros unless the launch names a cluster shape. */
     size_t shared_bytes;
     bool cooperative;
+    const void *code; /* The kernel's, or what the device has made for this shape of block. */
     const void *params;
     const void *origin; /* The tools' note of where the program made it. */
     LaunchNode *node;   /* Set while it runs. */

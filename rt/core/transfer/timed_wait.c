@@ -18,8 +18,8 @@ static Map stuck;     /* For each queue, the serial of the last task that was. *
 static Map childless; /* Kernels that have been seen to end without launching others. */
 
 /* A kernel that never waits may have children that do. */
-static bool may_poll(const Device *device, const Kernel *kernel) {
-    return !device->ops->may_poll || device->ops->may_poll(kernel) || kernel->has_children;
+static bool may_poll(const Device *device, const Launch *launch) {
+    return !device->ops->may_poll || device->ops->may_poll(launch) || launch->kernel->has_children;
 }
 
 /* What stands for all work like this, or NULL if it should end by itself. */
@@ -27,7 +27,7 @@ static const void *suspect_of(const Device *device, const Work *work) {
     if (work->kind == WORK_HOST_CALL)
         return (const void *)work->call.function;
     if (work->kind == WORK_LAUNCH)
-        return may_poll(device, work->launch.kernel) ? work->launch.kernel : NULL;
+        return may_poll(device, &work->launch) ? work->launch.kernel : NULL;
     /* A GPU's copy may be in one batch with a kernel. */
     return work->kind == WORK_CONDITIONAL || (work_is_for_device(work) && device->ops->finish) ? device : NULL;
 }

@@ -3,6 +3,7 @@
 #include "core/module/jit.h"
 #include "core/module/module.h"
 #include "core/stream/child_launches.h"
+#include "core/stream/launch.h"
 #include "core/tools.h"
 #include "devices/cpu/arch/arch.h"
 #include "devices/cpu/cpu.h"
@@ -93,6 +94,20 @@ static void reset(Device *device) {
         cpu_limit_is_fixed[limit] = false;
 }
 
+/* Only widened code gains by knowing the shape. Code for one shape may lack the thread tier, so it has to fit. */
+static Status find_code(Launch *launch) {
+    const OcelotCpuKernel *code = launch->code;
+    if (code->variant_count)
+        return STATUS_OK;
+    Launch resolved = launch_resolve(launch);
+    bool is_widened = settings()->first_tier == OCELOT_TIER_VECTOR && !code_is_probed();
+    Status status = jit_kernel_code(launch->kernel, is_widened ? resolved.block : NULL, &code);
+    if (!status && !variant_fits(choose_variant(code, resolved.block), resolved.block))
+        status = jit_kernel_code(launch->kernel, NULL, &code);
+    launch->code = code;
+    return status;
+}
+
 /* Not when the work begins: by then a thread may be waiting for it inside dlclose(). */
 static void expect_work(Device *device) {
     if (device->info.multiprocessors == 1 || team_is_started())
@@ -112,8 +127,8 @@ static void run(Device *device, const Launch *launch) {
 }
 
 /* Only the vector tier shows that a kernel never waits. */
-static bool may_poll(const Kernel *kernel) {
-    const OcelotVariant *first = ((const OcelotCpuKernel *)kernel->code)->variants;
+static bool may_poll(const Launch *launch) {
+    const OcelotVariant *first = ((const OcelotCpuKernel *)launch->code)->variants;
     return first->tier != OCELOT_TIER_VECTOR || first->may_wait;
 }
 
@@ -141,6 +156,7 @@ const DeviceOps cpu_device_ops = {
     .set_limit = set_limit,
     .flush = flush,
     .reset = reset,
+    .find_code = find_code,
     .expect_work = expect_work,
     .copy = cpu_copy,
     .fill = cpu_fill,

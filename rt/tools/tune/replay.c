@@ -102,10 +102,11 @@ static double run(Replay *replay, const Code *code, char **lent) {
     if (ftruncate(STDOUT_FILENO, 0) != 0 || lseek(STDOUT_FILENO, 0, SEEK_SET) != 0)
         return INFINITY;
     device->failure = STATUS_OK;
-    replay->launch->kernel->code = &code->kernel;
+    Launch launch = *replay->launch;
+    launch.code = launch.kernel->code = &code->kernel;
     alarm(replay->timeout_seconds);
     double start = clock_ms();
-    session.services->run_launch(replay->launch);
+    session.services->run_launch(&launch);
     double ms = clock_ms() - start;
     alarm(0);
     device->ops->flush(device);

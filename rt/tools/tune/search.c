@@ -40,7 +40,7 @@ static bool compile(Arena *arena, Diag *diag, void *item) {
                           .is_substitute = true,
                           .trial = {(uint32_t)(kernel->info - container->catalog.kernels.items) + 1, rival->choices}};
     memset(&options.trial.choices.of[CHOOSE_BLOCK_ORDER], 0, CHOICE_KEYS - CHOOSE_BLOCK_ORDER);
-    JitRequest request = {search->target, options, search->inputs, container->units.count};
+    JitRequest request = {search->target, options, .inputs = search->inputs, container->units.count};
     rival->library = jit_ask(arena, session.services->prefix, &request).library;
     return true;
 }
@@ -149,7 +149,7 @@ static Rival *improve(Search *search, Rival *best, ChoiceKey key) {
 
 /* Returns NULL, or why there can be no search. */
 static const char *prepare(Search *search, const Launch *launch, Rival *untuned) {
-    Code linked = {.kernel = *(const OcelotCpuKernel *)launch->kernel->code};
+    Code linked = {.kernel = *(const OcelotCpuKernel *)launch->code};
     if (!replay_open(&search->replay, launch))
         return "there is no room for a copy of its memory";
     double ms = replay_check(&search->replay, &linked, &search->outcome);

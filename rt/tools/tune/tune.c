@@ -57,7 +57,7 @@ static void search(Arena *arena, const Launch *launch) {
         info->name, kernel_fingerprint(arena, inputs[info->unit].text.data, info->name),
         .target =
             select_image(arena, container, instance->device->processor, session.services->settings->target).target};
-    if (launch->cooperative || uses_fibers(session.services->choose_variant(launch->kernel->code, launch->block))) {
+    if (launch->cooperative || uses_fibers(session.services->choose_variant(launch->code, launch->block))) {
         send_tuning(&entry, "its threads may wait for each other", NULL);
         return;
     }

@@ -130,6 +130,7 @@ static Status compile(Arena *arena, JitJob *job, const SourceVec *inputs, bool i
     JitOptions options = job->options;
     const char *log = "";
     uint64_t start = monotonic_ns();
+    options.scope = JIT_CHECKED_MODULE;
     options.strict |= is_link;
     Status status = jit_load(arena, inputs->items, inputs->count, options, &log, module);
     job->milliseconds += (float)(monotonic_ns() - start) / NS_PER_MS;

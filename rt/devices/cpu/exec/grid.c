@@ -132,11 +132,12 @@ static void take_part(void *data, unsigned member, unsigned members) {
     worker_trim(share.worker, cpu_device.failure ? 0 : DEVICE_RESIDENT_BLOCKS);
 }
 
-static void log_variant(Kernel *kernel, const Strip *strip) {
+static void log_variant(const Launch *launch, const Strip *strip) {
     const OcelotVariant *variant = strip->variant;
     static const char *const tiers[] = {"vector", "warp", "thread"};
     static const char *const layouts[] = {"tiles", "rows", "linear"};
-    const OcelotCpuKernel *code = kernel->code;
+    Kernel *kernel = launch->kernel;
+    const OcelotCpuKernel *code = launch->code;
     uint64_t bit = 1ULL << (variant - code->variants) % 64;
     if (atomic_fetch_or(&kernel->logged_variants, bit) & bit)
         return;
@@ -210,7 +211,7 @@ static bool run_strip(const Launch *launch, Strip strip, uint32_t gridid, Traced
     block_scheduler_start(&scheduler, grid.block_count,
                           uses_fibers(grid.variant) || grid.variant->chunk ? 1 : cpu_device.info.multiprocessors);
     if (settings()->log)
-        log_variant(launch->kernel, &strip);
+        log_variant(launch, &strip);
     Worker *leader = worker_get();
     if (!leader)
         return false;
@@ -234,8 +235,7 @@ void cpu_run(const Launch *launch) {
     TracedLaunch *traced = NULL;
     bool has_room = true;
     for (uint32_t first = 0; has_room && first < launch->grid[0];) {
-        Strip strip =
-            choose_strip(launch->kernel->code, launch->block, launch->grid, first, cpu_device.info.multiprocessors);
+        Strip strip = choose_strip(launch->code, launch->block, launch->grid, first, cpu_device.info.multiprocessors);
         has_room = run_strip(launch, strip, gridid, &traced);
         first += strip.count * strip.merged;
     }

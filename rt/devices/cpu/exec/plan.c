@@ -15,7 +15,7 @@ static bool gangs_are_warps(const OcelotVariant *variant, const uint32_t ntid[3]
     }
 }
 
-static bool fits(const OcelotVariant *variant, const uint32_t ntid[3]) {
+bool variant_fits(const OcelotVariant *variant, const uint32_t ntid[3]) {
     if (variant->tier < settings()->first_tier || variant->merging == OCELOT_MERGES_THREADS)
         return false;
     if (variant->layout == OCELOT_LAYOUT_TILES && (ntid[0] % variant->gang_x || ntid[1] % variant->gang_y))
@@ -25,7 +25,7 @@ static bool fits(const OcelotVariant *variant, const uint32_t ntid[3]) {
 
 const OcelotVariant *choose_variant(const OcelotCpuKernel *kernel, const uint32_t ntid[3]) {
     const OcelotVariant *variant = kernel->variants, *last = variant + kernel->variant_count - 1;
-    while (variant != last && !fits(variant, ntid))
+    while (variant != last && !variant_fits(variant, ntid))
         variant++;
     return variant;
 }

@@ -16,6 +16,8 @@ typedef struct Plan {
 } Plan;
 
 /* For a block on its own. */
+bool variant_fits(const OcelotVariant *variant, const uint32_t ntid[3]);
+/* The first that fits, or else the last. */
 const OcelotVariant *choose_variant(const OcelotCpuKernel *kernel, const uint32_t ntid[3]);
 
 /* Columns of a grid that one variant runs. */
