@@ -4,25 +4,38 @@ find_library(OPENMP_LIBRARY NAMES omp HINTS ${LLVM_LIBDIR} REQUIRED)
 
 set(inventory devices/inventory.c devices/gpu/driver.c devices/nvidia/driver.c devices/amd/driver.c
               devices/cpu/arch/x86_64/arch.c)
-ocelot_sources(sources EXCEPT tools/ interpose/ devices/cpu/team/team.c ${inventory})
+ocelot_sources(sources EXCEPT tools/ interpose/ devices/cpu/team/team.c devices/cpu/texture/gang/ ${inventory})
+
+# For a file that needs LLVM's clang. The flags follow the file's name.
+function(compile_with_clang object source)
+  add_custom_command(OUTPUT ${object}.o DEPENDS ${source} DEPFILE ${object}.d VERBATIM
+    COMMAND ${LLVM_BINDIR}/clang -c -O2 -gdwarf-4 -fPIC -fvisibility=hidden -ftls-model=initial-exec -D_GNU_SOURCE
+            -Wall -Wextra -Werror -MD -I${CMAKE_CURRENT_SOURCE_DIR} -I${PROJECT_SOURCE_DIR}/include
+            -I${PROJECT_SOURCE_DIR}/lib ${ARGN} ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${object}.o)
+  set(sources ${sources} ${object}.o PARENT_SCOPE)
+endfunction()
 
 string(COMPARE EQUAL "${OCELOT_SANITIZE}" thread thread_sanitizer)
-set(team ${CMAKE_CURRENT_SOURCE_DIR}/devices/cpu/team/team)
-add_custom_command(OUTPUT team.o DEPENDS ${team}.c DEPFILE team.d VERBATIM
-  COMMAND ${LLVM_BINDIR}/clang -c -fopenmp -O2 -gdwarf-4 -fPIC -fvisibility=hidden -ftls-model=initial-exec
-          -D_GNU_SOURCE -DTHREAD_SANITIZER=${thread_sanitizer} -Wall -Wextra -Werror -MD -I${CMAKE_CURRENT_SOURCE_DIR}
-          -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/lib ${team}.c -o team.o)
-# Never built: it gives the file its entry in compile_commands.json.
-add_library(ocelot_team_listing OBJECT EXCLUDE_FROM_ALL ${team}.c)
-target_include_directories(ocelot_team_listing PRIVATE .)
-target_compile_options(ocelot_team_listing PRIVATE -fopenmp)
+set(team devices/cpu/team/team.c)
+compile_with_clang(team ${team} -fopenmp -DTHREAD_SANITIZER=${thread_sanitizer})
+
+set(sampler devices/cpu/texture/gang/sampler.c)
+set(as_written -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fwrapv -fno-vectorize -fno-slp-vectorize)
+compile_with_clang(sampler4 ${sampler} ${as_written} -DLANES=4)
+compile_with_clang(sampler8 ${sampler} ${as_written} -DLANES=8 -march=x86-64-v3)
+compile_with_clang(sampler16 ${sampler} ${as_written} -DLANES=16 -march=x86-64-v4 -mprefer-vector-width=512)
+
+# Never built: it gives those files their entries in compile_commands.json.
+add_library(ocelot_clang_listing OBJECT EXCLUDE_FROM_ALL ${team} ${sampler})
+target_include_directories(ocelot_clang_listing PRIVATE .)
+target_compile_options(ocelot_clang_listing PRIVATE -fopenmp -DLANES=8)
 
 # `ocelot info` finds devices as the runtime does.
 add_library(ocelot_inventory STATIC ${inventory})
 target_include_directories(ocelot_inventory PUBLIC .)
 target_link_libraries(ocelot_inventory PUBLIC ocelot_common)
 
-add_library(ocelot SHARED ${sources} team.o)
+add_library(ocelot SHARED ${sources})
 target_include_directories(ocelot PRIVATE .)
 target_compile_options(ocelot PRIVATE $<$<COMPILE_LANGUAGE:C>:-ftls-model=initial-exec -fno-plt>)
 # The checker finds the name of a call on the stack.

@@ -236,7 +236,7 @@ typedef struct OcelotKernelName {
 /* Each argument is extended with zeros, or is an aggregate's address. */
 uint64_t ocelot_rt_device_call(uint32_t call, const uint64_t *arguments);
 
-/* Textures and surfaces. Compiled code holds only handles. A reference's is OCELOT_UNBOUND_HANDLE plus its kind. */
+/* Textures and surfaces. A reference's is OCELOT_UNBOUND_HANDLE plus its kind. */
 #define OCELOT_UNBOUND_HANDLE (UINT64_C(1) << 32)
 
 typedef enum OcelotHandleKind {
@@ -259,7 +259,9 @@ enum {
     OCELOT_IMAGE_CLAMP = 1 << 9, /* Without this or the next, an access outside a surface ends the kernel. */
     OCELOT_IMAGE_ZERO = 1 << 10,
     OCELOT_IMAGE_WRITE = 1 << 11,
-    OCELOT_IMAGE_SCALED = 1 << 12,   /* A surface's x counts accesses, not bytes. */
+    OCELOT_IMAGE_SCALED = 1 << 12, /* A surface's x counts accesses, not bytes. */
+    OCELOT_IMAGE_ONE_UNUSED = 1 << 13,
+    OCELOT_IMAGE_UNUSED = 3 << 13,   /* A mask. So many of the result's last channels are not needed. */
     OCELOT_IMAGE_CHANNEL_SHIFT = 30, /* The channel to gather. */
 };
 
@@ -288,6 +290,28 @@ typedef enum OcelotQuery {
 } OcelotQuery;
 
 enum { OCELOT_CHANNEL_SINT8 = 0x10D7 }; /* A channel type. Those of 16 and 32 bits follow it. */
+
+/* Where an object's first level lies, for accesses inside it that need no service. A width is zero unless they may be
+ * made. Those of textures count texels of 1, 2 and 4 words, which are read as they are. */
+typedef struct OcelotImage {
+    char *base;
+    uint64_t pitch, slice;
+    uint32_t height, depth;
+    uint32_t fetched_widths[3]; /* For integer coordinates. */
+    uint32_t sampled_widths[3]; /* For floats, which are only rounded down. At most 2^17. */
+    uint32_t surface_bytes;
+} OcelotImage;
+
+/* By handle. NULL where there is no object, as at 0. */
+enum { OCELOT_MAX_IMAGES = 1 << 20 };
+extern OcelotImage *ocelot_rt_images[OCELOT_MAX_IMAGES] __attribute__((visibility("default")));
+
+/* The lookups of some `lanes` of a gang. `at` has a row of `width` words for each coordinate, and `lookup` for each
+ * word of an OcelotLookup. Each function needs a processor whose registers hold so many words, and a multiple of that
+ * for the width. */
+typedef void OcelotGangLookup(uint64_t handle, uint32_t form, uint64_t lanes, uint32_t width, const uint32_t *at,
+                              uint32_t *lookup);
+OcelotGangLookup ocelot_rt_texture_x4, ocelot_rt_texture_x8, ocelot_rt_texture_x16;
 
 void ocelot_rt_texture(uint64_t handle, uint32_t form, uint32_t x, uint32_t y, uint32_t z, OcelotLookup *lookup);
 /* The address to access, where a layer is `z`. For an access that is ignored it is that of zeros, or of scrap. */

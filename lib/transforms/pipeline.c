@@ -7,6 +7,7 @@
 #include "transforms/canonicalize/alignment.h"
 #include "transforms/canonicalize/arithmetic/unpacked_halves.h"
 #include "transforms/canonicalize/arithmetic/word_joins.h"
+#include "transforms/canonicalize/direct_texels.h"
 #include "transforms/canonicalize/locks.h"
 #include "transforms/canonicalize/loop_interchange.h"
 #include "transforms/canonicalize/memory/repeated_gathers.h"
@@ -199,6 +200,7 @@ static const Pass passes[] = {
     {STAGE_KERNEL, "linear-thread-id", .on_function = recognize_linear_thread_id},
     {STAGE_KERNEL, "two-way-loads", .on_function = select_two_way_loads},
     {STAGE_KERNEL, "repeated-gathers", .on_function = keep_repeated_gathers},
+    {STAGE_KERNEL, "direct-texels", .on_function = access_texels_directly},
     {STAGE_KERNEL, "unroll-shuffles", .run = run_unroll_shuffles},
     {STAGE_KERNEL, "join-separation", .on_function = separate_joins},
     {STAGE_KERNEL, "product-sinking", .on_function = sink_products},

@@ -4,12 +4,15 @@
  * cell 1 of each. Lanes that use the same index then touch one vector. Otherwise the copies follow one another. */
 #include "transforms/analysis/analysis.h"
 
+#include "ir/markers.h"
+
 static bool is_simple_gep(const Ir *ir, LLVMValueRef value) {
     return LLVMIsAGetElementPtrInst(value) && LLVMGetNumOperands(value) == 2 &&
            LLVMTypeOf(LLVMGetOperand(value, 1)) == ir->i64;
 }
 
-/* Returns false if the pointer is used for anything but accesses of `*cell` bytes, which it sets if that is 0. */
+/* Returns false if the pointer is used for anything but accesses of `*cell` bytes, which it sets if that is 0.
+ * A texture lookup takes either layout. */
 static bool find_cell_size(const Ir *ir, LLVMValueRef pointer, size_t *cell) {
     ir_each_use(use, pointer) {
         LLVMValueRef user = LLVMGetUser(use);
@@ -18,7 +21,7 @@ static bool find_cell_size(const Ir *ir, LLVMValueRef pointer, size_t *cell) {
             if ((*cell && *cell != size))
                 return false;
             *cell = size;
-        } else if (!ir_calls_prefix(user, "llvm.lifetime.") &&
+        } else if (!ir_calls_prefix(user, "llvm.lifetime.") && marker_of(user) != MARKER_TEXTURE &&
                    !(is_simple_gep(ir, user) && find_cell_size(ir, user, cell))) {
             return false;
         }

@@ -249,6 +249,7 @@ void widen_marker(Widener *w, LLVMValueRef call) {
     case MARKER_WARP_APPLY:
     case MARKER_WARP_GET: widen_slot_marker(w, call); break;
     case MARKER_YIELD: sit_out_if_advised(w, poll_in_loop(w, call, constant_mask(w, 0))); break;
+    case MARKER_TEXTURE: widen_texture(w, call); break;
     case MARKER_CLOCK:
     case MARKER_NANOSECONDS: set_uniform(w, call, ir_call(ir, service_function(ir, marker_of(call)), NULL)); break;
     default: run_lane_by_lane(w, call); break;

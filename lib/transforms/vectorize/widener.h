@@ -198,6 +198,9 @@ void run_lane_by_lane(Widener *w, LLVMValueRef inst);
 /* Closes a loop from ir_do(), whose variable holds the lanes that are left. */
 void end_lane_loop(Widener *w, LLVMValueRef left);
 
+/* textures.c */
+void widen_texture(Widener *w, LLVMValueRef call);
+
 /* atomics.c */
 void widen_atomic(Widener *w, LLVMValueRef atomic);
 

@@ -1,4 +1,5 @@
-/* Textures and surfaces. Only the runtime knows their layout, so each instruction calls a service with a handle. */
+/* Textures and surfaces. Each instruction calls a service with a handle. Its loads or stores come right after the call,
+ * where transforms/canonicalize/direct_texels.c looks for them. */
 #include "translate/translator.h"
 
 #include <ocelot/abi.h>
@@ -25,7 +26,8 @@ Value reference_handle(Translator *t, const PtxSymbol *reference) {
     if (reference->space == PTX_PARAM)
         return load_from(t, (Access){.pointer = private_memory(t, reference)}, t->ir->i64);
     if (reference->binding && !t->dialect->gpus)
-        return load_from(t, (Access){.pointer = symbol_pointer(t, reference->binding)}, t->ir->i64);
+        return load_from(t, (Access){.pointer = symbol_pointer(t, reference->binding), .is_invariant = true},
+                         t->ir->i64);
     return ir_i64(t->ir, OCELOT_UNBOUND_HANDLE + kind_of_reference(reference->type));
 }
 
@@ -109,12 +111,12 @@ static void write_texel(Translator *t, Access lookup) {
     const PtxOperand *results = operand(t, 0)->kind == PTX_OPERAND_PAIR ? operand(t, 0)->items.items[0] : operand(t, 0);
     size_t lanes = t->type->lanes;
     Value channels[CHANNELS];
-    for (size_t i = 0; i < CHANNELS; i++) {
-        Access channel = advance(t, lookup, offsetof(OcelotLookup, result) + i * sizeof(uint32_t));
-        channels[i] = t->type->bits / lanes == 16
-                          ? encode_float(t, load_from(t, channel, t->ir->f32), t->type, ROUND_NEAREST, false)
-                          : load_from(t, channel, llvm_type(t, t->type));
-    }
+    bool is_half = t->type->bits / lanes == 16;
+    for (size_t i = 0; i < CHANNELS; i++)
+        channels[i] = load_from(t, advance(t, lookup, offsetof(OcelotLookup, result) + i * sizeof(uint32_t)),
+                                is_half ? t->ir->f32 : llvm_type(t, t->type));
+    for (size_t i = 0; is_half && i < CHANNELS; i++)
+        channels[i] = encode_float(t, channels[i], t->type, ROUND_NEAREST, false);
     for (size_t i = 0; i < results->items.count; i++)
         write_operand(t, results->items.items[i], join(t, &channels[i * lanes], (unsigned)lanes));
     set_second_result(t, ir_int(t->ir->i1, true)); /* No texture is sparse. */
@@ -168,9 +170,11 @@ static Access surface_access(Translator *t, Location location) {
 
 void emit_surface_load(Translator *t) {
     Access access = surface_access(t, locate_in_surface(t, 1));
+    Value values[CHANNELS];
     for (unsigned i = 0; i < t->mnemonic->vector_length; i++)
-        write_operand(t, operand(t, 0)->items.items[i],
-                      load_from(t, advance(t, access, i * t->type->bits / 8), llvm_type(t, t->type)));
+        values[i] = load_from(t, advance(t, access, i * t->type->bits / 8), llvm_type(t, t->type));
+    for (unsigned i = 0; i < t->mnemonic->vector_length; i++)
+        write_operand(t, operand(t, 0)->items.items[i], values[i]);
 }
 
 void emit_surface_store(Translator *t) {

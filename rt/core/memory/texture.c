@@ -6,7 +6,7 @@
 
 enum { PITCH_ALIGNMENT = 32, MAX_PITCH = 2097120, MAX_WIDTH = 1 << 17, MAX_HEIGHT = 65000 };
 
-Texture *textures[MAX_TEXTURES];
+OcelotImage *ocelot_rt_images[OCELOT_MAX_IMAGES];
 static size_t first_free = 1, end = 1; /* Handle 0 is never given out. */
 
 void texture_over_levels(Texture *texture, const Level *first, unsigned count) {
@@ -39,20 +39,45 @@ static Status realize(Texture *texture) {
     return device->ops->textures ? device->ops->textures->create(texture) : device_require_cpu("textures and surfaces");
 }
 
+static OcelotImage image_of(const Texture *texture) {
+    const Texels *texels = texture->levels;
+    OcelotImage image = {texels->region.base, texels->region.pitch, texels->region.slice, .height = texels->size[1]};
+    bool is_surface = texture->kind == OCELOT_HANDLE_SURFACE;
+    image.depth = is_surface || texture->dimensions > 2 ? texels->size[2] : 1;
+    if (is_surface) {
+        image.surface_bytes = (uint32_t)texels->region.pitch;
+    } else if (texture->format.kind <= CHANNEL_FLOAT && texture->format.channel_bytes == sizeof(uint32_t)) {
+        bool is_plain = !texture->sampler.is_linear && !texture->sampler.is_normalized &&
+                        !(texture->flags & ARRAY_CUBE) && texels->size[0] <= MAX_WIDTH;
+        image.fetched_widths[texture->format.channels / 2] = texels->size[0];
+        image.sampled_widths[texture->format.channels / 2] = is_plain ? texels->size[0] : 0;
+    }
+    return image;
+}
+
+static void prepare_for_kernels(Texture *texture) {
+    const Texels *texels = texture->levels;
+    texture->image = image_of(texture);
+    texture->alpha = texture->format.kind <= CHANNEL_UINT ? 1 : ((Words)(Color){1})[0];
+    texture->has_short_offsets =
+        max_size(texels->size[1] * texels->region.pitch, texels->size[2] * texels->region.slice) <= UINT32_MAX;
+}
+
 Status texture_create(const Texture *model, uint64_t *handle) {
-    while (first_free < MAX_TEXTURES && textures[first_free])
+    while (first_free < OCELOT_MAX_IMAGES && texture_of(first_free))
         first_free++;
     Texture *texture = NEW(Texture);
     *texture = *model;
     texture->context = context_current();
     texture->handle = first_free;
-    Status status = check(first_free < MAX_TEXTURES, ERROR_OUT_OF_MEMORY) ?: realize(texture);
+    Status status = check(first_free < OCELOT_MAX_IMAGES, ERROR_OUT_OF_MEMORY) ?: realize(texture);
     if (status) {
         free(texture->description);
         free(texture);
         return status;
     }
-    textures[first_free] = texture;
+    prepare_for_kernels(texture);
+    ocelot_rt_images[first_free] = &texture->image;
     *handle = texture->handle;
     end = max_size(end, first_free + 1);
     return STATUS_OK;
@@ -75,18 +100,18 @@ static size_t index_of(uint64_t handle, OcelotHandleKind kind) {
 }
 
 const Texture *texture_find(uint64_t handle, OcelotHandleKind kind) {
-    return textures[index_of(handle, kind)];
+    return texture_of(index_of(handle, kind));
 }
 
 static void forget(size_t index) {
-    Texture *texture = textures[index];
+    Texture *texture = (Texture *)ocelot_rt_images[index];
     if (!texture)
         return;
+    ocelot_rt_images[index] = NULL;
     if (texture->context->device->ops->textures)
         texture->context->device->ops->textures->destroy(texture);
     free(texture->description);
     free(texture);
-    textures[index] = NULL;
     first_free = min_size(first_free, index);
 }
 
@@ -105,6 +130,6 @@ void texture_release(uint64_t handle, const void *owner) {
 
 void texture_destroy_all(const Context *context) {
     for (size_t index = 1; index < end; index++)
-        if (textures[index] && textures[index]->context == context)
+        if (texture_of(index) && texture_of(index)->context == context)
             forget(index);
 }

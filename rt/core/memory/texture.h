@@ -19,6 +19,7 @@ typedef struct Sampler {
 } Sampler;
 
 typedef struct Texture {
+    OcelotImage image; /* What compiled code reads. */
     const Context *context;
     uint64_t handle;
     OcelotHandleKind kind;
@@ -26,6 +27,8 @@ typedef struct Texture {
     unsigned dimensions; /* Of one layer. */
     unsigned flags;      /* The array's. */
     bool is_array, is_mipmapped;
+    bool has_short_offsets; /* Every texel is within 4 GiB of its level's first. */
+    uint32_t alpha;         /* The bits of 1, which a format without that channel gives. */
     Sampler sampler;
     const void *owner; /* The reference that it is bound to, or NULL. */
     void *description; /* What the API was given. Freed with the texture. */
@@ -45,13 +48,11 @@ typedef struct TextureOps {
     void (*destroy)(const Texture *texture);
 } TextureOps;
 
-enum { TEXTURE_BASE_ALIGNMENT = 16, MAX_TEXTURES = 1 << 20, MAX_LINEAR_TEXELS = 1 << 28 };
-
-extern Texture *textures[MAX_TEXTURES];
+enum { TEXTURE_BASE_ALIGNMENT = 16, MAX_LINEAR_TEXELS = 1 << 28 };
 
 /* NULL if the handle is no object's. */
 static inline const Texture *texture_of(uint64_t handle) {
-    return handle < MAX_TEXTURES ? textures[handle] : NULL;
+    return handle < OCELOT_MAX_IMAGES ? (const Texture *)ocelot_rt_images[handle] : NULL;
 }
 
 /* For an API: one of the current device's. */

@@ -6,10 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { AXES = 3, WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS };
-
-#define INLINE __attribute__((always_inline)) static inline
-
 /* A lookup, once a cube's direction has become a place on a face. */
 typedef struct Sample {
     const Texture *texture;
@@ -64,8 +60,7 @@ INLINE int64_t address(AddressMode mode, int64_t index, int64_t size) {
 INLINE Color read_texel(const Texture *texture, const Texels *texels, size_t x, size_t y, size_t z) {
     if (texture->format.channels != 1 || texture->format.channel_bytes != sizeof(uint32_t))
         return decode_texel(texture, texels, x, y, z);
-    return (Color)((Words){((const uint32_t *)region_row(texels->region, y, z))[x]} |
-                   lacking_channels(texture->format));
+    return (Color)((Words){((const uint32_t *)region_row(texels->region, y, z))[x]} | lacking_channels(texture));
 }
 
 /* Reads a texel that may lie beyond one edge of its face from the next face. */
@@ -131,8 +126,11 @@ INLINE Blend widened(Color color) {
     return (Blend){{color[0], color[1]}, {color[2], color[ALPHA]}};
 }
 
+/* Which NaN a sum gives would depend on the order of its operands. */
 INLINE Color rounded(Blend blend) {
-    return (Color){(float)blend.low[0], (float)blend.low[1], (float)blend.high[0], (float)blend.high[1]};
+    Color color = {(float)blend.low[0], (float)blend.low[1], (float)blend.high[0], (float)blend.high[1]};
+    Words is_nan = (Words)(color != color);
+    return (Color)(((Words)color & ~is_nan) | (FILTERED_NAN & is_nan));
 }
 
 INLINE Blend mix(Blend first, Blend second, double weight) {
@@ -276,6 +274,7 @@ EXPORT void ocelot_rt_texture(uint64_t handle, uint32_t form, uint32_t x, uint32
     const Texture *texture = object_of(handle, OCELOT_HANDLE_TEXTURE);
     if (code_is_probed() && !texture->is_array)
         tell_nearest_texel(texture, form, (Words){x, y, z}, lookup);
+    form &= ~(uint32_t)OCELOT_IMAGE_UNUSED;
     Color color;
     if (form == (OCELOT_IMAGE_INTEGER | 1)) {
         color = fetch(texture, OCELOT_IMAGE_INTEGER | 1, (Words){x}, lookup);

@@ -81,7 +81,7 @@ Color decode_texel(const Texture *texture, const Texels *texels, size_t x, size_
     Color color;
     if (format.kind < CHANNEL_BC1) {
         color = convert(format, unpack(format, region_row(texels->region, y, z) + x * texel_bytes(format)));
-        color = (Color)((Words)color | lacking_channels(format));
+        color = (Color)((Words)color | lacking_channels(texture));
     } else {
         const char *block = region_row(texels->region, y / BLOCK_EDGE, z) + x / BLOCK_EDGE * texel_bytes(format);
         color = decode_block(format.kind, (const uint64_t *)block, y % BLOCK_EDGE * BLOCK_EDGE + x % BLOCK_EDGE);

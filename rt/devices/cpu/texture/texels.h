@@ -4,7 +4,10 @@
 
 #include "core/memory/texture.h"
 
-enum { CHANNELS = 4, ALPHA = 3 };
+enum { AXES = 3, CHANNELS = 4, ALPHA = 3 };
+enum { WEIGHT_BITS = 8, WEIGHT_ONE = 1 << WEIGHT_BITS, FILTERED_NAN = 0x7FFFFFFF };
+
+#define INLINE __attribute__((always_inline)) static inline
 
 /* Ends the kernel, saying why the handle will not do. */
 _Noreturn void refuse_handle(uint64_t handle, OcelotHandleKind kind);
@@ -26,9 +29,8 @@ static inline float clamp_float(float value, float low, float high) {
 }
 
 /* Of the channels that a format lacks, alpha reads as one and the others as zero. */
-static inline Words lacking_channels(TexelFormat format) {
-    Words one = format.kind <= CHANNEL_UINT ? (Words){0, 0, 0, 1} : (Words)(Color){0, 0, 0, 1};
-    return format.channels < CHANNELS ? one : (Words){0};
+static inline Words lacking_channels(const Texture *texture) {
+    return (Words){0, 0, 0, texture->format.channels < CHANNELS ? texture->alpha : 0};
 }
 
 Color decode_texel(const Texture *texture, const Texels *texels, size_t x, size_t y, size_t z);
