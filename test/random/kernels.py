@@ -43,6 +43,32 @@ HEADER = """\
     ret;
 }
 
+.func (.reg .b32 r) climb(.reg .b32 x, .reg .b32 steps) {
+    .local .align 4 .b32 kept[2];
+    .reg .b32 t, u;
+    .reg .b64 d, base;
+    .reg .pred p;
+    mad.lo.s32 t, x, x, 77;
+    st.local.u32 [kept], t;
+    mad.lo.s32 t, t, t, x;
+    shf.l.wrap.b32 t, t, t, 9;
+    mad.lo.s32 r, t, x, t;
+    st.local.u32 [kept+4], r;
+    setp.eq.u32 p, steps, 0;
+    @p ret;
+    and.b32 u, r, 0x70;
+    setp.eq.u32 p, u, 0;
+    @p ret;
+    sub.u32 u, steps, 1;
+    call (r), climb, (r, u);
+    and.b32 u, u, 1;
+    mov.u64 base, kept;
+    mad.wide.u32 d, u, 4, base;
+    ld.local.u32 t, [d];
+    mad.lo.s32 r, r, 3, t;
+    ret;
+}
+
 .global .u64 callees[2] = {twist, descend};
 .global .u32 table[8] = {3, 141, 59, 26, 535, 89, 79, 323};
 """
@@ -527,8 +553,11 @@ class Kernel:
 
     def call(self, scope):
         argument, result = self.value(scope, 1), self.fresh("r")
-        callee = self.rng.choice(["twist", "descend", None])
-        if callee:
+        callee = self.rng.choice(["twist", "descend", "climb", None])
+        if callee == "climb":
+            steps = self.op("and.b32", self.rng.choice([self.uniform(scope), self.word()]), 3)
+            self.emit(f"call ({result}), climb, ({argument}, {steps})")
+        elif callee:
             self.emit(f"call ({result}), {callee}, ({argument})")
         else:
             entry = self.address(self.op("mov.u64", "callees", kind="d"), self.op("and.b32", self.word(), 1), 8)
@@ -564,7 +593,7 @@ class Kernel:
         rng, members = self.rng, scope.members
         if not members:
             return
-        kind = rng.choice(["shuffle", "shuffle", "shuffle", "ballot", "vote", "match", "reduce"])
+        kind = rng.choice(["shuffle", "shuffle", "shuffle", "ballot", "vote", "match", "reduce", "groups", "floats"])
         if kind == "shuffle" and rng.random() < 0.2:
             distance, top = self.op("shr.u32", "WARP_SZ", 1), self.fresh("L")
             self.label(top)
@@ -583,6 +612,13 @@ class Kernel:
                 f"vote.sync.{rng.choice(['all', 'any', 'uni'])}.pred", self.condition(scope), members, kind="p"
             )
             self.mix(self.op("selp.b32", 3, 4, vote))
+        elif kind == "groups":
+            key = self.op("mul.wide.u32", self.op("and.b32", self.value(scope, 1), 0x83), 1 << 27, kind="d")
+            self.mix(self.op("redux.sync.add.s32", self.word(), self.op("match.any.sync.b64", key, members)))
+        elif kind == "floats":
+            number = self.op("mul.rn.f32", self.word(), self.word())
+            other = self.op("shfl.sync.bfly.b32", number, rng.choice([1, 16]), 31, members)
+            self.mix(self.op(f"{rng.choice(['add.rn', 'min', 'max'])}.f32", rng.choice([number, self.word()]), other))
         elif kind == "match":
             self.mix(self.op("match.any.sync.b32", self.op("and.b32", self.value(scope, 1), 5), members))
         else:
