@@ -6,10 +6,6 @@ typedef struct Leaders {
     LLVMValueRef guard;
 } Leaders;
 
-static const Leaders *leaders_of(const Widener *w, LLVMValueRef value) {
-    return map_get(&w->values, pattern_of(w->analysis, value));
-}
-
 static LLVMValueRef plus(Widener *w, LLVMValueRef value, int64_t offset) {
     if (!offset)
         return value;
@@ -49,7 +45,7 @@ LLVMValueRef lane_of_pattern(Widener *w, LLVMValueRef value, unsigned lane) {
         class += pattern->leaders[i] == i;
     LLVMValueRef scalar;
     if (pattern->source == FROM_OPERANDS) {
-        scalar = leaders_of(w, value)->of[class];
+        scalar = wide_of(w, value)->leaders->of[class];
     } else {
         scalar = LLVMBuildExtractElement(w->builder, vector_of(w, value), ir_i32(w->ir, leader), "");
         scalar = is_pointer ? LLVMBuildIntToPtr(w->builder, scalar, w->ir->ptr, "") : scalar;
@@ -77,7 +73,7 @@ LLVMValueRef guard_of_pattern(Widener *w, LLVMValueRef value) {
         return ir_int(w->ir->i1, true);
     if (pattern->source == FROM_SHAPE)
         return guard_of(w, value);
-    const Leaders *leaders = leaders_of(w, value);
+    const Leaders *leaders = wide_of(w, value)->leaders;
     return leaders ? leaders->guard : test_vector(w, value);
 }
 
@@ -131,12 +127,28 @@ static LLVMValueRef copy_for_lane(Widener *w, LLVMValueRef inst, unsigned lane) 
     return copy;
 }
 
+/* A test such as `t / 16 < rows` is made once for each class. */
+static LLVMValueRef mask_of_classes(Widener *w, const Pattern *pattern, const Leaders *leaders) {
+    LLVMValueRef mask = constant_mask(w, 0);
+    for (unsigned leader = 0, class = 0; leader < w->width; leader++) {
+        uint64_t lanes = 0;
+        for (unsigned lane = leader; lane < w->width; lane++)
+            lanes |= (uint64_t)(pattern->leaders[lane] == leader) << lane;
+        if (!lanes)
+            continue;
+        LLVMValueRef is_true = LLVMBuildFreeze(w->builder, leaders->of[class++], "");
+        mask = LLVMBuildOr(w->builder, mask,
+                           LLVMBuildSelect(w->builder, is_true, constant_mask(w, lanes), constant_mask(w, 0), ""), "");
+    }
+    return mask;
+}
+
 void widen_leaders(Widener *w, LLVMValueRef inst) {
     const Pattern *pattern = pattern_of(w->analysis, inst);
     if (!pattern || pattern->source == FROM_SHAPE)
         return;
-    Leaders *leaders = arena_new(w->arena, Leaders);
-    map_put(w->arena, &w->values, pattern, leaders);
+    Wide *wide = wide_of(w, inst);
+    Leaders *leaders = wide->leaders = arena_new(w->arena, Leaders);
     bool is_computed = pattern->source == FROM_OPERANDS && !follows_shape(w, inst) &&
                        (pattern->base.factor || LLVMTypeOf(inst) == w->ir->ptr);
     for (unsigned lane = 0, class = 0; is_computed && lane < w->width; lane++)
@@ -144,4 +156,8 @@ void widen_leaders(Widener *w, LLVMValueRef inst) {
             leaders->of[class++] = copy_for_lane(w, inst, lane);
     if (pattern->speculated)
         leaders->guard = build_guard(w, inst, pattern);
+    if (is_computed && !pattern->speculated && LLVMIsAICmpInst(inst) && !wide->has_scalar_mask) {
+        wide->mask = mask_of_classes(w, pattern, leaders);
+        wide->has_scalar_mask = true;
+    }
 }

@@ -1,5 +1,5 @@
 /* Building vectors and taking them apart. */
-#include "transforms/vectorize/memory/records.h"
+#include "transforms/vectorize/widener.h"
 
 LLVMTypeRef vector_type(const Widener *w, LLVMTypeRef scalar) {
     return LLVMVectorType(scalar == w->ir->ptr ? w->ir->i64 : scalar, w->width);

@@ -24,6 +24,7 @@ typedef struct Wide {
     LLVMValueRef second;          /* If it is a pair: the vector of its second halves. */
     LLVMValueRef mask;            /* If it is a varying i1. */
     LLVMValueRef built;           /* A vector made on demand, good only within `built_scope`. */
+    struct Leaders *leaders;      /* If it has a pattern. */
     unsigned built_scope;
     bool has_scalar_mask; /* The mask was not packed from a vector. */
 } Wide;
@@ -37,7 +38,7 @@ typedef struct Widener {
     OcelotTier tier;
     unsigned width, row_lanes, rows;
     GangCode code;
-    Map values, groups, prefetched;
+    Map values, records, groups, prefetched;
     ValueVec scratch;
     struct Workspace *workspace; /* Of matrix instructions. */
     Vec(struct SlowPath) slow_paths;
@@ -45,6 +46,7 @@ typedef struct Widener {
     bool favours_speed, may_expand; /* From that of the node at hand. */
     Choices choices;
     unsigned unrolled;
+    size_t record_costs[2]; /* Outside loops, and in them. */
     LLVMTypeRef mask_type;
     LLVMValueRef mask;
     /* A scope is straight code. A side scope branches off the main one, and may use what that has built. */
@@ -86,6 +88,7 @@ LLVMValueRef steps(LLVMTypeRef type, int64_t stride, unsigned lanes);
 LLVMValueRef progression(LLVMTypeRef type, uint64_t first, uint64_t stride, unsigned lanes);
 /* Overwrites the parts, whose number is a power of two. */
 LLVMValueRef concatenate(Widener *w, LLVMValueRef *parts, unsigned count);
+LLVMValueRef take_lanes(Widener *w, LLVMValueRef vector, size_t first, unsigned length);
 LLVMValueRef take_row(Widener *w, LLVMValueRef vector, unsigned row);
 /* Stack memory for a vector of any type, aligned to 64. It does not outlast the widening of one instruction. */
 LLVMValueRef scratch(Widener *w, unsigned index);
@@ -159,8 +162,7 @@ typedef struct InterleaveGroup {
     unsigned count;                  /* 1, 2 or 4. */
 } InterleaveGroup;
 const InterleaveGroup *interleave_group_of(Widener *w, LLVMValueRef access);
-/* Between a vector of whole groups and a vector for each field. */
-LLVMValueRef take_field(Widener *w, LLVMValueRef groups, unsigned field, unsigned count);
+/* Makes a vector of whole groups from a vector for each field. */
 LLVMValueRef interleave_fields(Widener *w, LLVMValueRef *fields, unsigned count);
 
 /* gather.c. Reads `count` neighbouring elements for each active lane. */

@@ -1,7 +1,7 @@
 /* Finds interleave groups: neighbouring accesses to the fields of one struct, as `ld.v4` or an unrolled loop leaves
  * them, at addresses that have no pattern. The gang gathers or scatters whole structs, and sorts the fields out in
  * registers. */
-#include "transforms/vectorize/memory/records.h"
+#include "transforms/vectorize/widener.h"
 
 enum { MAX_DISTANCE = 24 };
 
@@ -15,7 +15,7 @@ Place place_of(const Widener *w, LLVMValueRef access) {
 static bool is_next_field(const Widener *w, LLVMValueRef access, LLVMValueRef other) {
     LLVMTypeRef type = ir_accessed_type(access);
     if (ir_opcode(other) != ir_opcode(access) || ir_accessed_type(other) != type || !ir_is_ordinary(other) ||
-        map_get(&w->groups, other) || known_record(w, other))
+        map_get(&w->groups, other) || map_get(&w->records, other))
         return false;
     Place here = place_of(w, access), there = place_of(w, other);
     return here.root == there.root && (uint64_t)there.offset - (uint64_t)here.offset == ir_size_of(w->ir, type);

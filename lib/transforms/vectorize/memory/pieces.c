@@ -18,7 +18,9 @@ enum {
     COST_OF_INSERT = 1
 };
 
-enum { COST_OF_CELL = 2, HOT_COST_OF_CELL = 5 }; /* What code may cost without drawing on the budget. */
+enum { COST_OF_SPAN = 4, COST_OF_CALL = 24 };
+/* What a variant may spend on records, in loops and outside them. Gathers are far shorter. */
+enum { LOOP_BUDGET = 10000, STRAIGHT_BUDGET = 2400, COLD_SHARE = 3 };
 
 typedef struct Cell {
     unsigned span, lane, column;
@@ -221,8 +223,17 @@ Cover cover_record(Widener *w, Arena *arena, const Record *record, const int *el
 }
 
 bool is_worth_building(Widener *w, const Record *record, const Cover *cover) {
-    size_t cells = w->width * record->columns.count;
-    return cover->cost <= (w->favours_speed ? HOT_COST_OF_CELL : COST_OF_CELL) * cells || may_expand(w);
+    size_t cost = cover->cost + COST_OF_SPAN * cover->spans.count;
+    if (!all_are_active(w) && (record->is_store || !record->is_shared))
+        cost += COST_OF_MASK * 2 * cover->pieces.count;
+    if (cost <= COST_OF_CALL)
+        return true;
+    bool is_in_loop = cfg_node_of(w->analysis->cfg, record->first)->loop;
+    size_t *spent = &w->record_costs[is_in_loop], budget = is_in_loop ? LOOP_BUDGET : STRAIGHT_BUDGET;
+    if (*spent + cost > (w->favours_speed ? budget : budget / COLD_SHARE))
+        return false;
+    *spent += cost;
+    return true;
 }
 
 /* From memory, which is cheaper than taking so many lanes out of a register. */

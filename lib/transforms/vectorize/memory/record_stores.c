@@ -16,9 +16,9 @@ static LLVMValueRef loaded_value(const Part *field) {
 
 /* The packed record that all the fields come from, if there is one. */
 static Record *original_of(const Widener *w, const Record *record) {
-    Record *original = known_record(w, loaded_value(record->fields.items));
+    Record *original = map_get(&w->records, loaded_value(record->fields.items));
     vec_each(field, &record->fields)
-        if (!original || known_record(w, loaded_value(field)) != original || field->size != record->cell_bytes)
+        if (!original || map_get(&w->records, loaded_value(field)) != original || field->size != record->cell_bytes)
             return NULL;
     return original->is_copied ? original : NULL;
 }
@@ -112,15 +112,15 @@ static bool can_mask(const Widener *w, const Record *record, const Cover *cover)
 static void store_cover(Widener *w, const Record *record, const Cover *cover, const Sources *sources,
                         LLVMValueRef *addresses) {
     const LLVMValueRef *registers = build_network(w, &cover->network, sources->registers.items);
-    if (all_are_active(w) || !can_mask(w, record, cover)) {
-        store_pieces(w, record, cover, registers, addresses, all_lanes(w));
+    bool masks = can_mask(w, record, cover);
+    if (all_are_active(w) || !masks || w->target->has_mask_registers) {
+        store_pieces(w, record, cover, registers, addresses, masks ? w->mask : all_lanes(w));
         return;
     }
     IrIf branch = ir_if(w->ir, is_full(w, record), ODDS_LIKELY);
     store_pieces(w, record, cover, registers, addresses, all_lanes(w));
     ir_else(w->ir, &branch);
-    if (!w->target->has_mask_registers)
-        redirect_idle_spans(w, cover, addresses);
+    redirect_idle_spans(w, cover, addresses);
     store_pieces(w, record, cover, registers, addresses, w->mask);
     ir_end_if(w->ir, &branch);
 }

@@ -32,10 +32,6 @@ static int64_t room_for_record(const Record *record) {
     return room <= MAX_RECORD_BYTES ? room : USUAL_RECORD_BYTES;
 }
 
-Record *known_record(const Widener *w, LLVMValueRef value) {
-    return LLVMIsALoadInst(value) || LLVMIsAStoreInst(value) ? map_get(&w->groups, LLVMGetOperandUse(value, 0)) : NULL;
-}
-
 bool fills_register(const Record *record, unsigned lane) {
     const Pattern *pattern = record->pattern;
     unsigned first = lane - lane % record->length;
@@ -56,7 +52,7 @@ static bool only_broadcasts(const Record *record) {
 
 static bool is_candidate(const Widener *w, LLVMValueRef access) {
     return ir_is_ordinary(access) && has_vector_form(w, access) && is_near(place_of(w, access).offset) &&
-           !known_record(w, access) && !map_get(&w->groups, access);
+           !map_get(&w->records, access) && !map_get(&w->groups, access);
 }
 
 static bool add_field(Widener *w, Record *record, LLVMValueRef access, int64_t room) {
@@ -74,7 +70,7 @@ static bool add_field(Widener *w, Record *record, LLVMValueRef access, int64_t r
     memmove(&fields[at + 1], &fields[at], (record->fields.count - 1 - at) * sizeof field);
     fields[at] = field;
     record->last = access;
-    map_put(w->arena, &w->groups, LLVMGetOperandUse(access, 0), record);
+    map_put(w->arena, &w->records, access, record);
     return true;
 }
 
@@ -160,7 +156,7 @@ static bool is_copied(const Widener *w, const Record *record) {
 
 Record *record_of(Widener *w, LLVMValueRef access) {
     if (!is_candidate(w, access))
-        return known_record(w, access);
+        return map_get(&w->records, access);
     Access alone = describe_access(w, access, 1);
     Record record = {.root = place_of(w, access).root,
                      .first = access,

@@ -9,8 +9,6 @@
 #include "transforms/vectorize/memory/access.h"
 #include "transforms/vectorize/memory/network.h"
 
-LLVMValueRef take_lanes(Widener *w, LLVMValueRef vector, size_t first, unsigned length);
-
 /* A record's slow path is rare, so it is kept short and leaves the budget to the fast ones. */
 typedef struct Pace {
     bool favours_speed, may_expand;
@@ -54,7 +52,6 @@ typedef struct Record {
 
 /* records.c. NULL if the access is better off alone, or has no pattern. */
 Record *record_of(Widener *w, LLVMValueRef access);
-Record *known_record(const Widener *w, LLVMValueRef value);
 /* Whether a load can broadcast the lane's cells, since all the lanes of its register have its address. */
 bool fills_register(const Record *record, unsigned lane);
 /* Makes the vectors of the first parts from those of the second. */
@@ -90,7 +87,7 @@ typedef struct Cover {
 
 /* pieces.c. `elements[column * width + lane]` is where that cell is, in `count` registers on the lanes' side. */
 Cover cover_record(Widener *w, Arena *arena, const Record *record, const int *elements, unsigned count);
-/* Whether its code is short enough, or else there is room for it. */
+/* Whether its code is short, or else the budget has room for it. */
 bool is_worth_building(Widener *w, const Record *record, const Cover *cover);
 /* The low end of each span. */
 LLVMValueRef *span_addresses(Widener *w, const Record *record, const Cover *cover);
