@@ -20,15 +20,16 @@ set(team devices/cpu/team/team.c)
 compile_with_clang(team ${team} -fopenmp -DTHREAD_SANITIZER=${thread_sanitizer})
 
 set(sampler devices/cpu/texture/gang/sampler.c)
-set(as_written -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fwrapv -fno-vectorize -fno-slp-vectorize)
-compile_with_clang(sampler4 ${sampler} ${as_written} -DLANES=4)
-compile_with_clang(sampler8 ${sampler} ${as_written} -DLANES=8 -march=x86-64-v3)
-compile_with_clang(sampler16 ${sampler} ${as_written} -DLANES=16 -march=x86-64-v4 -mprefer-vector-width=512)
+set(as_written -ffp-contract=off -fno-math-errno -fno-strict-aliasing -fwrapv -fno-vectorize -fno-slp-vectorize
+               -Wno-psabi)
+compile_with_clang(sampler8 ${sampler} ${as_written} -DLANES=8)
+compile_with_clang(sampler16 ${sampler} ${as_written} -DLANES=16 -march=x86-64-v3)
+compile_with_clang(sampler32 ${sampler} ${as_written} -DLANES=32 -march=x86-64-v4 -mprefer-vector-width=512)
 
 # Never built: it gives those files their entries in compile_commands.json.
 add_library(ocelot_clang_listing OBJECT EXCLUDE_FROM_ALL ${team} ${sampler})
 target_include_directories(ocelot_clang_listing PRIVATE .)
-target_compile_options(ocelot_clang_listing PRIVATE -fopenmp -DLANES=8)
+target_compile_options(ocelot_clang_listing PRIVATE -fopenmp -DLANES=16)
 
 # `ocelot info` finds devices as the runtime does.
 add_library(ocelot_inventory STATIC ${inventory})

@@ -291,15 +291,18 @@ typedef enum OcelotQuery {
 
 enum { OCELOT_CHANNEL_SINT8 = 0x10D7 }; /* A channel type. Those of 16 and 32 bits follow it. */
 
-/* Where an object's first level lies, for accesses inside it that need no service. A width is zero unless they may be
- * made. Those of textures count texels of 1, 2 and 4 words, which are read as they are. */
+/* Of texels whose channels are read as they are, or only extended. */
+#define OCELOT_TEXEL_LAYOUT(channels, channel_bytes) ((channels) << 8 | (channel_bytes))
+
+/* Where an object's first level lies, for accesses inside it that need no service. Each of the last three is zero
+ * unless such accesses may be made. */
 typedef struct OcelotImage {
     char *base;
     uint64_t pitch, slice;
-    uint32_t height, depth;
-    uint32_t fetched_widths[3]; /* For integer coordinates. */
-    uint32_t sampled_widths[3]; /* For floats, which are only rounded down. At most 2^17. */
-    uint32_t surface_bytes;
+    uint32_t width, height, depth;
+    uint32_t fetched_layout; /* For integer coordinates. */
+    uint32_t sampled_layout; /* For floats, which are only rounded down. No size is above 2^17. */
+    uint32_t surface_bytes;  /* Of a row. */
 } OcelotImage;
 
 /* By handle. NULL where there is no object, as at 0. */
@@ -307,11 +310,11 @@ enum { OCELOT_MAX_IMAGES = 1 << 20 };
 extern OcelotImage *ocelot_rt_images[OCELOT_MAX_IMAGES] __attribute__((visibility("default")));
 
 /* The lookups of some `lanes` of a gang. `at` has a row of `width` words for each coordinate, and `lookup` for each
- * word of an OcelotLookup. Each function needs a processor whose registers hold so many words, and a multiple of that
- * for the width. */
+ * word of an OcelotLookup. Each function takes so many lanes at a time. It needs a multiple of that for the width, and
+ * registers that hold half as many words. */
 typedef void OcelotGangLookup(uint64_t handle, uint32_t form, uint64_t lanes, uint32_t width, const uint32_t *at,
                               uint32_t *lookup);
-OcelotGangLookup ocelot_rt_texture_x4, ocelot_rt_texture_x8, ocelot_rt_texture_x16;
+OcelotGangLookup ocelot_rt_texture_x8, ocelot_rt_texture_x16, ocelot_rt_texture_x32;
 
 void ocelot_rt_texture(uint64_t handle, uint32_t form, uint32_t x, uint32_t y, uint32_t z, OcelotLookup *lookup);
 /* The address to access, where a layer is `z`. For an access that is ignored it is that of zeros, or of scrap. */

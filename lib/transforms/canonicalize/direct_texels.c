@@ -1,9 +1,10 @@
 /* Turns a texture or surface access that names one texel into an ordinary access, which gets its shape as any other.
  *
- *     v = tex1Dfetch(t, i)    =>    v = i < image(t)->fetched_widths[0] ? image(t)->base[i] : tex1Dfetch(t, i)
+ *     v = tex1Dfetch(t, i)    =>    v = i < width ? image(t)->base[i] : tex1Dfetch(t, i)
  *
- * The runtime makes a width zero unless nothing is to be decoded or filtered, so the service still sees all other
- * formats, the edges and every mistake. Float coordinates qualify if they are sums of integers and constants.
+ * The use of the result suggests a format. The width is zero unless the texture has that format and no filter, so the
+ * service still sees all other textures, the edges and every mistake. Float coordinates qualify if they are sums of
+ * integers and constants.
  *
  * Translation leaves a service's accesses right after it, in its basic block. Keeps canonical loops. */
 #include "transforms/canonicalize/direct_texels.h"
@@ -16,7 +17,7 @@
 
 #include <math.h>
 
-enum { AXES = 3, CHANNELS = 4, WORD_BYTES = 4, MAX_ACCESSES = 4 };
+enum { AXES = 3, CHANNELS = 4, WORD_BYTES = 4, MAX_ACCESSES = 4, MAX_USE_DEPTH = 4 };
 enum { HANDLE, FORM, COORDINATES, LOOKUP = COORDINATES + AXES, SURFACE_BYTES = LOOKUP }; /* The markers' operands. */
 /* Within these limits a float holds every partial sum exactly. */
 enum { MAX_SUM_DEPTH = 4, MAX_TERM = 1 << 17, STEPS_IN_ONE = 4 };
@@ -30,8 +31,7 @@ typedef struct Site {
     int64_t offsets[MAX_ACCESSES];
     unsigned count;
 
-    size_t width_field; /* In an OcelotImage. */
-    int64_t bytes;      /* Of a surface access. */
+    unsigned channels, bytes; /* Of the texel that is expected. A surface access is one channel. */
     LLVMValueRef base, sizes[AXES], strides[AXES];
     LLVMValueRef at[AXES], is_exact; /* Integers, and whether they stand for the coordinates. */
 } Site;
@@ -75,6 +75,18 @@ static LLVMValueRef build_image(Ir *ir, LLVMValueRef handle) {
     return LLVMBuildSelect(ir->builder, LLVMBuildIsNull(ir->builder, image, ""), none, image, "image");
 }
 
+static LLVMValueRef usable_width(const Site *site, LLVMValueRef image) {
+    Ir *ir = site->ir;
+    if (!is_texture(site))
+        return LLVMBuildAnd(ir->builder, LOAD_FIELD(ir, i32, image, OcelotImage, surface_bytes),
+                            ir_i32(ir, -site->bytes), "");
+    LLVMValueRef layout = site->form & OCELOT_IMAGE_INTEGER ? LOAD_FIELD(ir, i32, image, OcelotImage, fetched_layout)
+                                                            : LOAD_FIELD(ir, i32, image, OcelotImage, sampled_layout);
+    LLVMValueRef expected = ir_i32(ir, OCELOT_TEXEL_LAYOUT(site->channels, site->bytes));
+    return LLVMBuildSelect(ir->builder, LLVMBuildICmp(ir->builder, LLVMIntEQ, layout, expected, ""),
+                           LOAD_FIELD(ir, i32, image, OcelotImage, width), ir_i32(ir, 0), "");
+}
+
 /* Any handle has an image, so it is read where the handle is made, which is mostly outside all loops. */
 static void read_image(Site *site) {
     Ir *ir = site->ir;
@@ -83,13 +95,12 @@ static void read_image(Site *site) {
         ir_position_after(ir, handle);
     LLVMValueRef image = build_image(ir, handle);
     site->base = LOAD_FIELD(ir, ptr, image, OcelotImage, base);
-    site->sizes[0] = load_fixed_field(ir, ir->i32, image, site->width_field);
+    site->sizes[0] = usable_width(site, image);
     site->sizes[1] = LOAD_FIELD(ir, i32, image, OcelotImage, height);
     site->sizes[2] = LOAD_FIELD(ir, i32, image, OcelotImage, depth);
+    site->strides[0] = ir_i64(ir, is_texture(site) ? site->channels * site->bytes : 1);
     site->strides[1] = LOAD_FIELD(ir, i64, image, OcelotImage, pitch);
     site->strides[2] = LOAD_FIELD(ir, i64, image, OcelotImage, slice);
-    if (!is_texture(site))
-        site->sizes[0] = LLVMBuildAnd(ir->builder, site->sizes[0], ir_i32(ir, (uint64_t)-site->bytes), "");
 }
 
 static LLVMValueRef and_below(Ir *ir, LLVMValueRef condition, LLVMValueRef value, LLVMValueRef limit) {
@@ -147,18 +158,41 @@ static bool round_coordinate_down(Site *site, unsigned axis) {
     return true;
 }
 
-/* The channels that are used suggest how many the texture has. */
-static bool plan_lookup(Site *site) {
-    unsigned used = (unsigned)(site->offsets[site->count - 1] / WORD_BYTES) + 1, log = (used > 1) + (used > 2);
-    uint32_t unused = (CHANNELS - used) * OCELOT_IMAGE_ONE_UNUSED;
+/* The bits of a word that can matter. */
+static uint32_t demanded_bits(LLVMValueRef value, unsigned depth) {
+    uint32_t demanded = 0;
+    ir_each_use(use, value) {
+        LLVMValueRef user = LLVMGetUser(use);
+        LLVMOpcode opcode = depth < MAX_USE_DEPTH ? ir_opcode(user) : 0;
+        int64_t constant;
+        if (opcode == LLVMTrunc)
+            demanded |= demanded_bits(user, depth + 1) & ((1U << LLVMGetIntTypeWidth(LLVMTypeOf(user))) - 1);
+        else if (opcode == LLVMAnd && ir_is_int(LLVMGetOperand(user, 1), &constant))
+            demanded |= demanded_bits(user, depth + 1) & (uint32_t)constant;
+        else if (opcode == LLVMShl && ir_is_int(LLVMGetOperand(user, 1), &constant) && (uint64_t)constant < 32)
+            demanded |= demanded_bits(user, depth + 1) >> constant;
+        else
+            return UINT32_MAX;
+    }
+    return demanded;
+}
+
+/* Also tells the service which channels to leave out. */
+static void guess_format(Site *site) {
+    unsigned used = (unsigned)(site->offsets[site->count - 1] / WORD_BYTES) + 1;
+    uint32_t demanded = 0, unused = (CHANNELS - used) * OCELOT_IMAGE_ONE_UNUSED;
+    for (unsigned i = 0; i < site->count; i++)
+        demanded |= demanded_bits(site->accesses[i], 0);
+    site->channels = used > 2 ? CHANNELS : used;
+    site->bytes = !demanded || demanded > UINT16_MAX ? WORD_BYTES : demanded > UINT8_MAX ? 2 : 1;
     LLVMSetOperand(site->call, FORM, ir_i32(site->ir, site->form | unused));
+}
+
+static bool plan_lookup(Site *site) {
+    guess_format(site);
     if (site->form & ~(uint32_t)(OCELOT_IMAGE_DIMENSIONS | OCELOT_IMAGE_INTEGER))
         return false;
-    bool is_integer = site->form & OCELOT_IMAGE_INTEGER;
-    site->strides[0] = ir_i64(site->ir, WORD_BYTES << log);
-    site->width_field = (is_integer ? offsetof(OcelotImage, fetched_widths) : offsetof(OcelotImage, sampled_widths)) +
-                        log * sizeof(uint32_t);
-    for (unsigned axis = 0; axis < AXES && !is_integer; axis++)
+    for (unsigned axis = 0; axis < AXES && !(site->form & OCELOT_IMAGE_INTEGER); axis++)
         if (!round_coordinate_down(site, axis))
             return false;
     return true;
@@ -166,10 +200,8 @@ static bool plan_lookup(Site *site) {
 
 static bool plan_surface_access(Site *site) {
     Ir *ir = site->ir;
-    ir_is_int(LLVMGetOperand(site->call, SURFACE_BYTES), &site->bytes);
-    site->strides[0] = ir_i64(ir, 1);
-    site->width_field = offsetof(OcelotImage, surface_bytes);
-    LLVMValueRef excess = LLVMBuildAnd(ir->builder, site->at[0], ir_i32(ir, (uint64_t)site->bytes - 1), "");
+    site->bytes = (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(site->call, SURFACE_BYTES));
+    LLVMValueRef excess = LLVMBuildAnd(ir->builder, site->at[0], ir_i32(ir, site->bytes - 1), "");
     site->is_exact = LLVMBuildIsNull(ir->builder, excess, "");
     return !(site->form & OCELOT_IMAGE_SCALED);
 }
@@ -200,6 +232,19 @@ static LLVMValueRef repeat_access(const Site *site, unsigned index, LLVMValueRef
     return copy;
 }
 
+/* No use sees how a narrow channel is extended. */
+static LLVMValueRef access_directly(const Site *site, unsigned index, LLVMValueRef texel) {
+    Ir *ir = site->ir;
+    bool is_narrow = is_texture(site) && site->bytes < WORD_BYTES;
+    LLVMValueRef access =
+        is_narrow
+            ? LLVMBuildLoad2(ir->builder, site->bytes == 1 ? ir->i8 : ir->i16,
+                             field_address(ir, texel, (size_t)site->offsets[index] / WORD_BYTES * site->bytes), "")
+            : repeat_access(site, index, texel);
+    ir_tag_access(ir, access, IR_MEMORY_GLOBAL);
+    return is_narrow ? LLVMBuildZExt(ir->builder, access, ir->i32, "") : access;
+}
+
 /* The runtime ends the kernel at a surface's edge, or ignores the access, unless it clamps. */
 static void call_service(const Site *site, LLVMValueRef *results) {
     LLVMValueRef call = ir_copy(site->ir, site->call);
@@ -222,12 +267,12 @@ static void add_direct_path(const Site *site) {
     IrIf branch = ir_if(ir, is_inside(site), ODDS_LIKELY);
     LLVMValueRef address = texel_address(site);
     for (unsigned i = 0; i < site->count; i++)
-        ir_tag_access(ir, direct[i] = repeat_access(site, i, address), IR_MEMORY_GLOBAL);
+        direct[i] = access_directly(site, i, address);
     ir_else(ir, &branch);
     call_service(site, served);
     ir_end_if(ir, &branch);
     for (unsigned i = 0; i < site->count; i++) {
-        if (LLVMIsALoadInst(direct[i]))
+        if (LLVMIsALoadInst(site->accesses[i]))
             LLVMReplaceAllUsesWith(site->accesses[i], ir_merge(ir, &branch, direct[i], served[i]));
         LLVMInstructionEraseFromParent(site->accesses[i]);
     }

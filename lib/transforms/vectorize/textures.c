@@ -2,7 +2,7 @@
  * local variable that is interleaved, so each operand and each channel of the result is a vector in memory. */
 #include "transforms/vectorize/widener.h"
 
-enum { AXES = 3, SMALLEST_REGISTER = 4 };
+enum { AXES = 3, FEWEST_LANES = 8 };
 enum { HANDLE, FORM, COORDINATES, LOOKUP = COORDINATES + AXES };
 
 static LLVMValueRef spill_coordinates(Widener *w, LLVMValueRef call) {
@@ -20,7 +20,7 @@ static LLVMValueRef spill_coordinates(Widener *w, LLVMValueRef call) {
 static void call_sampler(Widener *w, LLVMValueRef call, LLVMValueRef handle, LLVMValueRef lanes, LLVMValueRef at) {
     Ir *ir = w->ir;
     const char *name =
-        arena_printf(w->arena, "ocelot_rt_texture_x%zu", min_size(w->width, lanes_in_register(w->target)));
+        arena_printf(w->arena, "ocelot_rt_texture_x%zu", min_size(w->width, 2UL * lanes_in_register(w->target)));
     LLVMValueRef args[] = {handle,
                            LLVMGetOperand(call, FORM),
                            long_mask(w, lanes),
@@ -31,7 +31,7 @@ static void call_sampler(Widener *w, LLVMValueRef call, LLVMValueRef handle, LLV
 }
 
 void widen_texture(Widener *w, LLVMValueRef call) {
-    if (w->width < SMALLEST_REGISTER || !is_interleaved(w->analysis, LLVMGetOperand(call, LOOKUP))) {
+    if (w->width < FEWEST_LANES || !is_interleaved(w->analysis, LLVMGetOperand(call, LOOKUP))) {
         run_lane_by_lane(w, call);
         return;
     }

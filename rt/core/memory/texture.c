@@ -41,17 +41,18 @@ static Status realize(Texture *texture) {
 
 static OcelotImage image_of(const Texture *texture) {
     const Texels *texels = texture->levels;
-    OcelotImage image = {texels->region.base, texels->region.pitch, texels->region.slice, .height = texels->size[1]};
+    TexelFormat format = texture->format;
     bool is_surface = texture->kind == OCELOT_HANDLE_SURFACE;
-    image.depth = is_surface || texture->dimensions > 2 ? texels->size[2] : 1;
-    if (is_surface) {
+    OcelotImage image = {texels->region.base,  texels->region.pitch,
+                         texels->region.slice, texels->size[0],
+                         texels->size[1],      .depth = is_surface || texture->dimensions > 2 ? texels->size[2] : 1};
+    if (is_surface)
         image.surface_bytes = (uint32_t)texels->region.pitch;
-    } else if (texture->format.kind <= CHANNEL_FLOAT && texture->format.channel_bytes == sizeof(uint32_t)) {
-        bool is_plain = !texture->sampler.is_linear && !texture->sampler.is_normalized &&
-                        !(texture->flags & ARRAY_CUBE) && texels->size[0] <= MAX_WIDTH;
-        image.fetched_widths[texture->format.channels / 2] = texels->size[0];
-        image.sampled_widths[texture->format.channels / 2] = is_plain ? texels->size[0] : 0;
-    }
+    else if (format.kind <= CHANNEL_UINT || (format.kind == CHANNEL_FLOAT && format.channel_bytes == sizeof(float)))
+        image.fetched_layout = OCELOT_TEXEL_LAYOUT(format.channels, format.channel_bytes);
+    if (!texture->sampler.is_linear && !texture->sampler.is_normalized && !(texture->flags & ARRAY_CUBE) &&
+        image.width <= MAX_WIDTH)
+        image.sampled_layout = image.fetched_layout;
     return image;
 }
 

@@ -6,7 +6,7 @@
 // RUN: %if avx2 %{ env OCELOT_TARGET=x86-64-v3 %t | diff %t.want - %}
 #include "textures.h"
 
-const int WIDTH = 64, HEIGHT = 6, THREADS = WIDTH * HEIGHT, RESULTS = 4;
+const int WIDTH = 64, HEIGHT = 6, THREADS = WIDTH * HEIGHT, RESULTS = 5;
 
 struct Trial {
     cudaTextureObject_t textures[2];
@@ -60,6 +60,10 @@ __global__ void direct(Trial trial) {
     float far = trial.shift + (1 << 25), last = u32(x);
     trial.out[2 * THREADS + i] = {tex2D<u32>(t, far + (float)(x - (1 << 25)), 0), tex1D<u32>(t, last + 2),
                                   tex2D<u32>(t, (float)x - (float)y, threadIdx.y), tex1Dfetch<uint4>(t, x).z};
+    uchar4 bytes = tex2D<uchar4>(t, x, y);
+    short2 shorts = tex1Dfetch<short2>(t, x);
+    trial.out[4 * THREADS + i] = {u32(bytes.x + 2 * bytes.z), u32(shorts.x - shorts.y),
+                                  u32(tex2D<signed char>(t, x, y)), tex2D<u32>(t, x, y) << 20};
     uint2 wide = surf2Dread<uint2>(trial.surface, 8 * x, y, cudaBoundaryModeClamp);
     trial.out[3 * THREADS + i] = {surf3Dread<u16>(trial.surface, 2 * x, y, y, cudaBoundaryModeZero),
                                   surf1Dread<u8>(trial.surface, 0), wide.x, wide.y};

@@ -1,12 +1,13 @@
-/* A gang's texture lookups, a register of lanes at a time. ../sampler.c defines the results, and these have the same
+/* A gang's texture lookups, a vector of lanes at a time. ../sampler.c defines the results, and these have the same
  * bits. Whatever is rare goes there, lane by lane. */
 #include "devices/cpu/texture/gang/texels.h"
 
 #include <stddef.h>
 
 enum { MAX_CORNERS = 1 << AXES };
+static const uint32_t ALL_LANES = UINT32_MAX >> (32 - LANES);
 
-/* The lookups of one register. Inactive lanes repeat an active one's. */
+/* The lookups of one vector. Inactive lanes repeat an active one's. */
 typedef struct Samples {
     const Texture *texture;
     uint32_t form;
@@ -105,7 +106,7 @@ INLINE void load_corners(const Samples *samples, const Texels *texels, const Foo
     each_unrolled(corner, print->corners)
         offsets[corner] = offset_of(samples, texels, print, corner);
     prefetch_beyond(texels->region.base, offsets[print->corners - 1]);
-    if (print->taps > 1 || bytes > WORD_BYTES || !load_nearby(texels->region.base, offsets[0], words))
+    if (print->taps > 1 || bytes > WORD_BYTES || !load_nearby(texels->region.base, offsets, words))
         load_scattered(texels->region.base, offsets, print->corners, bytes, words);
 }
 
@@ -260,7 +261,7 @@ static void project(Samples *samples) {
     samples->at[1] = ((is_y & ~is_z ? sign * z : -y) / magnitude(major) + 1) / 2;
 }
 
-/* The part of a gang that one register holds. Both arrays have a row of `width` words for each of their own. */
+/* The part of a gang that one vector holds. Both arrays have a row of `width` words for each of their own. */
 typedef struct Part {
     uint32_t lanes;
     size_t width;
@@ -277,9 +278,9 @@ INLINE Bits load_row(const uint32_t *row) {
 }
 
 INLINE Bits load_operand(Part part, const uint32_t *row) {
-    return part.lanes == (1U << LANES) - 1 ? load_row(row)
-           : lanes_in(part.lanes)          ? load_row(row)
-                                           : (Bits)row[__builtin_ctz(part.lanes)];
+    return part.lanes == ALL_LANES ? load_row(row)
+           : lanes_in(part.lanes)  ? load_row(row)
+                                   : (Bits)row[__builtin_ctz(part.lanes)];
 }
 
 INLINE bool look_up(Samples *samples, Filter *filter_level, Part part) {
@@ -300,10 +301,11 @@ INLINE bool look_up(Samples *samples, Filter *filter_level, Part part) {
             ? !filter_levels(samples, filter_level, BITS_AS(Floats, load_operand(part, ROW_OF(part, level))), color)
             : !filter_level(samples, texture->levels, color))
         return false;
-    for (unsigned channel = 0; channel < samples->channels; channel++) {
+    for (unsigned channel = 0; channel < CHANNELS && channel < samples->channels; channel++) {
         uint32_t *row = ROW_OF(part, result) + channel * part.width;
-        Bits words = lanes_in(part.lanes) ? BITS_AS(Bits, color[channel]) : load_row(row);
-        memcpy(row, &words, sizeof words);
+        if (part.lanes != ALL_LANES)
+            color[channel] = lanes_in(part.lanes) ? color[channel] : BITS_AS(Floats, load_row(row));
+        memcpy(row, &color[channel], sizeof(Floats));
     }
     return true;
 }
@@ -333,7 +335,7 @@ EXPORT void NUMBERED(ocelot_rt_texture_x, LANES)(uint64_t handle, uint32_t form,
     samples.is_normalized = samples.texture->sampler.is_normalized || form & OCELOT_IMAGE_CUBE;
     Filter *filter_level = filter_for(samples.texture, form);
     for (; lanes; lanes >>= LANES, at += LANES, lookup += LANES) {
-        Part part = {lanes & ((1U << LANES) - 1), width, at, lookup};
+        Part part = {lanes & ALL_LANES, width, at, lookup};
         if (part.lanes && !(filter_level && look_up(&samples, filter_level, part)))
             look_up_lane_by_lane(handle, form, part);
     }

@@ -4,7 +4,6 @@
 #define OCELOT_RT_DEVICES_CPU_TEXTURE_GANG_TEXELS_H
 
 #include "devices/cpu/texture/gang/vectors.h"
-#include "devices/cpu/texture/texels.h"
 
 #include <string.h>
 
@@ -21,19 +20,19 @@ static inline unsigned words_in(unsigned bytes) {
 /* Keeps LLVM from merging the steps that make and use a vector, which it does badly. */
 #define KEEP_WHOLE(vector) __asm__("" : "+v"(vector))
 
-/* Every second word of each quad of two vectors, which is one instruction. */
-INLINE Bits alternate(const Bits pair[2], unsigned first) {
-    Bits words = 0;
-    each_unrolled(i, LANES)
+/* Every second word of each quad of two registers, which is one instruction. */
+INLINE Register alternate(const Register pair[2], unsigned first) {
+    Register words = 0;
+    each_unrolled(i, REGISTER_LANES)
         words[i] = pair[i / 2 % 2][i / QUAD * QUAD + i % 2 * 2 + first];
     KEEP_WHOLE(words);
     return words;
 }
 
 /* Each quad of the rows holds the texels of its own four lanes. Leaves one word of each texel in each row. */
-INLINE void transpose(Bits *rows, unsigned count) {
+INLINE void transpose(Register *rows, unsigned count) {
     each_unrolled(round, count / 2) {
-        Bits next[QUAD];
+        Register next[QUAD];
         each_unrolled(i, count)
             next[i] = alternate(&rows[2 * i % count], i >= count / 2);
         memcpy(rows, next, count * sizeof *rows);
@@ -61,11 +60,12 @@ INLINE Words load_quad(const char *base, const uint32_t *offsets, unsigned bytes
     return quad;
 }
 
-INLINE void load_sized(const char *base, const uint32_t *offsets, unsigned bytes, Bits *words) {
+/* For the lanes of one register of the vectors that `words` points into. */
+INLINE void load_sized(const char *base, const uint32_t *offsets, unsigned bytes, Register *words) {
     unsigned count = words_in(bytes), per_quad = QUAD / count;
-    Bits rows[QUAD];
+    Register rows[QUAD];
     each_unrolled(row, count) {
-        each_unrolled(quad, LANES / QUAD) {
+        each_unrolled(quad, REGISTER_LANES / QUAD) {
             const uint32_t *own = offsets + quad * QUAD + row * per_quad;
             Words texels = load_quad(base, own, bytes);
             memcpy((Words *)&rows[row] + quad, &texels, sizeof texels);
@@ -73,21 +73,23 @@ INLINE void load_sized(const char *base, const uint32_t *offsets, unsigned bytes
         KEEP_WHOLE(rows[row]);
     }
     transpose(rows, count);
-    memcpy(words, rows, count * sizeof *rows);
+    each_unrolled(row, count)
+        words[(size_t)row * REGISTERS] = rows[row];
 }
 
 /* For each of `count` vectors of offsets, appends words_in(bytes) vectors to `words`. Out of line, so that the offsets
  * come from memory and are not picked out of registers. */
 __attribute__((noinline)) static void load_scattered(const char *base, const Bits *offsets, unsigned count,
                                                      unsigned bytes, Bits *words) {
-    for (unsigned i = 0; i < count; i++, words += words_in(bytes)) {
-        const uint32_t *own = (const uint32_t *)&offsets[i];
+    for (size_t i = 0; i < (size_t)count * REGISTERS; i++) {
+        const uint32_t *own = (const uint32_t *)offsets + i * REGISTER_LANES;
+        Register *to = (Register *)&words[i / REGISTERS * words_in(bytes)] + i % REGISTERS;
         switch (bytes) {
-        case 1: load_sized(base, own, 1, words); break;
-        case 2: load_sized(base, own, 2, words); break;
-        case 4: load_sized(base, own, 4, words); break;
-        case 8: load_sized(base, own, 8, words); break;
-        default: load_sized(base, own, MAX_LOAD_BYTES, words); break;
+        case 1: load_sized(base, own, 1, to); break;
+        case 2: load_sized(base, own, 2, to); break;
+        case 4: load_sized(base, own, 4, to); break;
+        case 8: load_sized(base, own, 8, to); break;
+        default: load_sized(base, own, MAX_LOAD_BYTES, to); break;
         }
     }
 }
@@ -104,30 +106,39 @@ INLINE void load_pairs(const char *base, const Bits *offsets, unsigned count, un
 /* A block's tile has more rows than the processor follows by itself, and the next blocks mostly go on along them. */
 INLINE void prefetch_beyond(const char *base, Bits offsets) {
     enum { DISTANCE = 192 };
-    __builtin_prefetch(base + offsets[0] + DISTANCE);
-    __builtin_prefetch(base + offsets[LANES - 1] + DISTANCE);
+    each_unrolled(i, LANES / 8)
+        __builtin_prefetch(base + offsets[8 * i] + DISTANCE);
 }
+
+#define WINDOW_BYTES ((uint32_t)sizeof(Register))
 
 INLINE bool stays_in_page(const char *window) {
-    return (uintptr_t)window % SMALLEST_PAGE <= SMALLEST_PAGE - sizeof(Bits);
+    return (uintptr_t)window % SMALLEST_PAGE <= SMALLEST_PAGE - WINDOW_BYTES;
 }
 
-INLINE Bits pick_from(const char *window, Bits distances) {
-    Bits words;
+INLINE Register pick_from(const char *window, Register distances) {
+    Register words;
     memcpy(&words, window, sizeof words);
     return __builtin_shufflevector(words, distances / WORD_BYTES);
 }
 
 /* Neighbouring threads mostly read neighbouring texels, of one row or two. For texels of at most a word, this looks in
  * a register's worth of memory from the first lane's on, and from the middle lane's. */
-INLINE bool load_nearby(const char *base, Bits offsets, Bits *words) {
-    const char *first = base + offsets[0], *second = base + offsets[LANES / 2];
-    Bits from_first = offsets - offsets[0], from_second = offsets - offsets[LANES / 2];
-    Ints is_in_first = from_first < (uint32_t)sizeof(Bits), is_in_second = from_second < (uint32_t)sizeof(Bits);
-    if (LANES == QUAD || any(~(is_in_first | is_in_second)) || !stays_in_page(first) || !stays_in_page(second))
+INLINE bool load_from_windows(const char *base, Register offsets, Register *words) {
+    const char *first = base + offsets[0], *second = base + offsets[REGISTER_LANES / 2];
+    Register from_first = offsets - offsets[0], from_second = offsets - offsets[REGISTER_LANES / 2];
+    Register distances = from_first < WINDOW_BYTES ? from_first : from_second;
+    if (__builtin_reduce_or(distances >= WINDOW_BYTES) || !stays_in_page(first) || !stays_in_page(second))
         return false;
-    *words = (is_in_first ? pick_from(first, from_first) : pick_from(second, from_second)) >>
-             (is_in_first ? from_first : from_second) % WORD_BYTES * 8;
+    *words = (from_first < WINDOW_BYTES ? pick_from(first, distances) : pick_from(second, distances)) >>
+             distances % WORD_BYTES * 8;
+    return true;
+}
+
+INLINE bool load_nearby(const char *base, const Bits *offsets, Bits *words) {
+    each_unrolled(i, REGISTERS)
+        if (IS_SSE || !load_from_windows(base, ((const Register *)offsets)[i], (Register *)words + i))
+            return false;
     return true;
 }
 
@@ -135,7 +146,7 @@ INLINE bool load_nearby(const char *base, Bits offsets, Bits *words) {
 INLINE Floats fraction_of(Ints numerators, double reciprocal, float denominator) {
     Floats values = CONVERT(numerators, Floats);
     float high = (float)reciprocal, low = (float)(reciprocal - high);
-    return LANES > QUAD ? __builtin_elementwise_fma(values, (Floats)high, values * low) : values / denominator;
+    return IS_SSE ? values / denominator : __builtin_elementwise_fma(values, (Floats)high, values * low);
 }
 
 /* One channel of `count` texels, whose words follow each other. Integers keep their bits. */

@@ -1,9 +1,11 @@
-/* A value for each lane of one register. This folder is compiled by clang, once for each size of register. */
+/* Vectors with a value for each of LANES lanes. This folder is compiled by clang, once for each size of register.
+ * A vector fills two registers, since a lookup is a long chain of steps, and one chain leaves the processor idle. */
 #ifndef OCELOT_RT_DEVICES_CPU_TEXTURE_GANG_VECTORS_H
 #define OCELOT_RT_DEVICES_CPU_TEXTURE_GANG_VECTORS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "devices/cpu/texture/texels.h"
+
+enum { REGISTERS = 2, REGISTER_LANES = LANES / REGISTERS, IS_SSE = REGISTER_LANES == 4 };
 
 #define VECTOR_OF(type) type __attribute__((ext_vector_type(LANES)))
 #define CONVERT __builtin_convertvector
@@ -16,35 +18,36 @@ typedef VECTOR_OF(float) Floats;
 typedef VECTOR_OF(double) Doubles;
 typedef VECTOR_OF(uint16_t) Shorts;
 typedef VECTOR_OF(_Float16) Halves;
+typedef uint32_t Register __attribute__((ext_vector_type(REGISTER_LANES)));
 
 #define BITS_AS(Type, vector) __builtin_bit_cast(Type, vector)
 
-static inline bool any(Ints condition) {
+INLINE bool any(Ints condition) {
     return __builtin_reduce_or(condition) < 0;
 }
 
 /* The lanes whose bits are set in the mask. */
-static inline Ints lanes_in(uint32_t mask) {
+INLINE Ints lanes_in(uint32_t mask) {
     Bits bits = 0;
     each_unrolled(lane, LANES)
         bits[lane] = 1U << lane;
     return (bits & mask) != 0;
 }
 
-static inline Floats magnitude(Floats values) {
+INLINE Floats magnitude(Floats values) {
     return __builtin_elementwise_abs(values);
 }
 
 /* The results must fit. SSE2 has no instruction that rounds down. */
-static inline Ints round_down(Floats values) {
-    if (LANES > 4)
+INLINE Ints round_down(Floats values) {
+    if (!IS_SSE)
         return CONVERT(__builtin_elementwise_floor(values), Ints);
     Ints whole = CONVERT(values, Ints);
     return whole + (values < CONVERT(whole, Floats));
 }
 
 /* NaN gives `low`. */
-static inline Floats clamp_floats(Floats values, float low, float high) {
+INLINE Floats clamp_floats(Floats values, float low, float high) {
     return values > low ? (values < high ? values : (Floats)high) : (Floats)low;
 }
 
