@@ -16,10 +16,10 @@ static Shape constant_shape(LLVMValueRef value) {
 }
 
 Shape shape_of(const Analysis *analysis, LLVMValueRef value) {
-    if (!LLVMIsAInstruction(value))
+    if (!LLVMIsAInstruction(value) && !LLVMIsAArgument(value))
         return constant_shape(value);
     const Shape *shape = map_get(&analysis->shapes, value);
-    return shape ? *shape : (Shape){.kind = SHAPE_UNSEEN};
+    return shape ? *shape : LLVMIsAArgument(value) ? constant_shape(value) : (Shape){.kind = SHAPE_UNSEEN};
 }
 
 /* A shape may only lose facts, which makes the iteration end. */
@@ -72,16 +72,21 @@ static void find_exits(Analysis *analysis) {
         const Node *node = analysis->cfg->nodes.items[i];
         LLVMValueRef first = ir_first_non_phi(node->block);
         bool only_jumps = LLVMIsABranchInst(first) && node->successors.count == 1;
-        analysis->flow[i].is_exit =
-            only_jumps ? flow_of(analysis, node->successors.items[0])->is_exit : ir_opcode(first) == LLVMRet;
+        analysis->flow[i].is_exit = only_jumps ? flow_of(analysis, node->successors.items[0])->is_exit
+                                               : ir_opcode(first) == LLVMRet && !LLVMGetNumOperands(first);
     }
 }
 
-Analysis *analyze(Arena *arena, Ir *ir, LLVMValueRef kernel, GangForm form) {
+Analysis *analyze_callee(Arena *arena, Ir *ir, LLVMValueRef function, GangForm form, uint64_t varying) {
     Analysis *analysis = arena_new(arena, Analysis);
-    *analysis = (Analysis){.arena = arena, .ir = ir, .cfg = cfg_build(arena, kernel), .form = form};
+    *analysis = (Analysis){.arena = arena, .ir = ir, .cfg = cfg_build(arena, function), .form = form};
     analysis->flow = arena_array(arena, NodeFlow, analysis->cfg->nodes.count);
     analysis->patterns = arena_new(arena, Patterns);
+    for (; varying; varying &= varying - 1) {
+        Shape *shape = arena_new(arena, Shape);
+        shape->kind = SHAPE_VARYING;
+        map_put(arena, &analysis->shapes, LLVMGetParam(function, (unsigned)__builtin_ctzll(varying)), shape);
+    }
     find_exits(analysis);
     lay_out_locals(analysis);
     for (bool changed = true; changed;) {
@@ -90,4 +95,15 @@ Analysis *analyze(Arena *arena, Ir *ir, LLVMValueRef kernel, GangForm form) {
             changed |= update_node(analysis, *node);
     }
     return analysis;
+}
+
+Analysis *analyze(Arena *arena, Ir *ir, LLVMValueRef kernel, GangForm form) {
+    return analyze_callee(arena, ir, kernel, form, 0);
+}
+
+uint64_t varying_arguments(const Analysis *analysis, LLVMValueRef call) {
+    uint64_t varying = 0;
+    for (unsigned i = 0; i < count_inputs(call); i++)
+        varying |= (uint64_t)!shape_is_uniform(shape_of(analysis, LLVMGetOperand(call, i))) << i;
+    return varying;
 }

@@ -87,6 +87,9 @@ typedef struct Analysis {
 
 /* The kernel must have been through STAGE_PREPARE. */
 Analysis *analyze(Arena *arena, Ir *ir, LLVMValueRef kernel, GangForm form);
+/* The same for a function that a gang calls. `varying` has a bit for each argument that is not uniform. */
+Analysis *analyze_callee(Arena *arena, Ir *ir, LLVMValueRef function, GangForm form, uint64_t varying);
+uint64_t varying_arguments(const Analysis *analysis, LLVMValueRef call);
 Shape shape_of(const Analysis *analysis, LLVMValueRef value);
 
 static inline NodeFlow *flow_of(const Analysis *analysis, const Node *node) {

@@ -2,6 +2,7 @@
  * wait for them: at a barrier, at a collective, or in a loop that polls memory. */
 #include "transforms/analysis/hazards.h"
 
+#include "ir/passes.h"
 #include "transforms/serialize/context.h"
 
 #include <string.h>
@@ -63,7 +64,11 @@ const char *why_kernel_is_unvectorizable(const Effects *effects, LLVMValueRef ke
     return NULL;
 }
 
-bool callee_is_vectorizable(LLVMValueRef function) {
+bool can_widen_call(LLVMValueRef call) {
+    LLVMValueRef function = ir_callee(call);
+    if (!function || !is_from_ptx(function) || LLVMGetCalledFunctionType(call) != LLVMGlobalGetValueType(function) ||
+        count_inputs(call) > MAX_WIDENED_PARAMETERS || ir_count_instructions(function) > MAX_WIDENED_SIZE)
+        return false;
     ir_each_inst_in_function(inst, function) {
         if (why_unvectorizable(inst))
             return false;

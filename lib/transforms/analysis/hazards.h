@@ -7,8 +7,11 @@
 
 /* NULL, or why only the thread tier can run the kernel. */
 const char *why_kernel_is_unvectorizable(const Effects *effects, LLVMValueRef kernel);
-/* For a function that such a kernel calls. */
-bool callee_is_vectorizable(LLVMValueRef function);
+
+/* The second counts the instructions of all the functions that are widened for one variant. */
+enum { MAX_WIDENED_PARAMETERS = 64, MAX_WIDENED_SIZE = 6000 };
+/* For a call that a vectorizable kernel makes, or one of its callees. */
+bool can_widen_call(LLVMValueRef call);
 
 typedef struct Hazards {
     const char *first; /* NULL, or how the running lanes may come to wait for some that are switched off. */

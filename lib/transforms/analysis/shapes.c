@@ -4,6 +4,7 @@
  * (an extension, a mask, a right shift, a division) keeps a shape only while the lanes of a row agree above that
  * bit. Where known bits do not prove it, the shape is speculated, and the gang checks it. */
 #include "transforms/analysis/analysis.h"
+#include "transforms/analysis/effects.h"
 #include "transforms/serialize/context.h"
 
 enum { MAX_SPECULATION_DEPTH = 12, THREAD_ID_BITS = 11 };
@@ -302,7 +303,7 @@ static Shape marker_shape(const Analysis *analysis, LLVMValueRef call) {
     case MARKER_BALLOT:
     case MARKER_REDUCE: return uniform_if(analysis, LLVMGetOperand(call, 0));
     case MARKER_SHUFFLE: return uniform_if(analysis, LLVMGetOperand(call, 2));
-    default: return VARYING;
+    default: return is_shared_arrival(call) && !varying_arguments(analysis, call) ? UNIFORM : VARYING;
     }
 }
 

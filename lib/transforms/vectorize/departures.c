@@ -17,13 +17,13 @@ LLVMValueRef poll_in_loop(Widener *w, LLVMValueRef yield, LLVMValueRef waiting) 
     return call_helper(w->ir, "poll_as_gang", args);
 }
 
-void sit_out_if_advised(Widener *w, LLVMValueRef advice) {
+void sit_out_if_advised(Widener *w, LLVMValueRef yield, LLVMValueRef advice) {
     Ir *ir = w->ir;
     IrIf branch = ir_if(ir, LLVMBuildIsNotNull(w->builder, advice, ""), ODDS_UNLIKELY);
     if (w->tier == OCELOT_TIER_WARP)
         ir_call(ir, ir_declare(ir, "ocelot_rt_sit_out", "v"), NULL);
     else
-        marker_call(ir, MARKER_YIELD, (LLVMValueRef[]){ir_i32(ir, 0), ir_i64(ir, 0)});
+        marker_call(ir, MARKER_YIELD, (LLVMValueRef[]){LLVMGetOperand(yield, 0), ir_i64(ir, 0)});
     ir_end_if(ir, &branch);
     w->code.has_barriers |= w->tier != OCELOT_TIER_WARP;
     start_main_scope(w);

@@ -220,6 +220,8 @@ static void branch_apart(Layout *layout, const Node *node, LLVMValueRef conditio
 
 static void leave_node(Layout *layout, const Node *node) {
     LLVMValueRef last = LLVMGetBasicBlockTerminator(node->block);
+    if (returns(node) && LLVMGetNumOperands(last))
+        give_result(layout->w, LLVMGetOperand(last, 0));
     if (returns(node))
         LLVMBuildBr(layout->w->builder, go_on(layout, &step_of(layout, node)->deferred, NULL));
     else if (node->successors.count == 0)
@@ -294,7 +296,7 @@ static void offer_departure(Layout *layout, const Node *node, const Departure *d
     LLVMPositionBuilderAtEnd(w->builder, stays);
     start_main_scope(w);
     if (advice)
-        sit_out_if_advised(w, advice);
+        sit_out_if_advised(w, departure->marker, advice);
 }
 
 static void widen_body(Layout *layout, const Node *node) {
@@ -323,9 +325,9 @@ static void send_lane(Layout *layout, const Node *from, const Node *to, LLVMValu
     add_to_entry_mask(w, step_of(layout, to), mask_of_lane(w, lane));
 }
 
-static void run_scalarized(Layout *layout, const Node *node, unsigned end) {
+static void run_scalarized(Layout *layout, const Node *node, unsigned end, bool is_alone) {
     NodeVec waiting = copy_deferred(layout, node);
-    scalarize_region(layout->w, node->order, end, &(LaneExit){layout, send_lane});
+    scalarize_region(layout->w, node->order, end, is_alone, &(LaneExit){layout, send_lane});
     for (unsigned i = node->order; i < end; i++) {
         vec_each(next, &layout->cfg->nodes.items[i]->successors) {
             if ((*next)->order >= end && !is_exit(layout, *next))
@@ -348,7 +350,7 @@ static void scalarize_last_lanes(Layout *layout, const Node *header) {
     LLVMBuildCondBr(w->builder, LLVMBuildICmp(w->builder, LLVMIntUGT, count, ir_i32(w->ir, limit), ""), together,
                     alone);
     LLVMPositionBuilderAtEnd(w->builder, alone);
-    run_scalarized(layout, header, header->loop->end);
+    run_scalarized(layout, header, header->loop->end, limit == 1);
     LLVMPositionBuilderAtEnd(w->builder, together);
     start_main_scope(w);
 }
@@ -416,7 +418,7 @@ static unsigned widen_node(Layout *layout, const Node *node) {
     unsigned end = end_of_dominated_region(layout, node);
     LLVMValueRef key = w->favours_speed && !layout->regrouping ? grouping_key(w, node, end) : NULL;
     if (should_scalarize(w, node) && can_scalarize(w, node->order, end, has_one_lane(w, node))) {
-        run_scalarized(layout, node, end);
+        run_scalarized(layout, node, end, has_one_lane(w, node));
         step_of(layout, node)->mask = NULL;
     } else if (key) {
         widen_in_groups(layout, node, end, key);

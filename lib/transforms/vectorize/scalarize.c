@@ -73,7 +73,8 @@ bool can_scalarize(const Widener *w, unsigned first, unsigned end, bool is_alone
         return false;
     for (unsigned i = first; i < end; i++) {
         ir_each_inst(inst, node_at(w, i)->block) {
-            if ((marker_of(inst) && !is_id(inst)) || is_device_call(inst) || is_hint(inst))
+            if ((marker_of(inst) && !is_id(inst)) || is_device_call(inst) || is_hint(inst) ||
+                (LLVMIsAReturnInst(inst) && LLVMGetNumOperands(inst)))
                 return false;
         }
         vec_each(next, &node_at(w, i)->successors) {
@@ -198,7 +199,7 @@ static void enter_loop(Region *region, const Node *header) {
         LLVMAddIncoming(map_get(&region->copies, phi), (LLVMValueRef[]){map_get(&starts, phi)}, &entry, 1);
 }
 
-void scalarize_region(Widener *w, unsigned first, unsigned end, const LaneExit *exit) {
+void scalarize_region(Widener *w, unsigned first, unsigned end, bool is_alone, const LaneExit *exit) {
     Region region = {.w = w, .first = first, .end = end};
     for (unsigned i = first; i < end; i++) {
         ir_each_inst(inst, node_at(w, i)->block) {
@@ -206,10 +207,12 @@ void scalarize_region(Widener *w, unsigned first, unsigned end, const LaneExit *
                 widen_inst(w, inst);
         }
     }
-    for_each_input(&region, spill_input);
-    ir_each_phi(phi, node_at(w, first)->block)
-        spill_vector(&region, phi);
-    LLVMValueRef left = ir_do(w->ir, w->mask);
+    if (!LLVMIsAConstant(w->mask) || !is_alone) {
+        for_each_input(&region, spill_input);
+        ir_each_phi(phi, node_at(w, first)->block)
+            spill_vector(&region, phi);
+    }
+    LLVMValueRef left = is_alone ? w->mask : ir_do(w->ir, w->mask);
     region.lane = first_lane(w, left);
     for_each_input(&region, pick_input);
     region.next_lane = ir_next_block(w->ir, "next_lane");
@@ -225,5 +228,6 @@ void scalarize_region(Widener *w, unsigned first, unsigned end, const LaneExit *
     for (unsigned i = first; i < end; i++)
         copy_terminator(&region, node_at(w, i), exit);
     LLVMPositionBuilderAtEnd(w->builder, region.next_lane);
-    end_lane_loop(w, left);
+    if (!is_alone)
+        end_lane_loop(w, left);
 }

@@ -1,6 +1,4 @@
-/* Markers: thread ids, barriers and collectives. A gang that runs a collective is exactly one warp, and
- * every lane which takes part is active, or they would have departed. */
-#include "transforms/serialize/helpers/collectives.h"
+/* Markers: thread ids, barriers, and the slots of warp functions. */
 #include "transforms/serialize/thread_tier.h"
 #include "transforms/vectorize/widener.h"
 
@@ -83,16 +81,12 @@ static void widen_is_local(Widener *w, LLVMValueRef call) {
         LLVMBuildICmp(w->builder, LLVMIntULT, LLVMBuildSub(w->builder, vector_of(w, address), begin, ""), size, ""));
 }
 
-static LLVMValueRef true_lanes(Widener *w, LLVMValueRef condition) {
-    return both(w, mask_of(w, condition), w->mask);
-}
-
 static void widen_barrier(Widener *w, LLVMValueRef call) {
     Ir *ir = w->ir;
     LLVMValueRef votes = ir_i32(ir, 0);
     bool counts = marker_of(call) == MARKER_BARRIER_COUNT;
     if (counts)
-        votes = count_lanes(w, true_lanes(w, LLVMGetOperand(call, 3)));
+        votes = count_lanes(w, both(w, mask_of(w, LLVMGetOperand(call, 3)), w->mask));
     if (w->tier == OCELOT_TIER_WARP) {
         LLVMValueRef lane = first_lane(w, w->mask);
         LLVMValueRef id = value_in_lane(w, LLVMGetOperand(call, 0), lane),
@@ -143,89 +137,10 @@ static void widen_slot_marker(Widener *w, LLVMValueRef call) {
         set_vector(w, call, get_slot(w, LLVMGetOperand(call, 0)));
 }
 
-static void run_warp_function(Widener *w, LLVMValueRef call) {
-    Ir *ir = w->ir;
-    LLVMTypeRef words = vector_type(w, ir->i32);
-    unsigned slot = SLOT_MEMBERS;
-    for (unsigned i = 0; i < LLVMGetNumArgOperands(call); i++) {
-        LLVMValueRef operand = vector_of(w, LLVMGetOperand(call, i));
-        put_slot(w, ir_i32(ir, slot++), LLVMBuildIntCast2(w->builder, operand, words, false, ""));
-        if (LLVMTypeOf(LLVMGetOperand(call, i)) == ir->i64) {
-            LLVMValueRef high = LLVMBuildLShr(w->builder, operand, ir_int(LLVMTypeOf(operand), 32), "");
-            put_slot(w, ir_i32(ir, slot++), LLVMBuildTrunc(w->builder, high, words, ""));
-        }
-    }
-    apply(w, warp_function_of(ir, marker_of(call)));
-    set_vector(w, call, get_slot(w, ir_i32(ir, SLOT_RESULT)));
-}
-
-static bool is_constant_pattern(const Widener *w, LLVMValueRef lanes) {
-    int64_t lane;
-    for (unsigned i = 0; i < w->width; i++) {
-        LLVMValueRef element = LLVMIsAConstant(lanes) ? LLVMGetAggregateElement(lanes, i) : NULL;
-        if (!element || !ir_is_int(element, &lane))
-            return false;
-    }
-    return true;
-}
-
-static LLVMValueRef permute(Widener *w, LLVMValueRef values, LLVMValueRef lanes) {
-    lanes = LLVMBuildAnd(w->builder, lanes, ir_int(LLVMTypeOf(lanes), OCELOT_WARP_SIZE - 1), "");
-    if (is_constant_pattern(w, lanes))
-        return LLVMBuildShuffleVector(w->builder, values, LLVMGetPoison(LLVMTypeOf(values)), lanes, "");
-    Addresses sources = {spill(w, SCRATCH_STORED, values), lanes, sizeof(uint32_t)};
-    return gather_fields(w, sources, w->ir->i32, 1, may_expand(w)).of[0];
-}
-
-static void widen_shuffle(Widener *w, LLVMValueRef call) {
-    LLVMValueRef values = vector_of(w, LLVMGetOperand(call, 1)), source = LLVMGetOperand(call, 2);
-    values = blend(w, w->mask, values, LLVMConstNull(LLVMTypeOf(values)));
-    if (!shape_is_uniform(shape_of(w->analysis, call))) {
-        set_vector(w, call, permute(w, values, vector_of(w, source)));
-        return;
-    }
-    LLVMValueRef lane = LLVMBuildAnd(w->builder, base_of(w, source, 0), ir_i32(w->ir, OCELOT_WARP_SIZE - 1), "");
-    set_uniform(w, call, LLVMBuildExtractElement(w->builder, values, lane, ""));
-}
-
-static void widen_ballot(Widener *w, LLVMValueRef call) {
-    LLVMValueRef members = LLVMGetOperand(call, 0), votes = true_lanes(w, LLVMGetOperand(call, 1));
-    if (shape_is_uniform(shape_of(w->analysis, call)))
-        set_uniform(w, call, both(w, votes, base_of(w, members, 0)));
-    else
-        set_vector(w, call, both(w, splat(w, votes, w->width), vector_of(w, members)));
-}
-
-LLVMValueRef reduce_lanes(Widener *w, Reduction reduction, LLVMValueRef vector, LLVMValueRef mask) {
-    static const struct {
-        const char *intrinsic;
-        bool top_bit, other_bits; /* Of the value that changes nothing. */
-    } reductions[] = {
-        [REDUCTION_ADD] = {"llvm.vector.reduce.add", false, false},
-        [REDUCTION_SMIN] = {"llvm.vector.reduce.smin", false, true},
-        [REDUCTION_SMAX] = {"llvm.vector.reduce.smax", true, false},
-        [REDUCTION_UMIN] = {"llvm.vector.reduce.umin", true, true},
-        [REDUCTION_UMAX] = {"llvm.vector.reduce.umax", false, false},
-        [REDUCTION_AND] = {"llvm.vector.reduce.and", true, true},
-        [REDUCTION_OR] = {"llvm.vector.reduce.or", false, false},
-        [REDUCTION_XOR] = {"llvm.vector.reduce.xor", false, false},
-    };
-    LLVMTypeRef type = LLVMTypeOf(vector);
-    uint64_t top = 1ULL << (LLVMGetIntTypeWidth(LLVMGetElementType(type)) - 1);
-    LLVMValueRef identity =
-        ir_int(type, (reductions[reduction].top_bit ? top : 0) | (reductions[reduction].other_bits ? top - 1 : 0));
-    return ir_intrinsic(w->ir, reductions[reduction].intrinsic, type,
-                        (LLVMValueRef[]){blend(w, mask, vector, identity)});
-}
-
-static void widen_reduce(Widener *w, LLVMValueRef call) {
-    if (!shape_is_uniform(shape_of(w->analysis, call))) {
-        run_warp_function(w, call);
-        return;
-    }
-    Reduction reduction = (Reduction)LLVMConstIntGetZExtValue(LLVMGetOperand(call, 2));
-    LLVMValueRef lanes = both(w, w->mask, base_of(w, LLVMGetOperand(call, 0), 0));
-    set_uniform(w, call, reduce_lanes(w, reduction, vector_of(w, LLVMGetOperand(call, 1)), lanes));
+void widen_shared_arrival(Widener *w, LLVMValueRef call) {
+    LLVMValueRef lanes = count_lanes(w, w->mask), copy = copy_for_row(w, call, 0);
+    LLVMSetOperand(copy, count_inputs(call) - 1, lanes);
+    set_uniform(w, call, copy);
 }
 
 void widen_marker(Widener *w, LLVMValueRef call) {
@@ -242,13 +157,13 @@ void widen_marker(Widener *w, LLVMValueRef call) {
     case MARKER_WARP_SYNC: break;
     case MARKER_SHUFFLE: widen_shuffle(w, call); break;
     case MARKER_BALLOT: widen_ballot(w, call); break;
-    case MARKER_MATCH: run_warp_function(w, call); break;
+    case MARKER_MATCH: widen_match(w, call); break;
     case MARKER_REDUCE: widen_reduce(w, call); break;
     case MARKER_ACTIVE_MASK: set_uniform(w, call, w->mask); break;
     case MARKER_WARP_PUT:
     case MARKER_WARP_APPLY:
     case MARKER_WARP_GET: widen_slot_marker(w, call); break;
-    case MARKER_YIELD: sit_out_if_advised(w, poll_in_loop(w, call, constant_mask(w, 0))); break;
+    case MARKER_YIELD: sit_out_if_advised(w, call, poll_in_loop(w, call, constant_mask(w, 0))); break;
     case MARKER_TEXTURE: widen_texture(w, call); break;
     case MARKER_CLOCK:
     case MARKER_NANOSECONDS: set_uniform(w, call, ir_call(ir, service_function(ir, marker_of(call)), NULL)); break;

@@ -1,4 +1,5 @@
 #include "ir/passes.h"
+#include "transforms/analysis/effects.h"
 #include "transforms/canonicalize/alignment.h"
 #include "transforms/late/lines.h"
 #include "transforms/late/outline.h"
@@ -37,8 +38,10 @@ static void widen_call(Widener *w, LLVMValueRef call) {
         widen_alignment_check(w, call);
     else if (is_piece_copy(call) && w->width > 1)
         widen_piece_copy(w, call);
+    else if (is_shared_arrival(call) && shape_is_uniform(shape_of(w->analysis, call)))
+        widen_shared_arrival(w, call);
     else if (!is_hint(call))
-        run_lane_by_lane(w, call);
+        widen_device_call(w, call);
 }
 
 void widen_inst(Widener *w, LLVMValueRef inst) {
@@ -58,41 +61,55 @@ void widen_inst(Widener *w, LLVMValueRef inst) {
     }
 }
 
-GangCode widen(const Analysis *analysis, const TargetInfo *target, OcelotTier tier, bool favours_speed, Choices choices,
-               const char *suffix) {
-    Arena arena = {0};
+Widener begin_widening(Arena *arena, const Analysis *analysis, const TargetInfo *target, bool favours_speed,
+                       const char *suffix) {
     Ir *ir = analysis->ir;
     GangForm form = analysis->form;
-    LLVMValueRef kernel = analysis->cfg->function;
     Widener w = {
-        .arena = &arena,
+        .arena = arena,
         .ir = ir,
         .builder = ir->builder,
         .analysis = analysis,
         .target = target,
-        .tier = tier,
         .width = gang_width(form),
         .row_lanes = form.row_lanes,
         .rows = form.rows,
         .mask_type = gang_width(form) == MAX_LANES ? ir->i64 : ir->i32,
-        .budgets = spend_budget(&arena, analysis, target, favours_speed),
-        .choices = choices,
-        .code.function = begin_function(ir, kernel, suffix, "ipppppi"),
+        .budgets = spend_budget(arena, analysis, target, favours_speed),
+        .code.function = begin_function(ir, analysis->cfg->function, suffix, "ipppppi"),
         .code.is_scalar_loop = gang_width(form) == 1,
     };
     LLVMBasicBlockRef start = ir_append_block(ir, "start");
     LLVMBuildBr(ir->builder, start);
     LLVMPositionBuilderAtEnd(ir->builder, start);
-    set_uniform(&w, LLVMGetParam(kernel, 0), LOAD_FIELD(ir, ptr, gang_param(&w, GANG_BLOCK), OcelotBlock, params));
-    w.mask = form.layout == OCELOT_LAYOUT_TILES ? all_lanes(&w)
-                                                : LOAD_FIELD(ir, i32, gang_param(&w, GANG_PLACE), OcelotGang, lanes);
-    widen_flow(&w);
+    return w;
+}
+
+void end_widening(Widener *w) {
+    Ir *ir = w->ir;
     LLVMBuildRet(ir->builder, ir_i32(ir, (uint64_t)GANG_DONE));
-    move_masks_to_slow_paths(&w);
-    promote_variables(ir, w.code.function);
-    bool is_huge = ir_count_instructions(w.code.function) >= HUGE_GANG_CODE;
+    move_masks_to_slow_paths(w);
+    promote_variables(ir, w->code.function);
+    bool is_huge = ir_count_instructions(w->code.function) >= HUGE_GANG_CODE;
     /* instsimplify climbs the whole dominator tree for each freeze. */
-    ir_run_function_passes(w.code.function, is_huge ? "mem2reg,adce" : "mem2reg,instsimplify,adce");
+    ir_run_function_passes(w->code.function, is_huge ? "mem2reg,adce" : "mem2reg,instsimplify,adce");
+}
+
+GangCode widen(const Analysis *analysis, const TargetInfo *target, OcelotTier tier, bool favours_speed, Choices choices,
+               const char *suffix) {
+    Arena arena = {0};
+    Ir *ir = analysis->ir;
+    Widener w = begin_widening(&arena, analysis, target, favours_speed, suffix);
+    w.tier = tier;
+    w.choices = choices;
+    set_uniform(&w, LLVMGetParam(analysis->cfg->function, 0),
+                LOAD_FIELD(ir, ptr, gang_param(&w, GANG_BLOCK), OcelotBlock, params));
+    w.mask = analysis->form.layout == OCELOT_LAYOUT_TILES
+                 ? all_lanes(&w)
+                 : LOAD_FIELD(ir, i32, gang_param(&w, GANG_PLACE), OcelotGang, lanes);
+    widen_flow(&w);
+    end_widening(&w);
+    widen_callees(&w);
     arena_free(&arena);
     return w.code;
 }

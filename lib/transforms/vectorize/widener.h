@@ -46,7 +46,9 @@ typedef struct Widener {
     bool favours_speed, may_expand; /* From that of the node at hand. */
     Choices choices;
     unsigned unrolled;
-    size_t record_costs[2]; /* Outside loops, and in them. */
+    size_t record_costs[2];           /* Outside loops, and in them. */
+    struct Callees *callees;          /* Those that have a widened form, or will get one. */
+    LLVMValueRef result, stack_limit; /* In such a form: a variable, and the address below which recursion is scalar. */
     LLVMTypeRef mask_type;
     LLVMValueRef mask;
     /* A scope is straight code. A side scope branches off the main one, and may use what that has built. */
@@ -214,17 +216,32 @@ typedef struct LaneExit {
 } LaneExit;
 /* A lane that `is_alone` has no others to keep in step with. */
 bool can_scalarize(const Widener *w, unsigned first, unsigned end, bool is_alone);
-void scalarize_region(Widener *w, unsigned first, unsigned end, const LaneExit *exit);
+void scalarize_region(Widener *w, unsigned first, unsigned end, bool is_alone, const LaneExit *exit);
 
 /* warp.c */
 void widen_marker(Widener *w, LLVMValueRef call);
 /* What all lanes hold in a special register, as a vector. */
 LLVMValueRef special_vector(Widener *w, unsigned special);
+/* For one whose operands are uniform. */
+void widen_shared_arrival(Widener *w, LLVMValueRef call);
+
+/* collectives.c */
+void widen_shuffle(Widener *w, LLVMValueRef call);
+void widen_ballot(Widener *w, LLVMValueRef call);
+void widen_match(Widener *w, LLVMValueRef call);
+void widen_reduce(Widener *w, LLVMValueRef call);
 LLVMValueRef reduce_lanes(Widener *w, Reduction reduction, LLVMValueRef vector, LLVMValueRef mask);
+
+/* calls.c */
+void widen_device_call(Widener *w, LLVMValueRef call);
+/* For the active lanes, which return it. */
+void give_result(Widener *w, LLVMValueRef value);
+/* Builds the widened functions that a finished one calls. */
+void widen_callees(const Widener *w);
 
 /* departures.c. `waiting` are the lanes that wait elsewhere for the active ones. The first returns an OcelotAdvice. */
 LLVMValueRef poll_in_loop(Widener *w, LLVMValueRef yield, LLVMValueRef waiting);
-void sit_out_if_advised(Widener *w, LLVMValueRef advice);
+void sit_out_if_advised(Widener *w, LLVMValueRef yield, LLVMValueRef advice);
 /* Whether a barrier or a collective needs lanes that are not there. */
 LLVMValueRef lacks_lanes(Widener *w, LLVMValueRef marker, LLVMValueRef waiting);
 void depart(Widener *w, const struct Departure *departure);
@@ -249,6 +266,10 @@ LLVMValueRef grouping_key(const Widener *w, const Node *node, unsigned end);
 void widen_flow(Widener *w);
 
 /* widen.c */
+/* Begins a gang function for the one that has been analyzed. The caller sets the mask and the arguments. */
+Widener begin_widening(Arena *arena, const Analysis *analysis, const TargetInfo *target, bool favours_speed,
+                       const char *suffix);
+void end_widening(Widener *w);
 /* Whether one more instruction may be written out for each lane; to unroll it, all must be active. */
 bool may_expand(Widener *w);
 bool may_unroll(Widener *w);

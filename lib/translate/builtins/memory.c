@@ -87,6 +87,16 @@ CALLED uint64_t builtin_mbarrier_update(uint64_t *barrier, uint32_t pending, uin
     return old;
 }
 
+/* The same for so many `lanes`, which all get the first one's state. They are in one phase, since the ISA lets no
+ * thread arrive in the next before some thread has seen this one end. */
+CALLED uint64_t builtin_mbarrier_arrive(uint64_t *barrier, uint32_t pending, uint32_t expected, uint32_t lanes) {
+    uint64_t old = *barrier;
+    uint32_t at_once = (uint64_t)-pending * lanes <= (old & COUNT_MASK) ? lanes : 1;
+    for (; lanes; lanes -= at_once)
+        *barrier = next_state(*barrier, pending * at_once, expected * at_once, 0);
+    return old;
+}
+
 INLINED uint64_t builtin_mbarrier_update_at_once(uint64_t *barrier, uint32_t pending, uint32_t expected,
                                                  uint32_t transactions) {
     uint64_t old = __atomic_load_n(barrier, __ATOMIC_RELAXED);

@@ -17,6 +17,12 @@ static Value update_barrier(Translator *t, Access barrier, Value pending, Value 
     return BUILTIN(t, update, barrier.pointer, pending, expected, transactions);
 }
 
+/* The same where the state is needed only for its phase, so that a gang can arrive in one step. */
+static Value arrive(Translator *t, Access barrier, Value pending, Value expected) {
+    return t->dialect->gpus ? update_barrier(t, barrier, pending, expected, word(t, 0))
+                            : BUILTIN(t, "builtin_mbarrier_arrive", barrier.pointer, pending, expected, word(t, 1));
+}
+
 static Value negated(Translator *t, Value value) {
     return LLVMBuildNeg(t->builder, value, "");
 }
@@ -37,9 +43,11 @@ void emit_mbarrier_transaction(Translator *t) {
 void emit_mbarrier_arrive(Translator *t) {
     bool expects = has(t, "expect_tx");
     Value change = negated(t, is_given(t, 2) && !expects ? source(t, 2) : word(t, 1));
-    Value transactions = expects ? source(t, 2) : word(t, 0);
-    set_result(t, update_barrier(t, barrier_at(t, 1, PROBE_UPDATE), change,
-                                 is(t, "mbarrier.arrive") ? word(t, 0) : change, transactions));
+    Value dropped = is(t, "mbarrier.arrive") ? word(t, 0) : change;
+    Access barrier = barrier_at(t, 1, PROBE_UPDATE);
+    set_result(t, expects || has(t, "noComplete")
+                      ? update_barrier(t, barrier, change, dropped, expects ? source(t, 2) : word(t, 0))
+                      : arrive(t, barrier, change, dropped));
 }
 
 /* The load is atomic, so that a loop around it is known to wait. */
@@ -58,7 +66,7 @@ void emit_mbarrier_pending(Translator *t) {
 void emit_copy_arrive(Translator *t) {
     Access barrier = barrier_at(t, 0, PROBE_UPDATE);
     if (has(t, "noinc"))
-        update_barrier(t, barrier, word(t, UINT32_MAX), word(t, 0), word(t, 0));
+        arrive(t, barrier, word(t, UINT32_MAX), word(t, 0));
 }
 
 static void copy_words(Translator *t, Access to, Access from, size_t count, Value available) {
