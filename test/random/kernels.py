@@ -111,6 +111,8 @@ class Kernel:
             self.ticket,
         ]
         self.statements += [self.nest, self.packed, self.pick_from_table]
+        self.statements += [self.runs, self.runs]
+        self.rotation = rng.choice([0, 1, 7, 16, 45])
         self.struct_bytes = rng.choice([2, 3, 4, 4, 6, 8, 12, 16, 18, 20, 24, 28, 32, 34, 48, 64])
         self.struct_order = rng.randrange(5)
         self.statements += [self.read_structs, self.read_structs, self.write_structs] * rng.choice([0, 1, 4])
@@ -368,6 +370,26 @@ class Kernel:
                 self.emit(f"st.global.u32 [{own}+{4 * rng.randrange(4)}], {self.word()}")
             elif rng.random() < 0.5:
                 self.mix(self.op("ld.global.u32", f"[{self.address('%in', self.op('and.b32', self.word(), 1023), 4)}]"))
+
+    def runs(self, scope):
+        """Addresses that only a test at run time finds to be consecutive or equal."""
+        rng = self.rng
+        one = self.op("add.s32", rng.choice(["%zero", self.op("shr.u32", "%total", 30)]), 1)
+        index = self.op("mad.lo.s32", "%g", one, self.rotation)
+        kind = rng.choice(["load", "load", "store", "atomic"])
+        if kind != "store" and rng.random() < 0.7:
+            length = self.op("mul.lo.s32", one, rng.choice([3, 14, 28, 50, 64]))
+            row, column = (self.op(f"{opcode}.{self.sign()}32", index, length) for opcode in ("div", "rem"))
+            column = rng.choice([column, column, 0, self.op("max.s32", self.op("sub.s32", column, 3), 0)])
+            index = self.op("mad.lo.s32", row, rng.choice([0, 1, 64, 77]), column)
+        if kind == "load":
+            origin = self.op("add.s64", "%in", rng.choice([-40, 0, 4 * INPUT_WORDS - 200]), kind="d")
+            self.guarded_load(self.address(origin, index, 4, self.sign()))
+            return
+        slot = FIRST_FREE_SLOT + (8 if kind == "store" else 9)
+        place = self.address("%out", self.op("mad.lo.s32", "%total", slot, self.op("rem.u32", index, "%total")), 4)
+        guard = f"@{self.condition(scope)} " if rng.random() < 0.3 else ""
+        self.emit(f"{guard}{'st.global' if kind == 'store' else 'red.global.add'}.u32 [{place}], {self.word()}")
 
     def scan_row(self, scope):
         """A loop of gathers that some lanes leave much later than others."""

@@ -25,6 +25,7 @@ typedef struct Site {
     Addresses addresses;
     Scattered lanes;
     LLVMValueRef values; /* NULL for a load. */
+    Origin origin;
     bool is_hot;
 } Site;
 
@@ -125,10 +126,18 @@ static Fields join(const Site *site, IrIf *branch, Fields first, Fields second) 
     return first;
 }
 
+/* A sort ends with dozens of these, more than the budget allows, and a scatter through whole addresses is the slowest.
+ */
+static bool may_end_sort(const Site *site) {
+    const Access *access = site->access;
+    return site->values && site->origin == ORIGIN_DATA && !site->addresses.base && access->w->favours_speed &&
+           is_common(access) && ir_memory_of(access->w->ir, access->inst) == IR_MEMORY_GLOBAL;
+}
+
 static Fields move_runs(const Site *site) {
     Widener *w = site->access->w;
     bool has_masks = w->target->has_mask_registers && site->access->fields == 1;
-    if (!has_masks || !site->is_hot)
+    if (!has_masks || !(site->is_hot || may_end_sort(site)))
         return move_apart(site, true);
     IrIf branch = ir_if(w->ir, seem_near(&site->lanes, site->addresses.index), ODDS_EVEN);
     Fields near = {0};
@@ -143,10 +152,9 @@ static Fields move_runs(const Site *site) {
 static Fields move(const Site *site) {
     const Access *access = site->access;
     Widener *w = access->w;
-    Origin origin = origin_of(w, access->pointer, &(Map){0});
-    if (origin == ORIGIN_SEARCH || !may_have_runs(site))
+    if (site->origin == ORIGIN_SEARCH || !may_have_runs(site))
         return move_apart(site, false);
-    if (origin != ORIGIN_IDS || access->shape.kind == SHAPE_AFFINE || !is_common(access))
+    if (site->origin != ORIGIN_IDS || access->shape.kind == SHAPE_AFFINE || !is_common(access))
         return move_runs(site);
     LLVMValueRef starts[MAX_ROWS];
     IrIf branch = ir_if(w->ir, rows_are_runs(&site->lanes, site->addresses.index, starts), ODDS_EVEN);
@@ -159,10 +167,15 @@ static Fields move(const Site *site) {
 static Site site_of(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
     Addresses addresses = addresses_of(w, access->pointer);
+    Map seen = {0};
     /* Where a speculation fails, at the edge of a grid, the lanes are still in runs. */
     bool may_gain = (is_common(access) || w->target->has_mask_registers) && !LLVMGetVolatile(access->inst);
-    return (Site){access, addresses, describe_scattered(w, addresses, access->element, access->fields), values,
-                  may_gain && may_expand(w)};
+    return (Site){.access = access,
+                  .addresses = addresses,
+                  .lanes = describe_scattered(w, addresses, access->element, access->fields),
+                  .values = values,
+                  .origin = origin_of(w, access->pointer, &seen),
+                  .is_hot = may_gain && may_expand(w)};
 }
 
 Fields gather(const Access *access) {
