@@ -249,7 +249,7 @@ static LLVMValueRef load_address(Widener *w, Addresses addresses, LLVMValueRef i
 }
 
 LLVMValueRef *span_addresses(Widener *w, const Record *record, const Cover *cover) {
-    LLVMValueRef *lows = arena_array(w->arena, LLVMValueRef, cover->spans.count), indices = NULL;
+    LLVMValueRef *lows = arena_array(w->arena, LLVMValueRef, cover->spans.count), indices = NULL, root = NULL;
     Addresses addresses = {0};
     if (record->pattern->classes > FEW_CLASSES) {
         addresses = addresses_of(w, record->root);
@@ -257,8 +257,9 @@ LLVMValueRef *span_addresses(Widener *w, const Record *record, const Cover *cove
     }
     for (size_t i = 0; i < cover->spans.count; i++) {
         const Span *span = &cover->spans.items[i];
-        LLVMValueRef root = indices ? load_address(w, addresses, indices, span->leader)
-                                    : lane_of_pattern(w, record->root, span->leader);
+        if (!i || span->leader != span[-1].leader)
+            root = indices ? load_address(w, addresses, indices, span->leader)
+                           : lane_of_pattern(w, record->root, span->leader);
         lows[i] = field_address(w->ir, root, (size_t)span->low);
     }
     return lows;
