@@ -115,6 +115,7 @@ class Kernel:
         self.rotation = rng.choice([0, 1, 7, 16, 45])
         self.struct_bytes = rng.choice([2, 3, 4, 4, 6, 8, 12, 16, 18, 20, 24, 28, 32, 34, 48, 64])
         self.struct_order = rng.randrange(5)
+        self.statements += [self.register_tile] * (rng.random() < 0.3)
         self.statements += [self.read_structs, self.read_structs, self.write_structs] * rng.choice([0, 1, 4])
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
@@ -357,6 +358,27 @@ class Kernel:
         self.store_fields(space, own, some, loaded)
         self.label(end)
         self.mix_fields(self.load_fields(space, own, fields))
+
+    def register_tile(self, scope):
+        """More sums than a gang has registers, which a loop updates in turn, between barriers if it may."""
+        sums = [self.op("mov.u32", i) for i in range(20)]
+
+        def body(inner):
+            if self.has_barriers and inner.whole_block:
+                self.barrier()
+            before = self.op("mov.u32", sums[0])
+            for _ in range(3):
+                factors = [self.op("ld.global.u32", f"[{self.cell_of(self.tile_index(inner, 1))}]") for _ in range(2)]
+                for i, total in enumerate(sums):
+                    self.emit(f"mad.lo.s32 {total}, {factors[i % 2]}, %w{i // 2 % WORDS}, {total}")
+            if self.has_barriers and inner.whole_block and self.rng.random() < 0.5:
+                self.barrier()
+            if self.rng.random() < 0.5:
+                self.mix(before)
+
+        self.loop(scope, body)
+        for total in sums:
+            self.mix(total)
 
     def neighbours(self, scope):
         """Accesses to one record, as an unrolled loop leaves them, with others in between."""
