@@ -10,6 +10,7 @@
 #include "transforms/analysis/frequency.h"
 #include "transforms/analysis/patterns.h"
 #include "transforms/analysis/recurrences.h"
+#include "transforms/analysis/regularity.h"
 #include "transforms/canonicalize/alignment.h"
 #include "transforms/canonicalize/nans.h"
 
@@ -45,15 +46,6 @@ static bool may_lose_lanes(const Analysis *analysis, const Loop *loop) {
     vec_each(exit, &loop->exits)
         only_returns &= flow_of(analysis, *exit)->is_exit;
     return only_returns || flow_of(analysis, loop->header)->loop_diverges;
-}
-
-/* A branch that compares affine values is taken by neighbouring lanes at nearly the same time. */
-static bool splits_irregularly(const Analysis *analysis, const Node *node) {
-    if (!flow_of(analysis, node)->splits)
-        return false;
-    LLVMValueRef test = LLVMGetCondition(LLVMGetBasicBlockTerminator(node->block));
-    return !LLVMIsAICmpInst(test) || shape_of(analysis, LLVMGetOperand(test, 0)).kind != SHAPE_AFFINE ||
-           shape_of(analysis, LLVMGetOperand(test, 1)).kind != SHAPE_AFFINE;
 }
 
 static bool is_irregular(const Analysis *analysis, const Loop *loop) {
