@@ -5,6 +5,7 @@
 #include "ir/packed.h"
 #include "ir/promote.h"
 #include "transforms/canonicalize/alignment.h"
+#include "transforms/canonicalize/arithmetic/flushes.h"
 #include "transforms/canonicalize/arithmetic/unpacked_halves.h"
 #include "transforms/canonicalize/arithmetic/word_joins.h"
 #include "transforms/canonicalize/direct_texels.h"
@@ -182,6 +183,7 @@ static const Pass passes[] = {
     {STAGE_PREPARE, "fma-contraction", .run = run_fma_contraction},
     {STAGE_PREPARE, "word-joins", .on_function = avoid_word_joins},
     {STAGE_PREPARE, "canonical-nans", .run = run_canonical_nans},
+    {STAGE_PREPARE, "flushes", .on_function = remove_needless_flushes},
     {STAGE_PREPARE, "unpacked-halves", .on_function = keep_halves_unpacked},
     {STAGE_PREPARE, "target-builtins", .run = run_target_builtins},
     {STAGE_PREPARE, "inline-builtins", .llvm = "always-inline,globaldce"},

@@ -21,5 +21,5 @@ INLINED float builtin_flush(float x) {
 
 /* A result is tiny if it is below 2^-126 once rounded to 24 bits. Only twice that result is rounded so. */
 INLINED float builtin_flush_result(float x, float doubled) {
-    return f32_from(f32_bits(x) & (__builtin_fabsf(doubled) < 0x1p-125F ? SIGN_F32 : ~0U));
+    return f32_from(f32_bits(x) & (f32_bits(doubled) & INFINITY_F32 & ~f32_bits(0x1p-126F) ? ~0U : SIGN_F32));
 }

@@ -1,5 +1,5 @@
 // Sequences that the compiler treats as a whole: operations on f16 and bf16 that feed each other, both halves of a
-// product, a change to a high word, and divisions whose divisor is the same in all lanes.
+// product, a change to a high word, divisions whose divisor is the same in all lanes, and chains of `.ftz` operations.
 // RUN: env TARGET=x86-64 %check_oracles
 // RUN: %if avx2 %{ env TARGET=x86-64-v3 %check_oracles %}
 // RUN: %if avx512vl %{ env TARGET=x86-64-v4 %check_oracles %}
@@ -91,6 +91,36 @@ ORACLE(through_f16) {
     return bits_of(number_of(x[0], types[1]), type_named("f32"));
 }
 
+static double fused_and_flushed(double a, double b, double c) {
+    return fused(flushed(a, types[0]), flushed(b, types[0]), flushed(c, types[0]));
+}
+
+/* The least halves, and a few trips. */
+static void small_halves(u64 x[SOURCES], unsigned trial) {
+    for (int i = 0; i < 3; i++)
+        x[i] = random_bits() & (trial % 2 ? 0x8003 : 0x83FF);
+    x[3] = trial % 8;
+}
+
+/* A half times a constant, which is a multiple of 2^-126 or just not, and then times halves until it is too small. */
+#define DWINDLING                                                                                                      \
+    "neg.ftz.f32 %%d32, 0f%1$08X; cvt.f32.%2$s %%a32, %%a16; cvt.f32.%2$s %%b32, %%b16; mul.ftz.f32 %%d32, %%d32, "    \
+    "%%a32;"                                                                                                           \
+    "%3$s"
+#define TRIPS                                                                                                          \
+    "again: setp.eq.s32 %ap, %e32, 0; @%ap bra out; fma.rn.ftz.f32 %d32, %d32, %b32, %d32; mul.ftz.f32 %d32, %d32, "   \
+    "%b32;"                                                                                                            \
+    "sub.s32 %e32, %e32, 1; bra again; out:"
+
+ORACLE(dwindling) {
+    Type narrow = type_named(strstr(text, "bf16") ? "bf16" : "f16");
+    double b = number_of(x[1], narrow), d = -number_of(strtoul(strstr(text, "0f") + 2, NULL, 16), types[0]);
+    d = fused_and_flushed(d, number_of(x[0], narrow), -0.0);
+    for (u64 trip = 0; strstr(text, "again") && trip < x[3]; trip++)
+        d = fused_and_flushed(fused_and_flushed(d, b, d), b, -0.0);
+    return bits_of(d, types[0]);
+}
+
 /* The PTX makes the same number from the block's. */
 static u64 divisor_of(unsigned block) {
     return (block + 1) * 0x9E3779B97F4A7C15 >> block * 4;
@@ -134,6 +164,10 @@ static void cases(void) {
     EACH(type, "e4m3x2", "e5m2x2")
         check(integers, through_f16,
               "cvt.rn.f16x2.%s %%a32, %%a16; mov.b32 {%%a16, %%b16}, %%a32; cvt.f32.f16 %%d32, %%a16", type);
+    for (unsigned exponent = 127 - 103; exponent <= 127 - 102; exponent++)
+        check(small_halves, dwindling, DWINDLING, exponent << 23, "f16", "mov.b32 %d32, %d32");
+    check(small_halves, dwindling, DWINDLING, 127 << 23, "f16", TRIPS "mov.b32 %d32, %d32");
+    check(small_halves, dwindling, DWINDLING, 200 << 23, "bf16", "mov.b32 %d32, %d32");
     EACH(op, "div.u64", "div.s64", "rem.u64", "rem.s64") {
         check(near_multiples, division, "%s %%d64, %%a64, %%b64", op);
         check(near_multiples, division,
