@@ -48,19 +48,16 @@ static bool takes_parts(const CompileOptions *options, const Target *target) {
     return target->is_cpu && options->emit == EMIT_OBJECT;
 }
 
-static bool strips_lines(const CompileOptions *options) {
-    return options->remarks && !options->debug_info;
-}
-
 Build begin_build(Arena *arena, const CompileOptions *options) {
     Build build = {options, options->watch, cache_open(arena), {{0}}};
     build.watch.verifies_each |= strcmp(getenv(VERIFY_VARIABLE) ?: "", "1") == 0;
-    unsigned settings[] = {
-        options->opt_level, options->debug_info, options->lenient, options->probes, options->remarks, 0, 0, 0};
-    LLVMGetVersion(&settings[5], &settings[6], &settings[7]);
+    unsigned settings[] = {options->opt_level, options->debug_info, options->lenient, options->probes, 0, 0, 0};
+    LLVMGetVersion(&settings[4], &settings[5], &settings[6]);
     digest_add(&build.key, (Bytes){(const char *)settings, sizeof settings});
     if (!digest_add_build_id(&build.key, RUNNING_PROGRAM))
         build.cache.problem = "the compiler has no build id";
+    if (options->is_survey)
+        build.cache.problem = "a survey makes no code";
     return build;
 }
 
@@ -72,9 +69,8 @@ bool translate_module(Arena *arena, Diag *diag, const CompileOptions *options, c
     *program =
         (Program){.ir = target->create_module(target, module->units.items[0]->source.name), .dialect = target->dialect};
     return translate(arena, diag, units, module->units.count,
-                     &(TranslateOptions){.debug_info = options->debug_info || (options->remarks && target->is_cpu),
-                                         .lenient = options->lenient,
-                                         .probes = options->probes},
+                     &(TranslateOptions){
+                         .debug_info = options->debug_info, .lenient = options->lenient, .probes = options->probes},
                      program) &&
            ir_check(diag, &program->ir, "translation");
 }
@@ -102,7 +98,7 @@ static bool make_whole(Arena *arena, Diag *diag, Translation *translation) {
                             .emit = translation->build->options->emit,
                             .watch = translation->build->watch,
                             .lenient = translation->build->options->lenient,
-                            .strips_lines = strips_lines(translation->build->options),
+                            .is_survey = translation->build->options->is_survey,
                             .symbol = image_symbol(arena, translation->module, target->name)};
     Program program;
     bool done = translate_for(arena, diag, translation, &program);
@@ -194,6 +190,15 @@ static bool run_job(Arena *arena, Diag *diag, void *item) {
     return done;
 }
 
+/* The names of a processor's levels sort in rising order. */
+static bool has_better_image(const Module *module, const Target *target) {
+    vec_each(name, &module->targets)
+        if (target_named(*name)->is_cpu && target_named(*name)->details != target->details &&
+            strcmp(*name, target->name) > 0)
+            return true;
+    return false;
+}
+
 static Job *describe_job(Arena *arena, const Translation *translation, const Target *target, Bytes part,
                          Catalog catalog) {
     const Build *build = translation->build;
@@ -205,11 +210,12 @@ static Job *describe_job(Arena *arena, const Translation *translation, const Tar
                  image_symbol(arena, translation->module, target->name),
                  .options = {.opt_level = build->options->opt_level,
                              .watch = build->watch,
-                             .strips_lines = strips_lines(build->options)},
+                             .is_survey = build->options->is_survey},
                  .key = key_of_code(arena, build, target, part, &catalog)};
     job->options.choices = choices_for(arena, build->options, translation->module, &catalog, target->name);
     digest_add(&job->key, (Bytes){(const char *)job->options.choices, catalog.kernels.count * sizeof(Choices)});
     digest_add_number(&job->key, job->options.is_trial = build->options->trial.kernel);
+    digest_add_number(&job->key, job->options.is_last_resort = has_better_image(translation->module, target));
     return job;
 }
 

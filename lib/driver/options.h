@@ -19,7 +19,8 @@ typedef struct CompileOptions {
     Emit emit;
     Watch watch;
     bool debug_info, remarks;
-    bool lenient; /* See TranslateOptions. */
+    bool is_survey; /* See ImageOptions. */
+    bool lenient;   /* See TranslateOptions. */
     /* Spare cores may compile a kernel's variants side by side. Their symbols are then unique only in one image. */
     bool splits_variants;
     ProbeLevel probes;

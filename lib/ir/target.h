@@ -26,8 +26,10 @@ typedef struct ImageOptions {
     const char *const *kernel_symbols;
     bool splits_variants;   /* See CompileOptions. Only for a kernel's part. */
     const Choices *choices; /* For each kernel. */
-    bool strips_lines;      /* The line tables are there only for the remarks. */
+    bool is_survey;         /* Only the remarks are wanted. */
     bool is_trial;          /* See ChoiceTrial. */
+    bool is_last_resort;    /* The module has an image for a better CPU too. Only a CPU with few registers minds. */
+    bool is_hurried;        /* The back end does not optimize. The target sets this itself. */
     bool omits_thread_tier; /* For a kernel whose widened code serves all its blocks. */
 } ImageOptions;
 

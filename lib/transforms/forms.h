@@ -30,9 +30,9 @@ typedef struct ChosenForm {
 typedef Vec(ChosenForm) FormVec;
 
 /* The widest form that takes every block which the kernel can be launched with. */
-GangForm general_form(const KernelTraits *traits);
+GangForm general_form(const KernelTraits *k);
 
 /* In the order in which the runtime should try them. */
-FormVec choose_forms(const KernelTraits *traits);
+FormVec choose_forms(const KernelTraits *k);
 
 #endif

@@ -9,8 +9,9 @@
 #include <string.h>
 
 enum { MAX_LOCAL_BYTES = 1 << 20 };
-/* In instructions: the most that is widened with too few registers for a warp, as a warp and as a narrower gang. */
-enum { MAX_CRAMPED_WARP = 1000, MAX_CRAMPED_GANG = 10000 };
+/* With too few registers for a warp, its code is long and slow to compile. These are the most instructions for which
+ * it is optimized, and for which it is built at all. An image of last resort gets a tenth. */
+enum { MAX_OPTIMIZED_CRAMPED_WARP = 1000, MAX_CRAMPED_WARP = 10000, LAST_RESORT_SHARE = 10 };
 enum { MAX_OPTIMIZED_DEPARTURE = 1000 };
 
 typedef struct Plan {
@@ -22,7 +23,8 @@ typedef struct Plan {
     const KernelInfo *info;
     LLVMValueRef kernel;
     KernelTraits traits;
-    bool serves_all;
+    bool serves_all;          /* Every block that the kernel is at all likely to have. */
+    bool expects_whole_warps; /* It has no general form, though it could be launched with any block. */
     BuiltKernel *built;
     /* For the remark: the block shapes served so far, what is in the way, and what is slow in the likeliest variant. */
     const char *shapes, *hazard, *unvectorizable, *slow_spots;
@@ -141,6 +143,9 @@ static const char *describe_gangs(const Plan *plan) {
     const char *text = arena_printf(plan->arena, "tier=%s width=%u: %s; gangs are %s",
                                     first->tier == OCELOT_TIER_WARP ? "warp" : "vector", first->gang_x * first->gang_y,
                                     describe_tier(plan), plan->shapes);
+    if (plan->expects_whole_warps)
+        return arena_printf(plan->arena,
+                            "%s; other block shapes run thread by thread, since it seems written for these", text);
     return plan->unvectorizable && !plan->serves_all
                ? arena_printf(plan->arena, "%s; other block shapes run thread by thread, since %s", text,
                               plan->unvectorizable)
@@ -160,7 +165,9 @@ static bool add_chosen_variant(Plan *plan) {
 /* A kernel that never reads a thread's id is launched with one thread in each block, so its gangs are of blocks. This
  * changes the kernel, and the variant goes in front. */
 static void add_variant_for_blocks(Plan *plan, Merging merging) {
-    if (plan->state->choices.of[CHOOSE_GANG] || !has_registers_for(plan->target, OCELOT_WARP_SIZE))
+    const uint32_t *block = plan->info->required_block;
+    if (plan->state->choices.of[CHOOSE_GANG] || !has_registers_for(plan->target, OCELOT_WARP_SIZE) ||
+        block[0] * block[1] * block[2] > 1)
         return;
     GangForm form = {OCELOT_LAYOUT_ROWS, OCELOT_WARP_SIZE, 1, .is_warp = false};
     add_thread_to_block_id(plan->ir, plan->kernel);
@@ -183,6 +190,9 @@ static void add_widened_variants(Plan *plan) {
     vec_each(chosen, &forms)
         plan->serves_all =
             has_variant(plan, chosen->form) || add_variant(plan, chosen->form, chosen->is_likely, plan->traits.merging);
+    GangForm last = forms.items[forms.count - 1].form;
+    plan->expects_whole_warps =
+        last.layout == OCELOT_LAYOUT_TILES && gang_width(last) > 1 && !plan->info->required_block[0];
     if (merging.kind == OCELOT_MERGES_THREADS)
         add_variant_for_blocks(plan, merging);
 }
@@ -198,16 +208,19 @@ static void prepare_for_gangs(Plan *plan) {
     state->analysis = analyze_as(plan, general_form(&plan->traits));
 }
 
+static bool is_cramped_beyond(const Plan *plan, size_t most) {
+    most /= plan->pipeline->options->is_last_resort ? LAST_RESORT_SHARE : 1;
+    return !has_registers_for(plan->target, OCELOT_WARP_SIZE) && ir_count_instructions(plan->kernel) > most;
+}
+
 static const char *why_too_large(const Plan *plan) {
     if (local_bytes_of(plan->ir, plan->kernel) > MAX_LOCAL_BYTES)
         return "its local variables are too large";
-    if (has_registers_for(plan->target, OCELOT_WARP_SIZE))
-        return NULL;
-    size_t size = ir_count_instructions(plan->kernel);
-    if (plan->traits.keeps_warps && size > MAX_CRAMPED_WARP)
+    if (plan->traits.keeps_warps && is_cramped_beyond(plan, MAX_CRAMPED_WARP))
         return "with so few vector registers, 32 lanes of so large a kernel would take too long to compile";
-    return size > MAX_CRAMPED_GANG ? "with so few vector registers, so large a kernel would take too long to compile"
-                                   : NULL;
+    return is_cramped_beyond(plan, (size_t)MAX_CRAMPED_WARP * LAST_RESORT_SHARE)
+               ? "with so few vector registers, so large a kernel would take too long to compile"
+               : NULL;
 }
 
 /* Returns why it cannot, or NULL. */
@@ -235,6 +248,7 @@ static const char *prepare_to_widen(Plan *plan, const Effects *effects) {
 static const char *widen_kernel(Plan *plan, const Effects *effects) {
     if ((plan->unvectorizable = prepare_to_widen(plan, effects)))
         return describe_gangs(plan);
+    plan->built->is_hurried = plan->traits.keeps_warps && is_cramped_beyond(plan, MAX_OPTIMIZED_CRAMPED_WARP);
     run_stage(plan->pipeline, STAGE_TUNED, plan->kernel);
     add_widened_variants(plan);
     const char *choices = choices_text(plan->arena, plan->state->choices);

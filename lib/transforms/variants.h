@@ -14,6 +14,7 @@ typedef struct Variant {
 typedef struct BuiltKernel {
     Vec(Variant) variants; /* Best first. */
     const char *remark;
+    bool is_hurried; /* The back end should spend as little time on it as it can. */
 } BuiltKernel;
 
 /* Follows STAGE_PREPARE, and leaves no marker. The result has an item for each kernel of the catalog. */

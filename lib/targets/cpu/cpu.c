@@ -4,8 +4,6 @@
 #include "ir/parts.h"
 #include "targets/cpu/image_table.h"
 
-#include <llvm-c/DebugInfo.h>
-
 static const Cpu *cpu_of(const Target *target) {
     return target->details;
 }
@@ -63,7 +61,7 @@ static Pipeline begin_pipeline(const Target *target, Arena *arena, Diag *diag, I
 
 static bool generate(const Target *target, Arena *arena, Diag *diag, Ir *ir, const ImageOptions *options, Bytes *code) {
     Pipeline pipeline = begin_pipeline(target, arena, diag, ir, options);
-    pipeline.machine = create_machine(target, options->opt_level);
+    pipeline.machine = create_machine(target, options->is_hurried ? 0 : options->opt_level);
     run_stage(&pipeline, STAGE_LATE, NULL);
     bool done = emit(arena, diag, ir, pipeline.machine, options->emit, code);
     LLVMDisposeTargetMachine(pipeline.machine);
@@ -114,19 +112,20 @@ bool cpu_compile(const Target *target, Arena *arena, Diag *diag, Program *progra
     pipeline.program = program;
     run_stage(&pipeline, STAGE_PREPARE, NULL);
     BuiltKernel *kernels = build_tiers(&pipeline);
-    if (options->strips_lines)
-        LLVMStripModuleDebugInfo(ir->module);
-    LLVMSetCurrentDebugLocation2(ir->builder, NULL);
-    run_stage(&pipeline, STAGE_LOWER, NULL);
     image->remarks = arena_array(arena, const char *, program->catalog.kernels.count);
     for (size_t i = 0; i < program->catalog.kernels.count; i++)
         image->remarks[i] = kernels[i].remark;
+    if (options->is_survey)
+        return true;
+    run_stage(&pipeline, STAGE_LOWER, NULL);
+    ImageOptions late = *options;
+    late.is_hurried = program->catalog.kernels.count == 1 && kernels[0].is_hurried;
     set_function_attributes(target, ir);
     if (!ir_check(diag, ir, "widening") ||
-        (options->splits_variants && !split_variants(target, arena, diag, ir, kernels, options, &image->variants)))
+        (options->splits_variants && !split_variants(target, arena, diag, ir, kernels, &late, &image->variants)))
         return false;
     add_image_table(arena, program, kernels, options);
-    return generate(target, arena, diag, ir, options, &image->bytes);
+    return generate(target, arena, diag, ir, &late, &image->bytes);
 }
 
 bool cpu_emit_plain_object(const Target *target, Arena *arena, Diag *diag, Ir *ir, Bytes *object) {

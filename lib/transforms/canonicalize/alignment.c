@@ -11,6 +11,8 @@
 #include "transforms/analysis/congruences.h"
 #include "transforms/analysis/operations.h"
 
+#include <llvm-c/DebugInfo.h>
+
 #define CHECK "ocelot.check.alignment"
 
 enum { ADDRESS, ALIGNMENT, IS_MADE }; /* The marker's operands. */
@@ -133,6 +135,8 @@ static void place_check(Placer *placer, LLVMValueRef marker, bool may_move) {
     if (!congruence.count && congruence.constant % alignment == 0)
         return;
     LLVMPositionBuilderBefore(ir->builder, may_move ? earliest_place(placer, marker, &congruence) : marker);
+    /* It keeps its own line. A debugger would take it for the start of the one that it has moved to. */
+    LLVMSetCurrentDebugLocation2(ir->builder, LLVMInstructionGetDebugLoc(marker));
     LLVMValueRef fails = LLVMBuildAnd(ir->builder, build_test(ir, &congruence), LLVMGetOperand(marker, IS_MADE), "");
     ir_call(ir, ir_declare(ir, CHECK, "vb"), &fails);
 }

@@ -4,9 +4,11 @@
 
 #include "ir/markers.h"
 #include "transforms/analysis/frequency.h"
+#include "transforms/analysis/patterns.h"
 
 #include <math.h>
 
+enum { MAX_ADDRESS_DEPTH = 8 };
 /* Unmasked copies may add so many instructions, and as many as the kernel has in loops. */
 enum { FREE_GROWTH = 300 };
 /* A copy does not pay if it runs more instructions than this for each access that it frees from a mask. */
@@ -38,16 +40,40 @@ static bool has_own_mask(const Analysis *analysis, const Node *node) {
     return from && flow_of(analysis, from)->splits && (!from->loop || loop_contains(from->loop, node));
 }
 
+/* An index that is only extended loses its shape only where it wraps, which next to never happens. */
+static bool may_lose_shape(const Analysis *analysis, LLVMValueRef value, unsigned depth) {
+    Shape shape = shape_of(analysis, value);
+    if (!shape.speculated)
+        return false;
+    if (depth == MAX_ADDRESS_DEPTH || !is_pure(value) || (shape.check && !LLVMIsACastInst(value)))
+        return true;
+    for (unsigned i = 0; i < count_inputs(value); i++)
+        if (may_lose_shape(analysis, LLVMGetOperand(value, i), depth + 1))
+            return true;
+    return false;
+}
+
+static bool may_gather(const Analysis *analysis, LLVMValueRef access) {
+    Shape address = shape_of(analysis, ir_pointer_of(access));
+    return address.kind != SHAPE_AFFINE || may_lose_shape(analysis, ir_pointer_of(access), 0) ||
+           (uint64_t)address.stride > ir_size_of(analysis->ir, ir_accessed_type(access));
+}
+
+static bool permutes_by_data(const Analysis *analysis, LLVMValueRef inst) {
+    return marker_of(inst) == MARKER_SHUFFLE && !pattern_is_constant(pattern_of(analysis, LLVMGetOperand(inst, 2)));
+}
+
 static void add_inst(const Spender *s, Region *region, LLVMValueRef inst, double frequency) {
     region->size++;
     region->work += frequency;
     region->has_barrier |= marker_class_of(inst) == MARKER_CLASS_BARRIER && marker_of(inst) != MARKER_YIELD;
-    region->expansions += LLVMIsAAtomicRMWInst(inst) != NULL;
+    region->expansions +=
+        LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) || permutes_by_data(s->analysis, inst);
     if (!LLVMIsALoadInst(inst) && !LLVMIsAStoreInst(inst))
         return;
     Shape address = shape_of(s->analysis, ir_pointer_of(inst));
     region->accesses += shape_is_uniform(address) ? 0 : frequency;
-    region->expansions += address.kind == SHAPE_VARYING;
+    region->expansions += may_gather(s->analysis, inst);
 }
 
 static void measure_regions(const Spender *s) {
@@ -91,16 +117,20 @@ static size_t buy_copies(const Spender *s, double price) {
 /* From the highest frequency down, a step at a time. */
 static void allow_expansions(const Spender *s) {
     size_t count = s->analysis->cfg->nodes.count;
+    double limit = INFINITY;
     for (unsigned wanted = 0; wanted < MAX_EXPANSIONS;) {
         double highest = 0;
         for (size_t i = 0; i < count; i++)
-            highest = s->budgets[i].may_expand ? highest : fmax(highest, s->frequencies[i]);
+            highest = s->frequencies[i] < limit ? fmax(highest, s->frequencies[i]) : highest;
         if (highest < 1)
             return;
         for (size_t i = 0; i < count; i++) {
-            s->budgets[i].may_expand |= s->frequencies[i] == highest;
-            wanted += s->frequencies[i] == highest ? s->regions[i].expansions : 0;
+            if (s->frequencies[i] == highest) {
+                s->budgets[i].may_expand = s->regions[i].expansions;
+                wanted += s->regions[i].expansions;
+            }
         }
+        limit = highest;
     }
 }
 
