@@ -37,8 +37,7 @@ bool has_one_lane(const Widener *w, const Node *node) {
     return !a.speculated && !b.speculated && (a.stride - b.stride) % 2;
 }
 
-bool deserves_unmasked_copy(const Widener *w, const Node *node, unsigned end) {
-    (void)end;
+bool deserves_unmasked_copy(const Widener *w, const Node *node) {
     return w->budgets[node->order].has_unmasked_copy && !all_are_active(w) && !should_scalarize(w, node);
 }
 

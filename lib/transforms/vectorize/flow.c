@@ -377,17 +377,17 @@ static void widen_copy(Layout *layout, const Node *node, unsigned first, unsigne
     step_of(layout, node)->mask = NULL;
 }
 
-static void widen_twice(Layout *layout, const Node *node, unsigned first, unsigned end) {
+static void widen_twice(Layout *layout, const Node *node, unsigned end) {
     Widener *w = layout->w;
     LLVMValueRef mask = w->mask;
     LLVMBasicBlockRef masked = ir_next_block(w->ir, "masked"), unmasked = ir_next_block(w->ir, "unmasked");
     ir_set_odds(w->ir, LLVMBuildCondBr(w->builder, is_all(w, mask), unmasked, masked), ODDS_LIKELY);
     LLVMPositionBuilderAtEnd(w->builder, unmasked);
-    widen_copy(layout, node, first, end, all_lanes(w));
+    widen_copy(layout, node, node->order, end, all_lanes(w));
     LLVMPositionBuilderAtEnd(w->builder, masked);
     bool was_masked = layout->is_in_masked_copy;
     layout->is_in_masked_copy = true;
-    widen_copy(layout, node, first, end, mask);
+    widen_copy(layout, node, node->order, end, mask);
     layout->is_in_masked_copy = was_masked;
 }
 
@@ -401,7 +401,7 @@ static void widen_in_groups(Layout *layout, const Node *node, unsigned end, LLVM
     LLVMValueRef matches = LLVMBuildICmp(w->builder, LLVMIntEQ, keys, splat(w, chosen, w->width), "");
     LLVMValueRef group = w->mask = both(w, vector_to_mask(w, matches), left);
     layout->regrouping = &regrouping;
-    widen_twice(layout, node, node->order + 1, end);
+    widen_copy(layout, node, node->order + 1, end, group);
     layout->regrouping = NULL;
     LLVMPositionBuilderAtEnd(w->builder, regrouping.next_group);
     LLVMValueRef rest = LLVMBuildXor(w->builder, left, group, "");
@@ -416,14 +416,14 @@ static unsigned widen_node(Layout *layout, const Node *node) {
     if (node_is_header(node))
         scalarize_last_lanes(layout, node);
     unsigned end = end_of_dominated_region(layout, node);
-    LLVMValueRef key = w->favours_speed && !layout->regrouping ? grouping_key(w, node, end) : NULL;
+    LLVMValueRef key = !layout->regrouping ? grouping_key(w, node, end) : NULL;
     if (should_scalarize(w, node) && can_scalarize(w, node->order, end, has_one_lane(w, node))) {
         run_scalarized(layout, node, end, has_one_lane(w, node));
         step_of(layout, node)->mask = NULL;
     } else if (key) {
         widen_in_groups(layout, node, end, key);
-    } else if (!layout->is_in_masked_copy && deserves_unmasked_copy(w, node, end)) {
-        widen_twice(layout, node, node->order, end);
+    } else if (!layout->is_in_masked_copy && deserves_unmasked_copy(w, node)) {
+        widen_twice(layout, node, end);
     } else {
         widen_body(layout, node);
         leave_node(layout, node);

@@ -258,7 +258,7 @@ void forget_phis(Widener *w, const PhiVariables *phis);
 /* choices.c. Each is about the region from the node up to `end`. */
 bool should_scalarize(const Widener *w, const Node *node);
 bool has_one_lane(const Widener *w, const Node *node);
-bool deserves_unmasked_copy(const Widener *w, const Node *node, unsigned end);
+bool deserves_unmasked_copy(const Widener *w, const Node *node);
 /* A value of the node, if only lanes that agree on it should go on together. */
 LLVMValueRef grouping_key(const Widener *w, const Node *node, unsigned end);
 
