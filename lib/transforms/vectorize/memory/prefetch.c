@@ -73,7 +73,8 @@ static LLVMValueRef blocks_ahead(Widener *w, LLVMValueRef step) {
                            "");
 }
 
-/* A loop that stays within its block's own row may end, or get there, too soon. So it fetches the next block's row. */
+/* A loop that stays within its block's own row may end, or get there, too soon. So it fetches the next block's row.
+ * Unrolled, its step may be longer than that row. */
 static LLVMValueRef build_distance(Widener *w, Recurrence in_loop, Recurrence in_grid) {
     if (!in_loop.constant)
         return blocks_ahead(w, build_step(w, in_grid));
@@ -81,7 +82,8 @@ static LLVMValueRef build_distance(Widener *w, Recurrence in_loop, Recurrence in
     if (!in_grid.constant)
         return some_steps(w, iteration);
     LLVMValueRef block = build_step(w, in_grid);
-    LLVMValueRef is_row = both(w, is_below(w, iteration, block), is_below(w, block, ir_i64(w->ir, HUGE_BLOCK_BYTES)));
+    LLVMValueRef is_row =
+        both(w, is_below(w, iteration, some_steps(w, block)), is_below(w, block, ir_i64(w->ir, HUGE_BLOCK_BYTES)));
     return LLVMBuildSelect(w->builder, is_row, blocks_ahead(w, block), some_steps(w, iteration), "");
 }
 
@@ -102,6 +104,9 @@ void prefetch_ahead(Widener *w, LLVMValueRef access) {
     if (!may_prefetch(w, access) || (shape.kind == SHAPE_AFFINE && !shape.stride))
         return;
     const Pattern *pattern = pattern_of(w->analysis, pointer);
+    /* A matrix product ends with dozens of such stores, and each class takes instructions to find. */
+    if (pattern && pattern->classes > FEW_CLASSES && LLVMIsAStoreInst(access))
+        return;
     unsigned lanes[MAX_LANES], count = pattern ? choose_lanes(pattern, lanes) : 0;
     LLVMValueRef distance = count ? find_distance(w, access) : NULL;
     for (unsigned i = 0; distance && i < count; i++)
