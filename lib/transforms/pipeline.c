@@ -21,8 +21,8 @@
 #include "transforms/late/line_copies.h"
 #include "transforms/late/outline.h"
 #include "transforms/serialize/context.h"
-#include "transforms/serialize/float_atomics.h"
 #include "transforms/serialize/shared_atomics.h"
+#include "transforms/serialize/swap_loops.h"
 #include "transforms/vectorize/matrix/homes.h"
 #include "transforms/vectorize/matrix/sinking.h"
 
@@ -226,7 +226,7 @@ static const Pass passes[] = {
     {STAGE_SCALAR, "shared-atomics", .on_function = relax_shared_atomics},
     {STAGE_SCALAR, "outline", .run = outline_thread_code},
 
-    {STAGE_LOWER, "float-atomics", .on_module = expand_float_atomics},
+    {STAGE_LOWER, "swap-loops", .on_module = expand_swap_loops},
     {STAGE_LOWER, "target-lowering", .run = run_target_lowering},
     {STAGE_LATE, "clean-up", .run = run_clean_up},
     {STAGE_LATE, "test-nans", .on_module = test_for_nans},

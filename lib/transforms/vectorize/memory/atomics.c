@@ -2,8 +2,8 @@
  * address share one, and so do lanes that fill a cell: the most aligned memory that one instruction swaps.
  *
  * Floats are never summed ahead. Each address gets its lanes' operands one by one, in rising order. */
-#include "transforms/serialize/float_atomics.h"
 #include "transforms/serialize/shared_atomics.h"
+#include "transforms/serialize/swap_loops.h"
 #include "transforms/vectorize/memory/scattered.h"
 
 typedef struct Update {

@@ -1,8 +1,8 @@
 /* Atomics as loops around a compare-and-swap. Sums of floats need one, to be formed as a GPU forms them: on global
  * memory it flushes subnormal f32 inputs and results to zero. Minima, maxima and flags gain by one, since they mostly
  * change nothing, and a relaxed atomic that changes nothing need only be a load. */
-#ifndef OCELOT_TRANSFORMS_SERIALIZE_FLOAT_ATOMICS_H
-#define OCELOT_TRANSFORMS_SERIALIZE_FLOAT_ATOMICS_H
+#ifndef OCELOT_TRANSFORMS_SERIALIZE_SWAP_LOOPS_H
+#define OCELOT_TRANSFORMS_SERIALIZE_SWAP_LOOPS_H
 
 #include "ir/ir.h"
 
@@ -19,6 +19,6 @@ SwapLoop begin_swap_loop(Ir *ir, LLVMValueRef pointer, LLVMTypeRef type);
 void end_swap_loop(Ir *ir, const SwapLoop *loop, LLVMValueRef atomic, LLVMValueRef updated);
 
 /* Runs after widening. */
-void expand_float_atomics(Ir *ir);
+void expand_swap_loops(Ir *ir);
 
 #endif

@@ -1,4 +1,4 @@
-#include "transforms/serialize/float_atomics.h"
+#include "transforms/serialize/swap_loops.h"
 
 #include "ir/flow.h"
 #include "transforms/canonicalize/nans.h"
@@ -104,7 +104,7 @@ static bool needs_loop(LLVMValueRef atomic) {
     }
 }
 
-void expand_float_atomics(Ir *ir) {
+void expand_swap_loops(Ir *ir) {
     ir_each_function(function, ir->module) {
         ir_each_inst_in_function(inst, function)
             if (LLVMIsAAtomicRMWInst(inst) && needs_loop(inst))
