@@ -56,9 +56,20 @@ static OcelotImage image_of(const Texture *texture) {
     return image;
 }
 
+/* All that the filter can read must be a whole number of 255ths. */
+static bool can_filter_bytes(const Texture *texture) {
+    const Sampler *sampler = &texture->sampler;
+    for (unsigned i = 0; i < sizeof(Color) / sizeof(float); i++)
+        if (((Words)sampler->border)[i] && sampler->border[i] != 1)
+            return false;
+    return texture->format.kind == CHANNEL_UNORM && texture->format.channel_bytes == 1 && !sampler->is_srgb &&
+           !sampler->is_seamless;
+}
+
 static void prepare_for_kernels(Texture *texture) {
     const Texels *texels = texture->levels;
     texture->image = image_of(texture);
+    texture->filters_bytes = can_filter_bytes(texture);
     texture->alpha = texture->format.kind <= CHANNEL_UINT ? 1 : ((Words)(Color){1})[0];
     texture->has_short_offsets =
         max_size(texels->size[1] * texels->region.pitch, texels->size[2] * texels->region.slice) <= UINT32_MAX;

@@ -28,6 +28,7 @@ typedef struct Texture {
     unsigned flags;      /* The array's. */
     bool is_array, is_mipmapped;
     bool has_short_offsets; /* Every texel is within 4 GiB of its level's first. */
+    bool filters_bytes;     /* Its normalized bytes are filtered as integers, and divided afterwards. */
     uint32_t alpha;         /* The bits of 1, which a format without that channel gives. */
     Sampler sampler;
     const void *owner; /* The reference that it is bound to, or NULL. */

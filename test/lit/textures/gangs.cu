@@ -107,8 +107,9 @@ static cudaTextureDesc random_sampler(cudaChannelFormatDesc format, bool is_mipm
         sampler.filterMode = cudaTextureFilterMode(below(3) > 0);
         sampler.mipmapFilterMode = cudaTextureFilterMode(below(2));
     }
+    bool is_plain = below(2);
     for (float &channel : sampler.borderColor)
-        channel = below(8) ? between(-1, 1) : INFINITY;
+        channel = is_plain ? below(2) : below(8) ? between(-1, 1) : INFINITY;
     sampler.normalizedCoords = is_mipmapped || below(2);
     sampler.sRGB = !below(16);
     sampler.mipmapLevelBias = between(-1, 1);
@@ -192,6 +193,6 @@ static void run_trial(int number) {
 }
 
 static void test() {
-    for (int number = 0; number < (getenv("TRIALS") ? atoi(getenv("TRIALS")) : 1100); number++)
+    for (int number = 0; number < (getenv("TRIALS") ? atoi(getenv("TRIALS")) : 2200); number++)
         run_trial(number);
 }

@@ -137,10 +137,17 @@ INLINE Blend mix(Blend first, Blend second, double weight) {
     return (Blend){first.low * (1 - weight) + second.low * weight, first.high * (1 - weight) + second.high * weight};
 }
 
+INLINE Blend read_for_filter(const Sample *sample, const Texels *texels, int64_t x, int64_t y, int64_t z) {
+    Color color = read_addressed(sample, texels, x, y, z);
+    if (sample->texture->filters_bytes)
+        color *= UINT8_MAX; /* Rounding gives each byte back. */
+    return widened(color);
+}
+
 /* A texel of no weight is not read, so that an infinity or a NaN there does no harm. */
 INLINE Blend filter_row(const Sample *sample, const Texels *texels, Span x, int64_t y, int64_t z) {
-    Blend first = widened(read_addressed(sample, texels, x.first, y, z));
-    return x.weight > 0 ? mix(first, widened(read_addressed(sample, texels, x.first + 1, y, z)), x.weight) : first;
+    Blend first = read_for_filter(sample, texels, x.first, y, z);
+    return x.weight > 0 ? mix(first, read_for_filter(sample, texels, x.first + 1, y, z), x.weight) : first;
 }
 
 INLINE Blend filter_slice(const Sample *sample, const Texels *texels, Span x, Span y, int64_t z) {
@@ -154,7 +161,8 @@ INLINE Color filter(const Sample *sample, const Texels *texels) {
                               nearest(sample, texels, 2));
     Span x = span_of(sample, texels, 0), y = span_of(sample, texels, 1), z = span_of(sample, texels, 2);
     Blend first = filter_slice(sample, texels, x, y, z.first);
-    return rounded(z.weight > 0 ? mix(first, filter_slice(sample, texels, x, y, z.first + 1), z.weight) : first);
+    Blend sum = z.weight > 0 ? mix(first, filter_slice(sample, texels, x, y, z.first + 1), z.weight) : first;
+    return rounded(sample->texture->filters_bytes ? (Blend){sum.low / UINT8_MAX, sum.high / UINT8_MAX} : sum);
 }
 
 static Color filter_level(const Sample *sample, size_t level) {

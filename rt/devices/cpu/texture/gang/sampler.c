@@ -110,15 +110,19 @@ INLINE void load_corners(const Samples *samples, const Texels *texels, const Foo
         load_scattered(texels->region.base, offsets, print->corners, bytes, words);
 }
 
-/* The channel's value at each corner. */
+/* The channel's value at each corner. `scale` is 1, or 255 to leave bytes undivided. */
 INLINE void read_channel(const Samples *samples, const Footprint *print, const Bits *words, unsigned channel,
-                         Floats *values) {
+                         float scale, Floats *values) {
     const Texture *texture = samples->texture;
-    if (channel < print->format.channels) {
+    if (channel >= print->format.channels) {
+        Bits lacking = channel == ALPHA ? texture->alpha : 0;
+        each_unrolled(corner, print->corners)
+            values[corner] = scale == 1 ? BITS_AS(Floats, lacking) : BITS_AS(Floats, lacking) * scale;
+    } else if (scale == 1) {
         decode_channel(print->format, channel, words, print->corners, values);
     } else {
         each_unrolled(corner, print->corners)
-            values[corner] = BITS_AS(Floats, (Bits)(channel == ALPHA ? texture->alpha : 0));
+            values[corner] = CONVERT(BITS_AS(Ints, words[corner] >> 8 * channel & UINT8_MAX), Floats);
     }
     if (!print->has_border)
         return;
@@ -127,7 +131,7 @@ INLINE void read_channel(const Samples *samples, const Footprint *print, const B
         Ints is_border = 0;
         each_unrolled(axis, print->dimensions)
             is_border |= print->spans[axis].is_border[corner >> axis & 1];
-        values[corner] = is_border ? border : values[corner];
+        values[corner] = is_border ? (scale == 1 ? border : border * scale) : values[corner];
     }
 }
 
@@ -138,75 +142,97 @@ INLINE Floats with_fixed_nans(Floats values) {
     return values == values ? values : BITS_AS(Floats, (Bits)FILTERED_NAN);
 }
 
-/* A texel of no weight counts as -0, which changes no sum. What was an integer needs no such care. */
+/* A texel of no weight counts as -0, which changes no sum. */
 INLINE Floats blend_corners(const Footprint *print, const Floats *values) {
-    bool are_finite = print->format.kind != CHANNEL_FLOAT && !print->has_border;
     Doubles sums[MAX_CORNERS];
     each_unrolled(corner, print->corners) {
         Ints is_weightless = 0;
         each_unrolled(axis, print->dimensions)
-            is_weightless |= corner >> axis & 1 && !are_finite ? print->spans[axis].weight == 0 : (Ints)0;
+            is_weightless |= corner >> axis & 1 ? print->spans[axis].weight == 0 : (Ints)0;
         sums[corner] = CONVERT(is_weightless ? (Floats)-0.0F : values[corner], Doubles);
     }
     each_unrolled(row, print->corners / 2) {
 #pragma clang fp contract(on) /* These products are exact. */
         sums[row] = MIX(sums[2 * row], sums[2 * row + 1], print->spans[0].weight);
     }
-    each_unrolled(round, print->dimensions - 1)
+    each_unrolled(round, print->corners / 4)
         each_unrolled(i, print->corners / 4 >> round)
             sums[i] = MIX(sums[2 * i], sums[2 * i + 1], print->spans[round + 1].weight);
-    return are_finite ? CONVERT(sums[0], Floats) : with_fixed_nans(CONVERT(sums[0], Floats));
+    return with_fixed_nans(CONVERT(sums[0], Floats));
 }
 
-INLINE void make_color(const Samples *samples, const Footprint *print, const Bits *words, Floats *color) {
+/* A float holds the sums along two axes exactly. */
+INLINE Floats blend_bytes(const Footprint *print, Floats *sums) {
+#pragma clang fp contract(on)
+    each_unrolled(axis, 2)
+        each_unrolled(i, print->corners / 2 >> axis)
+            sums[i] = sums[2 * i] + (sums[2 * i + 1] - sums[2 * i]) * print->spans[axis].weight;
+    if (print->corners < MAX_CORNERS)
+        return fraction_of(sums[0], 1.0 / UINT8_MAX, UINT8_MAX);
+    Doubles sum =
+        CONVERT(sums[0], Doubles) + CONVERT(sums[1] - sums[0], Doubles) * CONVERT(print->spans[2].weight, Doubles);
+    return CONVERT(sum * (1.0 / UINT8_MAX), Floats);
+}
+
+INLINE void blend_channels(const Samples *samples, const Footprint *print, const Bits *words, bool are_bytes,
+                           Floats *color) {
     for (unsigned channel = 0, count = samples->channels; channel < count; channel++) {
         Floats values[MAX_CORNERS];
-        read_channel(samples, print, words, channel, values);
-        color[channel] = print->taps == 1 ? values[0] : blend_corners(print, values);
+        read_channel(samples, print, words, channel, are_bytes ? UINT8_MAX : 1, values);
+        color[channel] = print->taps == 1 ? values[0]
+                         : are_bytes      ? blend_bytes(print, values)
+                                          : blend_corners(print, values);
     }
 }
 
-/* Makes a copy of that code in which the kind and size of a channel are known, and runs it if they are right. */
-INLINE bool make_color_of(ChannelKind kind, unsigned channel_bytes, const Samples *samples, const Footprint *print,
-                          const Bits *words, Floats *color) {
-    if (print->format.kind != kind || print->format.channel_bytes != channel_bytes || print->has_border)
-        return false;
-    make_color(samples, print, words, color);
-    return true;
+INLINE void make_color(const Samples *samples, const Texels *texels, const Footprint *print, Floats *color) {
+    Bits words[MAX_CORNERS * CHANNELS];
+    load_corners(samples, texels, print, words);
+    if (print->taps > 1 && samples->texture->filters_bytes)
+        blend_channels(samples, print, words, true, color);
+    else
+        blend_channels(samples, print, words, false, color);
 }
 
 /* Returns false if some lane needs the scalar code. */
 typedef bool Filter(const Samples *samples, const Texels *texels, Floats color[CHANNELS]);
 
-INLINE bool filter(const Samples *samples, const Texels *texels, Floats *color, unsigned dimensions, unsigned taps,
-                   bool gathers) {
+INLINE bool filter(const Samples *samples, const Texels *texels, Floats *color, unsigned dimensions, unsigned taps) {
     Footprint print = {samples->texture->format, dimensions, taps, .corners = taps == 1 ? 1 : 1 << dimensions};
-    Bits words[MAX_CORNERS * CHANNELS];
     if (!find_footprint(samples, texels, &print))
         return false;
-    load_corners(samples, texels, &print, words);
-    if (gathers) {
-        Floats values[MAX_CORNERS];
-        read_channel(samples, &print, words, samples->form >> OCELOT_IMAGE_CHANNEL_SHIFT, values);
-        memcpy(color, (Floats[]){values[2], values[3], values[1], values[0]}, CHANNELS * sizeof *color);
-    } else if (taps == 1 || !(make_color_of(CHANNEL_UNORM, 1, samples, &print, words, color) ||
-                              make_color_of(CHANNEL_FLOAT, WORD_BYTES, samples, &print, words, color))) {
-        make_color(samples, &print, words, color);
+    /* The last coordinate often only picks a row or a slice. */
+    if (print.corners > 2 && !any(print.spans[dimensions - 1].weight != 0)) {
+        print.corners /= 2;
+        make_color(samples, texels, &print, color);
+    } else {
+        make_color(samples, texels, &print, color);
     }
     return true;
 }
 
-#define FILTER(name, ...)                                                                                              \
+static bool gather_2d(const Samples *samples, const Texels *texels, Floats color[CHANNELS]) {
+    Footprint print = {samples->texture->format, .dimensions = 2, .taps = 2, .corners = 4};
+    Bits words[MAX_CORNERS * CHANNELS];
+    Floats values[MAX_CORNERS];
+    if (!find_footprint(samples, texels, &print))
+        return false;
+    load_corners(samples, texels, &print, words);
+    read_channel(samples, &print, words, samples->form >> OCELOT_IMAGE_CHANNEL_SHIFT, 1, values);
+    memcpy(color, (Floats[]){values[2], values[3], values[1], values[0]}, CHANNELS * sizeof *color);
+    return true;
+}
+
+#define FILTER(name, dimensions, taps)                                                                                 \
     static bool name(const Samples *samples, const Texels *texels, Floats color[CHANNELS]) {                           \
-        return filter(samples, texels, color, __VA_ARGS__);                                                            \
+        return filter(samples, texels, color, dimensions, taps);                                                       \
     }
-FILTER(nearest_1d, 1, 1, false)
-FILTER(nearest_2d, 2, 1, false)
-FILTER(nearest_3d, 3, 1, false)
-FILTER(linear_1d, 1, 2, false)
-FILTER(linear_2d, 2, 2, false)
-FILTER(linear_3d, 3, 2, false)
-FILTER(gather_2d, 2, 2, true)
+FILTER(nearest_1d, 1, 1)
+FILTER(nearest_2d, 2, 1)
+FILTER(nearest_3d, 3, 1)
+FILTER(linear_1d, 1, 2)
+FILTER(linear_2d, 2, 2)
+FILTER(linear_3d, 3, 2)
 
 /* NULL if the scalar code must serve. It also reports mistakes. */
 static Filter *filter_for(const Texture *texture, uint32_t form) {

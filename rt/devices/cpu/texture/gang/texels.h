@@ -143,8 +143,7 @@ INLINE bool load_nearby(const char *base, const Bits *offsets, Bits *words) {
 }
 
 /* Rounds as the division does: no such quotient is near enough to a tie for the reciprocal's 48 bits to matter. */
-INLINE Floats fraction_of(Ints numerators, double reciprocal, float denominator) {
-    Floats values = CONVERT(numerators, Floats);
+INLINE Floats fraction_of(Floats values, double reciprocal, float denominator) {
     float high = (float)reciprocal, low = (float)(reciprocal - high);
     return IS_SSE ? values / denominator : __builtin_elementwise_fma(values, (Floats)high, values * low);
 }
@@ -161,8 +160,8 @@ INLINE void decode_channel(TexelFormat format, unsigned channel, const Bits *wor
     }
 #define UNSIGNED BITS_AS(Ints, top >> spare)
 #define SIGNED (BITS_AS(Ints, top) >> (int)spare)
-#define UNORM(most) fraction_of(UNSIGNED, 1.0 / (most), most)
-#define SNORM(most) fraction_of(__builtin_elementwise_max(SIGNED, (Ints)(-(most))), 1.0 / (most), most)
+#define UNORM(most) fraction_of(CONVERT(UNSIGNED, Floats), 1.0 / (most), most)
+#define SNORM(most) fraction_of(CONVERT(__builtin_elementwise_max(SIGNED, (Ints)(-(most))), Floats), 1.0 / (most), most)
     if (bits == WORD_BITS) {
         each_unrolled(i, count)
             values[i] = BITS_AS(Floats, words[i * stride]);
