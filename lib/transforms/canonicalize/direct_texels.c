@@ -44,12 +44,16 @@ typedef struct Sum {
     bool has_unsigned_term;
 } Sum;
 
+static bool is_service(LLVMValueRef inst) {
+    return marker_of(inst) == MARKER_TEXTURE || marker_of(inst) == MARKER_SURFACE;
+}
+
 static bool is_texture(const Site *site) {
     return marker_of(site->call) == MARKER_TEXTURE;
 }
 
 static void find_accesses(Site *site) {
-    for (LLVMValueRef inst = site->call; (inst = LLVMGetNextInstruction(inst)) && !marker_of(inst);) {
+    for (LLVMValueRef inst = site->call; (inst = LLVMGetNextInstruction(inst)) && !is_service(inst);) {
         if (!LLVMIsALoadInst(inst) && (!LLVMIsAStoreInst(inst) || is_texture(site)))
             continue;
         LLVMValueRef pointer = ir_pointer_of(inst);
@@ -300,7 +304,7 @@ void access_texels_directly(Ir *ir, LLVMValueRef function) {
     Arena arena = {0};
     ValueVec calls = {0};
     ir_each_inst_in_function(inst, function)
-        if (marker_of(inst) == MARKER_TEXTURE || marker_of(inst) == MARKER_SURFACE)
+        if (is_service(inst))
             vec_push(&arena, &calls, inst);
     vec_each(call, &calls)
         rewrite(ir, *call);

@@ -192,7 +192,27 @@ static void run_trial(int number) {
     printf("%d: %016llx %016llx\n", number, hash_of(colors.get()), hash_of(texels.get()));
 }
 
+// Bytes are filtered exactly, and the result is rounded once.
+static void test_bytes() {
+    vector<u8> bytes(256);
+    for (int i = 0; i < 256; i++)
+        bytes[i] = mix(i);
+    cudaTextureDesc sampler = {.filterMode = cudaFilterModeLinear, .readMode = cudaReadModeNormalizedFloat};
+    vector<float4> at(THREADS);
+    for (int i = 0; i < THREADS; i++)
+        at[i].x = 0.5f + i * 167 / 256.f;
+    Buf<float4> places(at);
+    Buf<uint4> colors(THREADS);
+    filtered<<<1, THREADS>>>({{texture_of(resource_of(array_of(bytes, {256})), sampler)}, 0, places.p, colors.p});
+    vector<uint4> got = colors.get();
+    for (int i = 0; i < THREADS; i++) {
+        int first = i * 167 / 256, weight = i * 167 % 256;
+        EQ(bits<float>(got[i].x), (bytes[first] * (256 - weight) + bytes[first + 1] * weight) / (255.0 * 256), i);
+    }
+}
+
 static void test() {
-    for (int number = 0; number < (getenv("TRIALS") ? atoi(getenv("TRIALS")) : 2200); number++)
+    test_bytes();
+    for (int number = 0; number < 100 * FORMS; number++)
         run_trial(number);
 }
