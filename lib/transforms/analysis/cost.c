@@ -280,8 +280,24 @@ static Cycles cost_of(const Analysis *analysis, const TargetInfo *target, const 
     return total;
 }
 
+static bool loop_fills_registers(const Analysis *analysis, const TargetInfo *target) {
+    Model m = {.analysis = analysis, .target = target, .width = gang_width(analysis->form)};
+    vec_each(loop, &analysis->cfg->loops) {
+        double carried = 0;
+        ir_each_phi(phi, (*loop)->header->block)
+            carried += registers_of(&m, phi);
+        if (carried >= target->vector_registers)
+            return true;
+    }
+    return false;
+}
+
 Cycles estimate_cycles(const Analysis *analysis, const TargetInfo *target) {
-    return cost_of(analysis, target, NULL);
+    Cycles cycles = cost_of(analysis, target, NULL);
+    /* A register tile runs in batches that fit a warp. The spills of wider ones cost more than they seem to. */
+    if (gang_width(analysis->form) > OCELOT_WARP_SIZE && loop_fills_registers(analysis, target))
+        cycles.together *= 2;
+    return cycles;
 }
 
 unsigned scalarization_threshold(const Analysis *analysis, const TargetInfo *target, const Loop *loop) {
