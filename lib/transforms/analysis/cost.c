@@ -18,12 +18,13 @@
 
 enum { MIN_SCALARIZED_LANES = 4, MAX_ROW_STEP = 128 };
 enum { FLOAT_LATENCY = 4, INTEGER_LATENCY = 2, RUN_LATENCY = 4 /* Of each run that a loop reads from memory. */ };
-enum { MEMORY_RATE = 8, CACHE_RATE = 32 }; /* Bytes in a cycle. */
-enum { CACHED_OPERATIONS = 8000 };         /* The processor fetches longer code at half the rate. */
-enum { USUAL_RUN = 256 };                  /* Of neighbouring threads for which a speculation holds. */
-static const double IDLE_LANES = 3.0;      /* The longest loop of a warp, against the mean one. */
-static const double EXPOSED = 0.8;         /* The part of a chain that does not overlap with what comes next. */
-static const double SPILL_ACCESSES = 0.75; /* For an operation whose values are in memory. Most fold into it. */
+enum { GANG_SAMPLE = 8, SCALAR_SAMPLE = 80 }; /* Cycles for each thread, in the runtime's samplers. */
+enum { MEMORY_RATE = 8, CACHE_RATE = 32 };    /* Bytes in a cycle. */
+enum { CACHED_OPERATIONS = 8000 };            /* The processor fetches longer code at half the rate. */
+enum { USUAL_RUN = 256 };                     /* Of neighbouring threads for which a speculation holds. */
+static const double IDLE_LANES = 3.0;         /* The longest loop of a warp, against the mean one. */
+static const double EXPOSED = 0.8;            /* The part of a chain that does not overlap with what comes next. */
+static const double SPILL_ACCESSES = 0.75;    /* For an operation whose values are in memory. Most fold into it. */
 
 typedef struct Model {
     Arena arena;
@@ -151,12 +152,20 @@ static double registers_of(const Model *m, LLVMValueRef inst) {
     return fmax(m->width * (has_long_lanes(ir, inst) ? 2 : 1) / lanes_in_register(m->target), 1);
 }
 
+/* A lookup at integer coordinates is only the way out of a plain load. */
+static bool samples_texture(LLVMValueRef inst) {
+    return marker_of(inst) == MARKER_TEXTURE &&
+           !(LLVMConstIntGetZExtValue(LLVMGetOperand(inst, 1)) & OCELOT_IMAGE_INTEGER);
+}
+
 static Cycles inst_cost(const Model *m, const Node *node, LLVMValueRef inst) {
     const Costs *costs = m->target->costs;
     if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
         return access_cost(m, node, inst);
     if (LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) || is_device_call(inst))
         return (Cycles){costs->lane_access, costs->access};
+    if (samples_texture(inst))
+        return (Cycles){GANG_SAMPLE, SCALAR_SAMPLE};
     if (marker_class_of(inst) == MARKER_CLASS_BARRIER)
         return (Cycles){costs->barrier / m->width, costs->barrier};
     Shape shape = shape_of(m->analysis, inst);

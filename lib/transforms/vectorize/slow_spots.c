@@ -4,6 +4,7 @@
 
 #include "common/support/map.h"
 #include "ir/flow.h"
+#include "ir/markers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -72,9 +73,13 @@ static bool calls_routine(LLVMValueRef call, const char *word) {
            strstr(ir_name(ir_callee(call)), word);
 }
 
+static bool serves_surface_edge(LLVMValueRef inst) {
+    return ir_callee(inst) && strcmp(ir_name(ir_callee(inst)), marker_info[MARKER_SURFACE].service) == 0;
+}
+
 static void note_lane_loop(Survey *survey, LLVMValueRef left) {
     ir_each_inst(inst, LLVMGetInstructionParent(left)) {
-        if (ir_calls_prefix(inst, "llvm.prefetch"))
+        if (ir_calls_prefix(inst, "llvm.prefetch") || serves_surface_edge(inst))
             return;
         bool is_atomic = LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst);
         if (is_atomic || (LLVMIsACallInst(inst) && !calls_routine(inst, ""))) {
