@@ -7,7 +7,7 @@ typedef struct Sources {
     int *elements;
 } Sources;
 
-static LLVMValueRef loaded_value(const Part *field) {
+static LLVMValueRef loaded_value(const Extent *field) {
     LLVMValueRef value = LLVMGetOperand(field->access, 0);
     while (LLVMIsABitCastInst(value))
         value = LLVMGetOperand(value, 0);
@@ -23,7 +23,7 @@ static Record *original_of(const Widener *w, const Record *record) {
     return original->is_copied ? original : NULL;
 }
 
-static size_t column_in(const Record *original, const Part *field) {
+static size_t column_in(const Record *original, const Extent *field) {
     size_t column = 0;
     while (original->fields.items[column].access != loaded_value(field))
         column++;
@@ -60,7 +60,7 @@ static void scatter_record(Widener *w, const Record *record) {
         unpack_columns(w, original);
     for (size_t first = 0, count; first < record->fields.count; first += count) {
         count = count_neighbours(record, first);
-        const Part *fields = &record->fields.items[first];
+        const Extent *fields = &record->fields.items[first];
         Access access = describe_access(w, fields->access, (unsigned)count);
         LLVMValueRef vectors[MAX_FIELDS] = {0};
         for (size_t i = 0; i < count; i++) {

@@ -11,8 +11,8 @@ static bool is_near(int64_t offset) {
     return offset > -(1LL << MAX_OFFSET_BITS) && offset < 1LL << MAX_OFFSET_BITS;
 }
 
-static int64_t end_of(const Part *part) {
-    return part->offset + (int64_t)part->size;
+static int64_t end_of(const Extent *extent) {
+    return extent->offset + (int64_t)extent->size;
 }
 
 static int64_t extent_of(const Record *record) {
@@ -56,7 +56,7 @@ static bool is_candidate(const Widener *w, LLVMValueRef access) {
 }
 
 static bool add_field(Widener *w, Record *record, LLVMValueRef access, int64_t room) {
-    Part field = {place_of(w, access).offset, ir_size_of(w->ir, ir_accessed_type(access)), .access = access};
+    Extent field = {place_of(w, access).offset, ir_size_of(w->ir, ir_accessed_type(access)), .access = access};
     size_t at = 0;
     vec_each(other, &record->fields) {
         bool overlaps = field.offset < end_of(other) && other->offset < end_of(&field);
@@ -66,7 +66,7 @@ static bool add_field(Widener *w, Record *record, LLVMValueRef access, int64_t r
         at += other->offset <= field.offset;
     }
     vec_push(w->arena, &record->fields, field);
-    Part *fields = record->fields.items;
+    Extent *fields = record->fields.items;
     memmove(&fields[at + 1], &fields[at], (record->fields.count - 1 - at) * sizeof field);
     fields[at] = field;
     record->last = access;
@@ -100,12 +100,12 @@ static void find_fields(Widener *w, Record *record, int64_t room) {
 static bool cut_into_columns(Widener *w, Record *record, size_t size) {
     int64_t last = record->fields.items[0].offset + extent_of(record) - (int64_t)size, covered = INT64_MIN;
     size_t bytes = 0;
-    record->columns = (PartVec){0};
+    record->columns = (ExtentVec){0};
     vec_each(field, &record->fields) {
         bytes += field->size;
         for (covered = covered > field->offset ? covered : field->offset; covered < end_of(field);
              covered += (int64_t)size)
-            vec_push(w->arena, &record->columns, (Part){covered < last ? covered : last, .size = size});
+            vec_push(w->arena, &record->columns, (Extent){covered < last ? covered : last, .size = size});
     }
     record->cell_bytes = size;
     return record->is_store ? record->columns.count * size == bytes : last >= record->fields.items[0].offset;
@@ -146,7 +146,7 @@ static bool is_copied(const Widener *w, const Record *record) {
     if (record->is_store || record->fields.count == 1 || record->fields.count != record->columns.count)
         return false;
     for (size_t i = 0; i < record->fields.count; i++) {
-        const Part *field = &record->fields.items[i];
+        const Extent *field = &record->fields.items[i];
         if (field->size != record->cell_bytes || field->offset != record->columns.items[i].offset ||
             !is_only_stored(w, field->access, &root))
             return false;
@@ -184,35 +184,35 @@ static LLVMTypeRef integers(const Widener *w, size_t size) {
     return vector_type(w, LLVMIntTypeInContext(w->ir->context, 8 * (unsigned)size));
 }
 
-static LLVMValueRef bytes_from(Widener *w, const Part *part, const Part *source) {
-    LLVMTypeRef wider = integers(w, part->size > source->size ? part->size : source->size);
+static LLVMValueRef bytes_from(Widener *w, const Extent *extent, const Extent *source) {
+    LLVMTypeRef wider = integers(w, extent->size > source->size ? extent->size : source->size);
     LLVMValueRef bits = LLVMBuildBitCast(w->builder, source->vector, integers(w, source->size), "");
     bits = LLVMBuildZExtOrBitCast(w->builder, bits, wider, "");
-    int64_t shift = 8 * (source->offset - part->offset);
+    int64_t shift = 8 * (source->offset - extent->offset);
     if (shift)
         bits =
             LLVMBuildBinOp(w->builder, shift > 0 ? LLVMShl : LLVMLShr, bits, ir_int(wider, (uint64_t)llabs(shift)), "");
-    return LLVMBuildTruncOrBitCast(w->builder, bits, integers(w, part->size), "");
+    return LLVMBuildTruncOrBitCast(w->builder, bits, integers(w, extent->size), "");
 }
 
-void regroup_bytes(Widener *w, PartVec *to, const PartVec *from) {
-    vec_each(part, to) {
-        part->vector = NULL;
+void regroup_bytes(Widener *w, ExtentVec *to, const ExtentVec *from) {
+    vec_each(extent, to) {
+        extent->vector = NULL;
         vec_each(source, from) {
-            if (source->offset >= end_of(part) || part->offset >= end_of(source))
+            if (source->offset >= end_of(extent) || extent->offset >= end_of(source))
                 continue;
-            LLVMValueRef bits = bytes_from(w, part, source);
-            if (source->offset <= part->offset && end_of(source) >= end_of(part)) {
-                part->vector = bits;
+            LLVMValueRef bits = bytes_from(w, extent, source);
+            if (source->offset <= extent->offset && end_of(source) >= end_of(extent)) {
+                extent->vector = bits;
                 break;
             }
-            part->vector = part->vector ? LLVMBuildOr(w->builder, part->vector, bits, "") : bits;
+            extent->vector = extent->vector ? LLVMBuildOr(w->builder, extent->vector, bits, "") : bits;
         }
     }
 }
 
 unsigned count_neighbours(const Record *record, size_t first) {
-    const Part *fields = &record->fields.items[first];
+    const Extent *fields = &record->fields.items[first];
     unsigned count = 1;
     while (first + count < record->fields.count && count < MAX_FIELDS &&
            (count + 1) * fields->size <= MAX_GROUP_BYTES && fields[count].offset == end_of(&fields[count - 1]) &&

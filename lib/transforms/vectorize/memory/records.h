@@ -1,7 +1,8 @@
 /* Loads and stores whose addresses have a pattern, such as any constant stride.
  *
  * Neighbouring accesses to one struct form a *record*. Its bytes are cut into *columns* of one size, and a *cell* is
- * one lane's part of a column. The gang moves *pieces* of memory that cover the cells, and a network sorts them out. */
+ * one lane's share of a column. The gang moves *pieces* of memory that cover the cells, and a network sorts them out.
+ */
 #ifndef OCELOT_TRANSFORMS_VECTORIZE_MEMORY_RECORDS_H
 #define OCELOT_TRANSFORMS_VECTORIZE_MEMORY_RECORDS_H
 
@@ -28,19 +29,19 @@ static inline void end_slow_path(Widener *w, Pace pace) {
 }
 
 /* A field or a column. The offset is from the record's root. */
-typedef struct Part {
+typedef struct Extent {
     int64_t offset;
     size_t size;
     LLVMValueRef access; /* Of a field. */
     LLVMValueRef vector; /* While the record is being moved. */
-} Part;
-typedef Vec(Part) PartVec;
+} Extent;
+typedef Vec(Extent) ExtentVec;
 
 typedef struct Record {
     LLVMValueRef root, first, last;
-    const Pattern *pattern;  /* Of the root. */
-    uint64_t lanes;          /* Those that can be active. */
-    PartVec fields, columns; /* In rising order of address. */
+    const Pattern *pattern;    /* Of the root. */
+    uint64_t lanes;            /* Those that can be active. */
+    ExtentVec fields, columns; /* In rising order of address. */
     size_t cell_bytes;
     LLVMTypeRef cell_type;
     unsigned length; /* Cells in a register. */
@@ -54,8 +55,8 @@ typedef struct Record {
 Record *record_of(Widener *w, LLVMValueRef access);
 /* Whether a load can broadcast the lane's cells, since all the lanes of its register have its address. */
 bool fills_register(const Record *record, unsigned lane);
-/* Makes the vectors of the first parts from those of the second. */
-void regroup_bytes(Widener *w, PartVec *to, const PartVec *from);
+/* Makes the vectors of the first extents from those of the second. */
+void regroup_bytes(Widener *w, ExtentVec *to, const ExtentVec *from);
 /* How many of the fields from this one on can be gathered or scattered as one. */
 unsigned count_neighbours(const Record *record, size_t first);
 
