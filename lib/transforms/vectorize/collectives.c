@@ -15,8 +15,7 @@ static bool is_constant_pattern(const Widener *w, LLVMValueRef lanes) {
 
 static LLVMValueRef take_register(Widener *w, LLVMValueRef vector, unsigned index) {
     unsigned lanes = lanes_in_register(w->target);
-    return LLVMBuildShuffleVector(w->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)),
-                                  progression(w->ir->i32, (uint64_t)index * lanes, 1, lanes), "");
+    return take_lanes(w, vector, (size_t)index * lanes, lanes);
 }
 
 /* One register's worth, from the `count` registers of the values that start with number `first`. */

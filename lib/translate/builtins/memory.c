@@ -26,6 +26,10 @@ INLINED uint32_t builtin_load_part(const uint32_t *from, int32_t bytes) {
 
 /* cp.async of 16 bytes. The vectorizer knows this function, and copies the pieces of a whole gang in its place. */
 CALLED void builtin_copy_piece(uint32_t *to, const uint32_t *from, int32_t available) {
+    if (available >= 16) {
+        __builtin_memcpy(to, from, 16);
+        return;
+    }
     for (int32_t i = 0; i < 4; i++)
         to[i] = builtin_load_part(from + i, available - 4 * i);
 }
