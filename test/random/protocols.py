@@ -148,6 +148,9 @@ class Protocol:
         name, code = f"{self.name}_{len(self.declarations) + len(self.shared)}", Code()
         names = [f"%a{i}" for i in range(len(arguments))]
         parameters = ", ".join(f".reg .b{32 if each == names[-1] else 64} {each}" for each in names)
+        if self.rng.random() < 0.5:  # Recursion keeps it from being inlined, though it never happens.
+            never = code.test("eq", code.op("mov.u32", "%nctaid.y"), 0)
+            code.emit(f"@{never} call (%result), {name}, ({', '.join(names)})")
         code.emit(f"mov.u32 %result, {write(code, *names)}", "ret")
         self.declarations.append(f".func (.reg .b32 %result) {name}({parameters}) {{\n{code.text()}\n}}")
         self.declarations.append(f".global .u64 {name}_pointer = {name};")
