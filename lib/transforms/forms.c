@@ -21,8 +21,9 @@ enum { ALLOWANCE = 20000, MIN_LANES = 8 };
 enum { HUGE_KERNEL = 10000 }; /* In instructions. A warp of more takes too long to compile. */
 
 static const double SMALL_MARGIN = 1.02, LARGE_MARGIN = 1.25;
-static const double NEEDED_GAIN = 0.08;  /* With this the likeliest tile is built, whatever its size. */
-static const double FALLBACK_LOSS = 1.6; /* How much slower than that a narrow general form may be. */
+static const double NEEDED_GAIN = 0.08;        /* With this the likeliest tile is built, whatever its size. */
+static const double GAIN_WITH_MATRICES = 0.05; /* Of a tile over rows. */
+static const double FALLBACK_LOSS = 1.6;       /* How much slower than that a narrow general form may be. */
 static const double WITHOUT_FAST_PATHS = 1.1;
 static const double SURE = 0.9, LIKELY = 0.4, POSSIBLE = 0.1, CONCEIVABLE = 0.03, UNLIKELY = 0.01;
 
@@ -250,6 +251,15 @@ static bool may_need_tile(const KernelTraits *k, GangForm tile) {
     return false;
 }
 
+/* Such a kernel spends its time in routines, which are the same for every form of gang. */
+static bool has_matrices(const KernelTraits *k) {
+    ir_each_inst_in_function(inst, k->kernel) {
+        if (marker_of(inst) == MARKER_WARP_APPLY)
+            return true;
+    }
+    return false;
+}
+
 static FormVec choose_tiles(const KernelTraits *k, ChosenForm widest) {
     GuessVec guesses = guess_blocks(k);
     const Guess *likeliest = guesses.items;
@@ -260,6 +270,9 @@ static FormVec choose_tiles(const KernelTraits *k, ChosenForm widest) {
     FormVec forms = only(k, first, true);
     ChosenForm general = narrowest_general_form(k, FALLBACK_LOSS * first.cycles);
     bool needs_general = pays(k, general.form, CONCEIVABLE, 1) || !is_for_whole_warps(k);
+    if (needs_general && widest.form.layout == OCELOT_LAYOUT_ROWS && has_matrices(k) &&
+        !pays(k, first.form, SURE, GAIN_WITH_MATRICES))
+        return only(k, widest, true);
     general.cycles *= needs_general ? WITHOUT_FAST_PATHS : INFINITY;
     for (const Guess *guess = likeliest + 1; guess < guesses.items + guesses.count; guess++) {
         double cycles = cycles_for(k, &forms, general, guess->block);
