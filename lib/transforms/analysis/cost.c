@@ -8,6 +8,7 @@
 #include "ir/markers.h"
 #include "transforms/analysis/effects.h"
 #include "transforms/analysis/frequency.h"
+#include "transforms/analysis/hazards.h"
 #include "transforms/analysis/patterns.h"
 #include "transforms/analysis/recurrences.h"
 #include "transforms/analysis/regularity.h"
@@ -32,6 +33,7 @@ typedef struct Model {
     const TargetInfo *target;
     const double *frequencies;
     double width;
+    Map callees; /* The Cycles of each. */
 } Model;
 
 /* What a node's instructions know of a value that they make or use. */
@@ -158,10 +160,28 @@ static bool samples_texture(LLVMValueRef inst) {
            !(LLVMConstIntGetZExtValue(LLVMGetOperand(inst, 1)) & OCELOT_IMAGE_INTEGER);
 }
 
-static Cycles inst_cost(const Model *m, const Node *node, LLVMValueRef inst) {
+/* A kernel's callees count with their own cost, in the faster of their forms. Deeper calls count as an access. */
+static Cycles call_cost(Model *m, LLVMValueRef call) {
+    const Analysis *caller = m->analysis;
+    double access = m->target->costs->access;
+    if (LLVMGetLinkage(caller->cfg->function) != LLVMExternalLinkage)
+        return (Cycles){access / lanes_in_register(m->target), access};
+    if (!map_get(&m->callees, ir_callee(call))) {
+        const Analysis *callee =
+            analyze_callee(&m->arena, caller->ir, ir_callee(call), caller->form, varying_arguments(caller, call));
+        Cycles cost = estimate_cycles(callee, m->target);
+        cost.together = fmin(cost.together, cost.alone + m->target->costs->lane_access);
+        map_put(&m->arena, &m->callees, ir_callee(call), arena_copy(&m->arena, &cost, sizeof cost));
+    }
+    return *(const Cycles *)map_get(&m->callees, ir_callee(call));
+}
+
+static Cycles inst_cost(Model *m, const Node *node, LLVMValueRef inst) {
     const Costs *costs = m->target->costs;
     if (LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst))
         return access_cost(m, node, inst);
+    if (is_device_call(inst) && can_widen_call(inst))
+        return call_cost(m, inst);
     if (LLVMIsAAtomicRMWInst(inst) || LLVMIsAAtomicCmpXchgInst(inst) || is_device_call(inst))
         return (Cycles){costs->lane_access, costs->access};
     if (samples_texture(inst))
