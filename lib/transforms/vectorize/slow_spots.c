@@ -6,6 +6,7 @@
 #include "ir/flow.h"
 #include "ir/markers.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,11 +27,23 @@ typedef struct Survey {
     Vec(Spot) spots[KINDS];
 } Survey;
 
+/* A function of one line counts for the line that calls it. That of printf() or malloc() is only a declaration. */
+static LLVMMetadataRef location_of(LLVMValueRef inst) {
+    LLVMMetadataRef location = LLVMInstructionGetDebugLoc(inst);
+    if (!location || !LLVMDILocationGetInlinedAt(location))
+        return location;
+    LLVMMetadataRef scope = LLVMDILocationGetScope(location);
+    bool is_one_line = LLVMGetMetadataKind(scope) == LLVMDISubprogramMetadataKind &&
+                       LLVMDISubprogramGetLine(scope) == LLVMDILocationGetLine(location);
+    return is_one_line ? LLVMDILocationGetInlinedAt(location) : location;
+}
+
 static void note(Survey *survey, Kind kind, LLVMValueRef inst, double count) {
-    unsigned length, line = LLVMGetDebugLocLine(inst);
-    const char *file = LLVMGetDebugLocFilename(inst, &length);
+    LLVMMetadataRef location = location_of(inst);
+    unsigned length, line = location ? LLVMDILocationGetLine(location) : 0;
     if (!line)
         return;
+    const char *file = LLVMDIFileGetFilename(LLVMDIScopeGetFile(LLVMDILocationGetScope(location)), &length);
     vec_each(spot, &survey->spots[kind]) {
         if (spot->line == line && strlen(spot->file) == length && memcmp(spot->file, file, length) == 0) {
             spot->count += count;

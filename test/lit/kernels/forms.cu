@@ -47,7 +47,7 @@ __global__ void hot_loop(int n, int never, const float *in, float *out) {
     out[t] = sum;
 }
 
-__attribute__((noinline)) __device__ int depth(const int *up, int at) { return at ? 1 + 2 * depth(up, up[at]) : 0; }
+__device__ void *malloc(size_t);
 
 // CHECK:      slow {{.*}} gangs are
 // CHECK-NEXT: gathers: 2 at {{.*}}forms.cu:[[#@LINE+5]], [[#@LINE+6]]{{$}}
@@ -58,6 +58,6 @@ __global__ void slow(int *table, int *out) {
     int next = table[at];
     int last = table[next];
     table[last] = at;
-    out[threadIdx.x] = depth(table, at);
+    out[threadIdx.x] = (size_t)malloc(at);
 }
 }
