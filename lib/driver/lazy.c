@@ -134,7 +134,8 @@ static bool compile_kernel(Arena *arena, Diag *diag, LazyStep *step, Program *pr
         return generate(arena, diag, step, program,
                         (ImageOptions){.kernel_symbols = (const char *[]){LAZY_KERNEL_SYMBOL},
                                        .splits_variants = !asked->block[0],
-                                       .omits_thread_tier = asked->block[0]});
+                                       .omits_thread_tier = asked->block[0],
+                                       .slices_code = asked->block[0]});
     }
     return diag_failure(diag, "the PTX has no kernel '%s'", step->request->kernel);
 }

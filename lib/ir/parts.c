@@ -208,7 +208,7 @@ static bool is_variable(LLVMValueRef global) {
     return LLVMGetVisibility(global) == LLVMHiddenVisibility;
 }
 
-Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *prefix) {
+static LLVMModuleRef read_whole(Bytes part) {
     LLVMContextRef context = LLVMContextCreate();
     LLVMContextSetDiscardValueNames(context, true);
     LLVMMemoryBufferRef buffer = LLVMCreateMemoryBufferWithMemoryRange(part.data, part.size, PART_NAME, false);
@@ -216,6 +216,11 @@ Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *
     bool failed = LLVMParseBitcodeInContext2(context, buffer, &module);
     assert(!failed);
     LLVMDisposeMemoryBuffer(buffer);
+    return module;
+}
+
+Program load_part(Arena *arena, Bytes part, const Catalog *catalog, const char *prefix) {
+    LLVMModuleRef module = read_whole(part);
     Program program = {.ir = ir_adopt(module),
                        .catalog = *catalog,
                        .kernels = find_listed(arena, module, KERNEL_LIST, LLVMGetNamedFunctionWithLength),
@@ -236,4 +241,44 @@ bool part_uses_variables(Bytes part) {
         found |= is_variable(global);
     ir_dispose(&ir);
     return found;
+}
+
+static void hide_if_internal(LLVMValueRef global) {
+    if (LLVMGetLinkage(global) != LLVMInternalLinkage && LLVMGetLinkage(global) != LLVMPrivateLinkage)
+        return;
+    if (!*ir_name(global))
+        LLVMSetValueName2(global, PART_NAME, strlen(PART_NAME));
+    LLVMSetLinkage(global, LLVMExternalLinkage);
+    LLVMSetVisibility(global, LLVMHiddenVisibility);
+}
+
+Bytes write_for_slicing(Arena *arena, LLVMModuleRef module) {
+    ir_each_function(function, module)
+        hide_if_internal(function);
+    ir_each_global(global, module)
+        hide_if_internal(global);
+    return write_bitcode(arena, module);
+}
+
+size_t count_module_instructions(LLVMModuleRef module) {
+    size_t count = 0;
+    ir_each_function(function, module)
+        count += ir_count_instructions(function);
+    return count;
+}
+
+Ir load_slice(Bytes bitcode, size_t index, size_t count) {
+    Ir ir = ir_adopt(read_whole(bitcode));
+    size_t total = count_module_instructions(ir.module), before = 0;
+    ir_each_function(function, ir.module) {
+        size_t size = ir_count_instructions(function);
+        if (size && (before + size / 2) * count / (total + 1) != index)
+            LLVMSetLinkage(function, LLVMAvailableExternallyLinkage);
+        before += size;
+    }
+    ir_each_global(global, ir.module)
+        if (index && !LLVMIsDeclaration(global))
+            LLVMSetLinkage(global, LLVMAvailableExternallyLinkage);
+    ir_run_passes(&ir, "elim-avail-extern", NULL);
+    return ir;
 }

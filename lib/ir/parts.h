@@ -25,6 +25,12 @@ void remove_separable_kernels(Arena *arena, Program *program, const bool *stays)
 void isolate_kernel(Arena *arena, Program *program, size_t index, const char *prefix);
 void remove_kernel(Program *program, size_t index);
 
+/* For generating one module's code on several threads. The first makes its internal symbols hidden ones. In the second,
+ * the module keeps only one of `count` runs of its functions, and the first run has the data. */
+Bytes write_for_slicing(Arena *arena, LLVMModuleRef module);
+Ir load_slice(Bytes bitcode, size_t index, size_t count);
+size_t count_module_instructions(LLVMModuleRef module);
+
 Bytes write_bitcode(Arena *arena, LLVMModuleRef module);
 /* Only the functions that something asks for are ever read, so the bytes must outlive the module. */
 LLVMModuleRef read_bitcode(LLVMContextRef context, Bytes bitcode);

@@ -31,11 +31,12 @@ typedef struct ImageOptions {
     bool is_last_resort;    /* The module has an image for a better CPU too. Only a CPU with few registers minds. */
     bool is_hurried;        /* The back end does not optimize. The target sets this itself. */
     bool omits_thread_tier; /* For a kernel whose widened code serves all its blocks. */
+    bool slices_code;       /* Spare cores may share the back end's work on a kernel that is a library by itself. */
 } ImageOptions;
 
 typedef struct Image {
     Bytes bytes;
-    BytesVec variants;     /* If they were split off: an object for each. */
+    BytesVec variants;     /* If they or slices were split off: an object for each. */
     const char **remarks;  /* For each kernel of the catalog: its tier, width and why, and what is slow. NULL if it is
                               unsupported. */
     const char **refusals; /* Likewise why a GPU's image lacks it, or NULL. The driver fills it in. */

@@ -1,8 +1,11 @@
 #include "targets/cpu/cpu.h"
 
+#include "common/system/resources.h"
 #include "common/system/tasks.h"
 #include "ir/parts.h"
 #include "targets/cpu/image_table.h"
+
+enum { LEAST_SLICE = 4000, MOST_SLICES = 8 }; /* Each has to read all the instructions. */
 
 static const Cpu *cpu_of(const Target *target) {
     return target->details;
@@ -59,11 +62,52 @@ static Pipeline begin_pipeline(const Target *target, Arena *arena, Diag *diag, I
     return (Pipeline){arena, diag, ir, target->name, &cpu_of(target)->info, .options = options};
 }
 
-static bool generate(const Target *target, Arena *arena, Diag *diag, Ir *ir, const ImageOptions *options, Bytes *code) {
+static LLVMTargetMachineRef create_back_end(const Target *target, const ImageOptions *options) {
+    return create_machine(target, options->is_hurried ? 0 : options->opt_level);
+}
+
+typedef struct SliceJob {
+    const Target *target;
+    const ImageOptions *options;
+    Bytes bitcode;
+    size_t index, count;
+    Bytes object;
+} SliceJob;
+
+static bool emit_slice(Arena *arena, Diag *diag, void *item) {
+    SliceJob *job = item;
+    Ir ir = load_slice(job->bitcode, job->index, job->count);
+    LLVMTargetMachineRef machine = create_back_end(job->target, job->options);
+    bool done = emit(arena, diag, &ir, machine, EMIT_OBJECT, &job->object);
+    LLVMDisposeTargetMachine(machine);
+    ir_dispose(&ir);
+    return done;
+}
+
+static bool emit_slices(Arena *arena, Diag *diag, SliceJob model, Image *image) {
+    SliceJob *jobs = arena_array(arena, SliceJob, model.count);
+    for (; model.index < model.count; model.index++)
+        jobs[model.index] = model;
+    bool done = run_tasks(arena, diag, emit_slice, jobs, model.count, sizeof *jobs);
+    image->bytes = jobs[0].object;
+    for (size_t i = 1; i < model.count; i++)
+        vec_push(arena, &image->variants, jobs[i].object);
+    return done;
+}
+
+static bool generate(const Target *target, Arena *arena, Diag *diag, Ir *ir, const ImageOptions *options,
+                     Image *image) {
     Pipeline pipeline = begin_pipeline(target, arena, diag, ir, options);
-    pipeline.machine = create_machine(target, options->is_hurried ? 0 : options->opt_level);
+    pipeline.machine = create_back_end(target, options);
     run_stage(&pipeline, STAGE_LATE, NULL);
-    bool done = emit(arena, diag, ir, pipeline.machine, options->emit, code);
+    size_t slices = options->slices_code ? min_size(count_module_instructions(ir->module) / LEAST_SLICE,
+                                                    min_size(core_count(), MOST_SLICES))
+                                         : 1;
+    bool done =
+        slices > 1
+            ? emit_slices(arena, diag,
+                          (SliceJob){target, options, write_for_slicing(arena, ir->module), .count = slices}, image)
+            : emit(arena, diag, ir, pipeline.machine, options->emit, &image->bytes);
     LLVMDisposeTargetMachine(pipeline.machine);
     return done;
 }
@@ -73,14 +117,14 @@ typedef struct VariantJob {
     const ImageOptions *options;
     Bytes library;
     const char *entry;
-    Bytes object;
+    Image image;
 } VariantJob;
 
 static bool generate_variant(Arena *arena, Diag *diag, void *item) {
     VariantJob *job = item;
     Ir ir = load_function(job->library, job->entry);
     LLVMSetVisibility(LLVMGetNamedFunction(ir.module, job->entry), LLVMHiddenVisibility);
-    bool done = generate(job->target, arena, diag, &ir, job->options, &job->object);
+    bool done = generate(job->target, arena, diag, &ir, job->options, &job->image);
     ir_dispose(&ir);
     return done;
 }
@@ -101,7 +145,7 @@ static bool split_variants(const Target *target, Arena *arena, Diag *diag, Ir *i
     }
     bool done = run_tasks(arena, diag, generate_variant, jobs.items, jobs.count, sizeof(VariantJob));
     vec_each(job, &jobs)
-        vec_push(arena, objects, job->object);
+        vec_push(arena, objects, job->image.bytes);
     return done;
 }
 
@@ -125,7 +169,7 @@ bool cpu_compile(const Target *target, Arena *arena, Diag *diag, Program *progra
         (options->splits_variants && !split_variants(target, arena, diag, ir, kernels, &late, &image->variants)))
         return false;
     add_image_table(arena, program, kernels, options);
-    return generate(target, arena, diag, ir, &late, &image->bytes);
+    return generate(target, arena, diag, ir, &late, image);
 }
 
 bool cpu_emit_plain_object(const Target *target, Arena *arena, Diag *diag, Ir *ir, Bytes *object) {

@@ -5,6 +5,7 @@
 // RUN: %{run} shapes 2>&1 | FileCheck %s --check-prefix=SHAPES -DHOW=compiled --implicit-check-not=" ms"
 // RUN: %{run} shapes 2>&1 | FileCheck %s --check-prefix=SHAPES -DHOW="found in the cache" --implicit-check-not=" ms"
 // RUN: %{run} threads 2>&1 | FileCheck %s --check-prefix=THREADS --implicit-check-not="count for"
+// RUN: %{run} large 2>&1 | grep -x ok
 // RUN: %{run} pointers 2>&1 | FileCheck %s --check-prefix=POINTERS --implicit-check-not=" for {{any|blocks}}"
 // RUN: %{run} embedded 2>&1 | FileCheck %s --check-prefix=EMBEDDED --implicit-check-not=cannot
 // RUN: env XDG_CACHE_HOME=%t.d/cache ocelot check --log -- %t shapes > probed 2>&1
@@ -99,6 +100,30 @@ static void threads(void) {
     EXPECT(result_of(function_in(second, "count"), 1, 1) == 1);
     OK(cuModuleUnload(second));
     EXPECT(result_of(function_in(module, "count"), 1, 1) == 5);
+}
+
+// It is outlined, and its functions are compiled in slices. Each uses a variable.
+static void large(void) {
+    enum { STEPS = 3500 };
+    static char text[200 * STEPS];
+    unsigned expected = 0;
+    char *end =
+        stpcpy(text, HEAD ".global .u32 step = 7;\n.entry k(.param .u64 out) { .reg .b32 %r<3>; .reg .b64 %rd1;\n"
+                          "mov.u32 %r0, %tid.x;\n");
+    for (int i = 0; i < STEPS; i++)
+        end += sprintf(end,
+                       "ld.global.u32 %%r1, [step]; mad.lo.u32 %%r0, %%r0, %%r1, %d; shr.u32 %%r2, %%r0, 9;"
+                       "xor.b32 %%r0, %%r0, %%r2;\n",
+                       i);
+    strcpy(end, "ld.param.u64 %rd1, [out]; red.global.add.u32 [%rd1], %r0; }");
+    for (unsigned thread = 0; thread < 32; thread++) {
+        unsigned x = thread;
+        for (int i = 0; i < STEPS; i++)
+            x = x * 7 + i, x ^= x >> 9;
+        expected += x;
+    }
+    OK(cuModuleLoadData(&module, text));
+    EXPECT((unsigned)result_of(function_in(module, "k"), 32, 1) == expected);
 }
 
 /* A file of a program that nvcc has linked. Its kernels go by the addresses of their names. */
@@ -223,8 +248,8 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*run)(void);
-    } parts[] = {{"shapes", shapes},     {"threads", threads}, {"pointers", pointers},
-                 {"embedded", embedded}, {"waits", waits},     {"terminal", terminal}};
+    } parts[] = {{"shapes", shapes}, {"threads", threads},   {"pointers", pointers}, {"embedded", embedded},
+                 {"waits", waits},   {"terminal", terminal}, {"large", large}};
     context = start();
     OK(cuModuleLoad(&module, LAZY));
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
