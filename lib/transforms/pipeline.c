@@ -197,6 +197,7 @@ static const Pass passes[] = {
 
     {STAGE_TIERS, "conflicts", .on_function = run_conflicts},
     {STAGE_TIERS, "thread-copies", .run = run_thread_copies},
+    {STAGE_TIERS, "fenced-atomics", .on_module = release_fenced_atomics},
     {STAGE_TIERS, "helpers", .on_module = link_helpers},
 
     {STAGE_KERNEL, "linear-thread-id", .on_function = recognize_linear_thread_id},

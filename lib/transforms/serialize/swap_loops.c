@@ -82,6 +82,27 @@ void end_swap_loop(Ir *ir, const SwapLoop *loop, LLVMValueRef atomic, LLVMValueR
     ir_while(ir, loop->bits, found, ir_merge(ir, &branch, has_failed, ir_int(ir->i1, false)));
 }
 
+static bool has_release_fence(const Ir *ir) {
+    ir_each_function(function, ir->module) {
+        ir_each_inst_in_function(inst, function) {
+            LLVMAtomicOrdering order = LLVMIsAFenceInst(inst) ? LLVMGetOrdering(inst) : LLVMAtomicOrderingNotAtomic;
+            if (order == LLVMAtomicOrderingRelease || order == LLVMAtomicOrderingAcquireRelease)
+                return true;
+        }
+    }
+    return false;
+}
+
+void release_fenced_atomics(Ir *ir) {
+    if (!has_release_fence(ir))
+        return;
+    ir_each_function(function, ir->module) {
+        ir_each_inst_in_function(inst, function)
+            if (LLVMIsAAtomicRMWInst(inst) && is_relaxed(inst))
+                LLVMSetOrdering(inst, LLVMAtomicOrderingRelease);
+    }
+}
+
 static void expand(Ir *ir, LLVMValueRef atomic) {
     ir_split_head(ir, atomic);
     LLVMSetCurrentDebugLocation2(ir->builder, LLVMInstructionGetDebugLoc(atomic));

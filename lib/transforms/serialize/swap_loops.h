@@ -18,6 +18,10 @@ typedef struct SwapLoop {
 SwapLoop begin_swap_loop(Ir *ir, LLVMValueRef pointer, LLVMTypeRef type);
 void end_swap_loop(Ir *ir, const SwapLoop *loop, LLVMValueRef atomic, LLVMValueRef updated);
 
+/* A load may overtake the stores before a fence that only releases, and an atomic may not. So where there is such a
+ * fence, this makes the relaxed atomics release too. */
+void release_fenced_atomics(Ir *ir);
+
 /* Runs after widening. */
 void expand_swap_loops(Ir *ir);
 
