@@ -27,6 +27,12 @@ LLVMValueRef constant_lanes(Widener *w, LLVMValueRef value) {
     return pattern_is_constant(pattern_of(w->analysis, value)) ? offsets_of(w, value) : NULL;
 }
 
+LLVMValueRef freeze_for_pattern(Widener *w, LLVMValueRef inst, LLVMValueRef vector) {
+    const Pattern *pattern = pattern_of(w->analysis, inst);
+    bool starts_guess = pattern && pattern->speculated && (!is_pure(inst) || pattern->source == FROM_SHAPE);
+    return starts_guess ? LLVMBuildFreeze(w->builder, vector, "") : vector;
+}
+
 static bool follows_shape(const Widener *w, LLVMValueRef value) {
     Shape shape = shape_of(w->analysis, value);
     return pattern_of(w->analysis, value)->source == FROM_SHAPE || (shape.kind == SHAPE_AFFINE && !shape.speculated);

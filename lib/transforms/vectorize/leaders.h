@@ -7,6 +7,9 @@
 
 /* After a pure instruction has been widened. */
 void widen_leaders(Widener *w, LLVMValueRef inst);
+/* Freezes the instruction's vector if a guess about patterns starts there. An inactive lane may lead a class, and a
+ * guard that has passed must have seen the same number in it as the addresses do. */
+LLVMValueRef freeze_for_pattern(Widener *w, LLVMValueRef inst, LLVMValueRef vector);
 /* Its lanes, if they are all constants; otherwise NULL. */
 LLVMValueRef constant_lanes(Widener *w, LLVMValueRef value);
 /* What the pattern says that the lane holds, even if it is inactive. */

@@ -1,5 +1,5 @@
 /* Gives each operand in the form that its user needs. An affine value is only its bases until a vector is asked for. */
-#include "transforms/vectorize/widener.h"
+#include "transforms/vectorize/leaders.h"
 
 enum { MAX_REDONE = 8 };
 
@@ -186,7 +186,7 @@ void set_vector(Widener *w, LLVMValueRef inst, LLVMValueRef vector) {
         *wide = (Wide){.mask = vector_to_mask(w, vector), .built = vector, .built_scope = w->scope};
         return;
     }
-    wide->vector = vector;
+    wide->vector = freeze_for_pattern(w, inst, vector);
     if (shape_of(w->analysis, inst).kind == SHAPE_AFFINE)
         check_lanes(w, inst, wide);
 }
