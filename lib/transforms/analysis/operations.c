@@ -23,6 +23,16 @@ bool is_elementwise_call(LLVMValueRef call) {
     return calls_intrinsic_among(call, names, COUNT_OF(names)) || ir_calls_prefix(call, LANEWISE_PREFIX);
 }
 
+bool is_division(LLVMOpcode opcode) {
+    return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
+}
+
+LLVMValueRef without_bitcasts(LLVMValueRef value) {
+    while (LLVMIsABitCastInst(value))
+        value = LLVMGetOperand(value, 0);
+    return value;
+}
+
 unsigned count_inputs(LLVMValueRef inst) {
     return LLVMIsACallInst(inst) ? LLVMGetNumArgOperands(inst) : (unsigned)LLVMGetNumOperands(inst);
 }

@@ -11,6 +11,8 @@ bool calls_intrinsic_among(LLVMValueRef call, const char *const *names, size_t c
 bool is_elementwise_call(LLVMValueRef call);
 /* Only computes a value from its operands. */
 bool is_pure(LLVMValueRef inst);
+bool is_division(LLVMOpcode opcode);
+LLVMValueRef without_bitcasts(LLVMValueRef value);
 /* Its operands, less a callee. */
 unsigned count_inputs(LLVMValueRef inst);
 /* Builds the same arithmetic, cast, comparison, selection or elementwise call on other inputs, without its flags. */

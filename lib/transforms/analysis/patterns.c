@@ -147,8 +147,7 @@ static Pattern of_operation(const Analysis *analysis, LLVMValueRef inst) {
         return unknown(analysis, inst);
     Pattern pattern = guess(analysis, inst, inputs, apply_pattern_rule(analysis, inst, inputs, (Assumption){0}));
     pattern.speculated |= speculated;
-    LLVMOpcode opcode = ir_opcode(inst);
-    bool may_trap = opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
+    bool may_trap = is_division(ir_opcode(inst));
     return pattern.classes > FEW_CLASSES || (may_trap && pattern.base.factor) ? from_vector(pattern, inst) : pattern;
 }
 

@@ -1,8 +1,8 @@
 /* Calls of functions that were not inlined. Such a function is widened too, once for each pattern of uniform and
  * varying arguments, and the gang calls that with its mask.
  *
- * A widened function has a gang function's parameters, but in the place of the votes it gets a Record. Its frame is on
- * the stack. Where few lanes make the call, or recursion has used much stack, they call the function one by one. */
+ * A widened function has a gang function's parameters, but in the place of the votes it gets a CallArea. Its frame is
+ * on the stack. Where few lanes make the call, or recursion has used much stack, they call the function one by one. */
 #include "ir/passes.h"
 #include "transforms/analysis/cost.h"
 #include "transforms/analysis/hazards.h"
@@ -17,10 +17,10 @@ enum {
 };
 
 /* The result follows it, and then each argument, as a scalar or a vector. */
-typedef struct Record {
+typedef struct CallArea {
     uint64_t mask;
     uint64_t stack_limit;
-} Record;
+} CallArea;
 
 typedef struct Callee {
     LLVMValueRef function;
@@ -48,7 +48,7 @@ static LLVMTypeRef passed_type(const Widener *w, const Callee *callee, unsigned 
     return is_varying(callee, parameter) ? vector_type(w, type) : type;
 }
 
-/* In the record. One past the last parameter gives the record's size. */
+/* In the area. One past the last parameter gives the area's size. */
 static size_t offset_of_argument(const Widener *w, const Callee *callee, unsigned parameter) {
     LLVMTypeRef result = result_type(callee->function);
     size_t offset = VECTOR_ALIGNMENT + (result == w->ir->void_type ? 0 : ir_size_of(w->ir, vector_type(w, result)));
@@ -57,14 +57,14 @@ static size_t offset_of_argument(const Widener *w, const Callee *callee, unsigne
     return offset;
 }
 
-static LLVMValueRef load_from_record(Widener *w, LLVMTypeRef type, LLVMValueRef record, size_t offset) {
-    LLVMValueRef load = LLVMBuildLoad2(w->builder, type, field_address(w->ir, record, offset), "");
+static LLVMValueRef load_from_area(Widener *w, LLVMTypeRef type, LLVMValueRef area, size_t offset) {
+    LLVMValueRef load = LLVMBuildLoad2(w->builder, type, field_address(w->ir, area, offset), "");
     LLVMSetAlignment(load, 1);
     return load;
 }
 
-static void store_to_record(Widener *w, LLVMValueRef value, LLVMValueRef record, size_t offset) {
-    LLVMSetAlignment(LLVMBuildStore(w->builder, value, field_address(w->ir, record, offset)), 1);
+static void store_to_area(Widener *w, LLVMValueRef value, LLVMValueRef area, size_t offset) {
+    LLVMSetAlignment(LLVMBuildStore(w->builder, value, field_address(w->ir, area, offset)), 1);
 }
 
 static LLVMValueRef stack_memory(Ir *ir, size_t bytes, const char *name) {
@@ -109,20 +109,19 @@ static Callee find_callee(Widener *w, LLVMValueRef call) {
     return callee;
 }
 
-static void call_together(Widener *w, const Callee *callee, LLVMValueRef call, LLVMValueRef record,
-                          LLVMValueRef limit) {
-    store_to_record(w, long_mask(w, w->mask), record, offsetof(Record, mask));
-    store_to_record(w, limit, record, offsetof(Record, stack_limit));
+static void call_together(Widener *w, const Callee *callee, LLVMValueRef call, LLVMValueRef area, LLVMValueRef limit) {
+    store_to_area(w, long_mask(w, w->mask), area, offsetof(CallArea, mask));
+    store_to_area(w, limit, area, offsetof(CallArea, stack_limit));
     for (unsigned i = 0; i < count_inputs(call); i++) {
         LLVMValueRef argument = LLVMGetOperand(call, i);
-        store_to_record(w, is_varying(callee, i) ? vector_of(w, argument) : base_of(w, argument, 0), record,
-                        offset_of_argument(w, callee, i));
+        store_to_area(w, is_varying(callee, i) ? vector_of(w, argument) : base_of(w, argument, 0), area,
+                      offset_of_argument(w, callee, i));
     }
     LLVMValueRef args[] = {gang_param(w, GANG_THREAD),
                            gang_param(w, GANG_BLOCK),
                            gang_param(w, GANG_PLACE),
                            LLVMConstNull(w->ir->ptr),
-                           record,
+                           area,
                            ir_i32(w->ir, GANG_START)};
     ir_call(w->ir, callee->widened, args);
 }
@@ -134,8 +133,8 @@ void widen_device_call(Widener *w, LLVMValueRef call) {
         run_lane_by_lane(w, call);
         return;
     }
-    LLVMValueRef record = stack_memory(ir, offset_of_argument(w, &callee, count_inputs(call)), "record");
-    LLVMValueRef depth = LLVMBuildPtrToInt(w->builder, record, ir->i64, "");
+    LLVMValueRef area = stack_memory(ir, offset_of_argument(w, &callee, count_inputs(call)), "area");
+    LLVMValueRef depth = LLVMBuildPtrToInt(w->builder, area, ir->i64, "");
     LLVMValueRef limit = w->stack_limit ?: LLVMBuildSub(w->builder, depth, ir_i64(ir, MAX_STACK_BYTES), "");
     LLVMValueRef least = ir_i32(ir, callee.least_lanes);
     LLVMValueRef pays = LLVMBuildICmp(w->builder, LLVMIntUGE, count_lanes(w, w->mask), least, "");
@@ -144,9 +143,8 @@ void widen_device_call(Widener *w, LLVMValueRef call) {
     bool is_used = LLVMGetFirstUse(call) != NULL;
     IrIf branch = ir_if(ir, pays, ODDS_LIKELY);
     start_side_scope(w);
-    call_together(w, &callee, call, record, limit);
-    LLVMValueRef result =
-        is_used ? load_from_record(w, vector_type(w, LLVMTypeOf(call)), record, VECTOR_ALIGNMENT) : NULL;
+    call_together(w, &callee, call, area, limit);
+    LLVMValueRef result = is_used ? load_from_area(w, vector_type(w, LLVMTypeOf(call)), area, VECTOR_ALIGNMENT) : NULL;
     ir_else(ir, &branch);
     start_side_scope(w);
     run_lane_by_lane(w, call);
@@ -161,13 +159,12 @@ void give_result(Widener *w, LLVMValueRef value) {
     LLVMBuildStore(w->builder, blend(w, w->mask, vector_of(w, value), others), w->result);
 }
 
-static void take_arguments(Widener *w, const Callee *callee, LLVMValueRef record) {
-    LLVMValueRef mask = load_from_record(w, w->ir->i64, record, offsetof(Record, mask));
+static void take_arguments(Widener *w, const Callee *callee, LLVMValueRef area) {
+    LLVMValueRef mask = load_from_area(w, w->ir->i64, area, offsetof(CallArea, mask));
     w->mask = LLVMBuildTruncOrBitCast(w->builder, mask, w->mask_type, "");
-    w->stack_limit = load_from_record(w, w->ir->i64, record, offsetof(Record, stack_limit));
+    w->stack_limit = load_from_area(w, w->ir->i64, area, offsetof(CallArea, stack_limit));
     for (unsigned i = 0; i < LLVMCountParams(callee->function); i++) {
-        LLVMValueRef argument =
-            load_from_record(w, passed_type(w, callee, i), record, offset_of_argument(w, callee, i));
+        LLVMValueRef argument = load_from_area(w, passed_type(w, callee, i), area, offset_of_argument(w, callee, i));
         (is_varying(callee, i) ? set_vector : set_uniform)(w, LLVMGetParam(callee->function, i), argument);
     }
 }
@@ -176,14 +173,14 @@ static LLVMValueRef widen_callee(const Widener *kernel, Callee callee, const cha
     Ir *ir = kernel->ir;
     Widener w = begin_widening(kernel->arena, callee.analysis, kernel->target, false, suffix);
     w.callees = kernel->callees;
-    LLVMValueRef record = gang_param(&w, GANG_VOTES);
+    LLVMValueRef area = gang_param(&w, GANG_VOTES);
     LLVMTypeRef type = result_type(callee.function);
-    take_arguments(&w, &callee, record);
+    take_arguments(&w, &callee, area);
     if (type != ir->void_type)
         w.result = ir_alloca(ir, vector_type(&w, type), "result");
     widen_flow(&w);
     if (w.result)
-        store_to_record(&w, LLVMBuildLoad2(w.builder, vector_type(&w, type), w.result, ""), record, VECTOR_ALIGNMENT);
+        store_to_area(&w, LLVMBuildLoad2(w.builder, vector_type(&w, type), w.result, ""), area, VECTOR_ALIGNMENT);
     LLVMReplaceAllUsesWith(gang_param(&w, GANG_FRAME), stack_memory(ir, w.code.frame_bytes, "frame"));
     end_widening(&w);
     ir_add_attribute(w.code.function, "noinline", 0);

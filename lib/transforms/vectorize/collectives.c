@@ -48,9 +48,7 @@ static LLVMValueRef permute(Widener *w, LLVMValueRef values, LLVMValueRef lanes)
 
 /* A sum of floats by shuffles would spend half its time on giving NaNs their bits. */
 static LLVMValueRef shuffled_values(Widener *w, LLVMValueRef shuffle) {
-    LLVMValueRef value = LLVMGetOperand(shuffle, 1), number = value;
-    if (LLVMIsABitCastInst(number))
-        number = LLVMGetOperand(number, 0);
+    LLVMValueRef value = LLVMGetOperand(shuffle, 1), number = without_bitcasts(value);
     if (!canonicalizes_nan(number) || !ignores_nan_bits(w->ir, shuffle))
         return vector_of(w, value);
     return LLVMBuildBitCast(w->builder, vector_of(w, LLVMGetOperand(number, 0)), vector_type(w, w->ir->i32), "");

@@ -2,10 +2,6 @@
 
 #include "ir/packed.h"
 
-bool is_division(LLVMOpcode opcode) {
-    return opcode == LLVMSDiv || opcode == LLVMUDiv || opcode == LLVMSRem || opcode == LLVMURem;
-}
-
 static bool is_signed_division(LLVMOpcode opcode) {
     return opcode == LLVMSDiv || opcode == LLVMSRem;
 }

@@ -4,7 +4,6 @@
 
 #include "transforms/vectorize/widener.h"
 
-bool is_division(LLVMOpcode opcode);
 LLVMValueRef widen_division(Widener *w, LLVMValueRef inst);
 /* For scalars too. It never traps. */
 LLVMValueRef divide_safely(Widener *w, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b);

@@ -1,7 +1,7 @@
 /* Whatever has no vector form (calls, atomics, accesses of odd sizes) runs in a loop over the active lanes. Operands
  * and results pass through scratch memory. */
 #include "transforms/analysis/effects.h"
-#include "transforms/vectorize/widener.h"
+#include "transforms/vectorize/memory/access.h"
 
 enum { SCRATCH_RESULTS = 2 };
 
@@ -48,9 +48,7 @@ static LLVMValueRef fetch(const LaneLoop *loop, const LaneInput *input) {
     LLVMValueRef value = LLVMBuildLoad2(w->builder, stored, own_element(loop, input->memory, stored), "");
     if (!input->addresses.base)
         return LLVMBuildTruncOrBitCast(w->builder, value, input->type, "");
-    LLVMValueRef index = LLVMBuildSExt(w->builder, value, w->ir->i64, "");
-    return ir_offset(w->ir, input->addresses.base,
-                     LLVMBuildMul(w->builder, index, ir_i64(w->ir, (uint64_t)input->addresses.scale), ""));
+    return lane_address(w->ir, input->addresses.base, value, input->addresses.scale);
 }
 
 static void put_result(const LaneLoop *loop, unsigned index, LLVMValueRef value) {

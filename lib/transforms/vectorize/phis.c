@@ -90,7 +90,7 @@ static void write_phi(Widener *w, const Wide *slots, LLVMValueRef value, LLVMVal
 
 /* A matrix instruction needs the whole warp, so no other lanes can have a value for the phi that takes its result. */
 static bool is_fragment_of(const Widener *w, LLVMValueRef value, const Node *from) {
-    value = LLVMIsABitCastInst(value) ? LLVMGetOperand(value, 0) : value;
+    value = without_bitcasts(value);
     return marker_of(value) == MARKER_WARP_GET && LLVMGetInstructionParent(value) == from->block &&
            !flow_of(w->analysis, from)->splits;
 }

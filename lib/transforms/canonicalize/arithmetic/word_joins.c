@@ -5,6 +5,8 @@
  * Preserves the CFG. */
 #include "transforms/canonicalize/arithmetic/word_joins.h"
 
+#include "transforms/analysis/operations.h"
+
 enum { MAX_DEPTH = 3 };
 
 static LLVMValueRef operand_of(LLVMValueRef value, LLVMOpcode opcode) {
@@ -15,15 +17,11 @@ static LLVMValueRef shifted_by_word(const Ir *ir, LLVMValueRef value, LLVMOpcode
     return operand_of(value, shift) && LLVMGetOperand(value, 1) == ir_i64(ir, 32) ? LLVMGetOperand(value, 0) : NULL;
 }
 
-static LLVMValueRef without_cast(LLVMValueRef value) {
-    return operand_of(value, LLVMBitCast) ?: value;
-}
-
 /* The whole with this in place of its high word, or NULL if that is not made from the word that is there. */
 static LLVMValueRef with_high_word(Ir *ir, LLVMValueRef whole, LLVMValueRef word, unsigned depth) {
     LLVMValueRef source = shifted_by_word(ir, operand_of(word, LLVMTrunc), LLVMLShr);
     if (source)
-        return without_cast(source) == without_cast(whole) ? whole : NULL;
+        return without_bitcasts(source) == without_bitcasts(whole) ? whole : NULL;
     LLVMOpcode opcode = ir_opcode(word);
     bool commutes = opcode == LLVMAdd || opcode == LLVMAnd || opcode == LLVMOr || opcode == LLVMXor;
     unsigned sides = depth == MAX_DEPTH ? 0 : commutes ? 2 : opcode == LLVMSub;

@@ -20,16 +20,12 @@ static unsigned slot_of(LLVMValueRef marker) {
     return (unsigned)LLVMConstIntGetZExtValue(LLVMGetOperand(marker, 0));
 }
 
-static LLVMValueRef without_bitcast(LLVMValueRef value) {
-    return LLVMIsABitCastInst(value) ? LLVMGetOperand(value, 0) : value;
-}
-
 MatrixCall read_matrix_call(LLVMValueRef apply) {
     MatrixCall call = {.apply = apply};
     read_operation(apply, &call.op);
     for (LLVMValueRef inst = apply; (inst = LLVMGetPreviousInstruction(inst)) && marker_of(inst) != MARKER_WARP_APPLY;)
         if (marker_of(inst) == MARKER_WARP_PUT)
-            call.operands[slot_of(inst)] = without_bitcast(LLVMGetOperand(inst, 1));
+            call.operands[slot_of(inst)] = without_bitcasts(LLVMGetOperand(inst, 1));
     for (LLVMValueRef inst = apply; (inst = LLVMGetNextInstruction(inst)) && marker_of(inst) != MARKER_WARP_APPLY;)
         if (marker_of(inst) == MARKER_WARP_GET)
             call.results[slot_of(inst)] = inst;

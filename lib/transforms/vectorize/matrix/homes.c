@@ -12,6 +12,7 @@
 #include "common/support/map.h"
 #include "ir/flow.h"
 #include "ir/passes.h"
+#include "transforms/analysis/operations.h"
 #include "transforms/serialize/context.h"
 
 /* How many instructions, and how many barriers, stand before an instruction in its function. */
@@ -76,12 +77,6 @@ static void find_sites(Housing *h, LLVMBasicBlockRef block) {
             (LLVMIsAStoreInst(inst) ? next.stores : last->loads)[slot] = inst;
         }
     }
-}
-
-static LLVMValueRef without_bitcasts(LLVMValueRef value) {
-    while (LLVMIsABitCastInst(value))
-        value = LLVMGetOperand(value, 0);
-    return value;
 }
 
 static Home *new_home(Housing *h) {

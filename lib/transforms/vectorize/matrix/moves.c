@@ -3,6 +3,7 @@
  * Memory holds a tile as pieces: its lines, or if it is transposed its columns. Each piece is moved whole, and a
  * constant permutation lies between the pieces and the lanes' registers. */
 #include "transforms/vectorize/matrix/tiles.h"
+#include "transforms/vectorize/memory/access.h"
 
 enum { PARAM_BASE, PARAM_LINES }; /* The routines' own. */
 enum { MAX_PIECES = 16 };
@@ -18,12 +19,8 @@ typedef struct Move {
 static LLVMValueRef line_address(const Move *move, unsigned line) {
     Ir *ir = move->w->ir;
     LLVMValueRef place = field_address(ir, own_param(move->w, PARAM_LINES), line * ir_size_of(ir, move->index));
-    LLVMValueRef index =
-        LLVMBuildSExtOrBitCast(ir->builder, LLVMBuildLoad2(ir->builder, move->index, place, ""), ir->i64, "");
-    if (move->index == ir->i64)
-        return LLVMBuildIntToPtr(ir->builder, index, ir->ptr, "");
-    return ir_offset(ir, own_param(move->w, PARAM_BASE),
-                     LLVMBuildMul(ir->builder, index, ir_i64(ir, (uint64_t)move->scale), ""));
+    LLVMValueRef base = move->index == ir->i64 ? NULL : own_param(move->w, PARAM_BASE);
+    return lane_address(ir, base, LLVMBuildLoad2(ir->builder, move->index, place, ""), move->scale);
 }
 
 /* Of the tile that starts at this line and position. */

@@ -11,10 +11,10 @@
 enum { MAX_LOOKAHEAD = 16, PANEL_MEMORY_BYTES = 12 << 10 };
 
 /* A tile's worth of the columns of a product. */
-typedef struct Strip {
+typedef struct Columns {
     const MatrixCall *call;
-    unsigned column;
-} Strip;
+    unsigned first;
+} Columns;
 
 bool can_widen_product(const Widener *w, const MatrixOperation *op) {
     bool is_dense = op->kind == MATRIX_MULTIPLY && op->a.length == op->b.length;
@@ -55,10 +55,10 @@ static LLVMValueRef value_in_tile(const LLVMValueRef *by_slot, const Fragment *f
     return index < slots_per_tile(f) ? by_slot[f->slot + tile * slots_per_tile(f) + index] : NULL;
 }
 
-static void add_slots(Slots *slots, Strip strip) {
-    const MatrixCall *call = strip.call;
+static void add_slots(Slots *slots, Columns part) {
+    const MatrixCall *call = part.call;
     for (unsigned row = 0; row < call->op.c.lines; row += TILE_LINES) {
-        unsigned tile = tile_at(&call->op.c, row, strip.column);
+        unsigned tile = tile_at(&call->op.c, row, part.first);
         for (unsigned i = 0; i < slots_for_sums(&call->op); i++, slots->count++) {
             slots->operands[slots->count] = value_in_tile(call->operands, &call->op.c, tile, i);
             slots->results[slots->count] = value_in_tile(call->results, &call->op.d, tile, i);
@@ -66,17 +66,17 @@ static void add_slots(Slots *slots, Strip strip) {
     }
 }
 
-/* The strips have one A. */
-static void multiply(Widener *w, const Strip *strips, unsigned count) {
-    const MatrixOperation *op = &strips[0].call->op;
+/* The parts have one A. */
+static void multiply(Widener *w, const Columns *parts, unsigned count) {
+    const MatrixOperation *op = &parts[0].call->op;
     make_room_for_panels(w, panel_bytes(w, op, &op->a) + count * panel_bytes(w, op, &op->b));
-    LLVMValueRef panels[1 + MAX_PANELS] = {unpack(w, strips[0].call, &op->a, 0)};
+    LLVMValueRef panels[1 + MAX_PANELS] = {unpack(w, parts[0].call, &op->a, 0)};
     Slots slots = {0};
     for (unsigned i = 0; i < count; i++) {
-        panels[1 + i] = unpack(w, strips[i].call, &op->b, strips[i].column);
-        add_slots(&slots, strips[i]);
+        panels[1 + i] = unpack(w, parts[i].call, &op->b, parts[i].first);
+        add_slots(&slots, parts[i]);
     }
-    call_matrix_routine(w, multiplying_routine(w, strips[0].call, count), &slots, panels);
+    call_matrix_routine(w, multiplying_routine(w, parts[0].call, count), &slots, panels);
 }
 
 static bool is_widened(Widener *w, LLVMValueRef value) {
@@ -118,9 +118,9 @@ void widen_product(Widener *w, const MatrixCall *call) {
         return;
     if (call->op.b.lines == TILE_LINES) {
         MatrixCall partner;
-        multiply(w, (Strip[]){{call, 0}, {&partner, 0}}, find_partner(w, call, &partner) ? 2 : 1);
+        multiply(w, (Columns[]){{call, 0}, {&partner, 0}}, find_partner(w, call, &partner) ? 2 : 1);
         return;
     }
     for (unsigned column = 0; column < call->op.b.lines; column += MAX_PANELS * TILE_LINES)
-        multiply(w, (Strip[]){{call, column}, {call, column + TILE_LINES}}, MAX_PANELS);
+        multiply(w, (Columns[]){{call, column}, {call, column + TILE_LINES}}, MAX_PANELS);
 }

@@ -60,6 +60,24 @@ LLVMValueRef like_original(const Access *access, LLVMValueRef built) {
     return built;
 }
 
+LLVMValueRef load_for_write_back(const Access *access, LLVMTypeRef type, LLVMValueRef address) {
+    LLVMValueRef old = like_original(access, LLVMBuildLoad2(access->w->builder, type, address, ""));
+    LLVMSetVolatile(old, true); /* Or the back end makes a slow masked store of it. */
+    return old;
+}
+
+void write_back(const Access *access, LLVMValueRef old, LLVMValueRef lanes, LLVMValueRef values) {
+    LLVMBuilderRef builder = access->w->builder;
+    values = LLVMBuildSelect(builder, lanes, values, old, "");
+    like_original(access, LLVMBuildStore(builder, values, ir_pointer_of(old)));
+}
+
+LLVMValueRef lies_in_page(Ir *ir, LLVMValueRef address, size_t bytes) {
+    LLVMValueRef offset = LLVMBuildPtrToInt(ir->builder, address, ir->i64, "");
+    offset = LLVMBuildAnd(ir->builder, offset, ir_i64(ir, PAGE_BYTES - 1), "");
+    return LLVMBuildICmp(ir->builder, LLVMIntULE, offset, ir_i64(ir, PAGE_BYTES - bytes), "");
+}
+
 LLVMValueRef call_masked(const Access *access, const char *name, unsigned lanes, LLVMValueRef pointer,
                          LLVMValueRef *args) {
     LLVMTypeRef overloads[] = {LLVMVectorType(access->element, lanes), LLVMTypeOf(pointer)};
@@ -85,4 +103,11 @@ LLVMValueRef readable_base(const Access *access, unsigned row) {
         return base;
     LLVMValueRef scrap = field_address(w->ir, scratch(w, SCRATCH_LOADED), access->size * w->row_lanes);
     return LLVMBuildSelect(w->builder, is_any(w, row_mask(w, row)), base, scrap, "");
+}
+
+LLVMValueRef lane_address(Ir *ir, LLVMValueRef base, LLVMValueRef index, int64_t scale) {
+    if (!base)
+        return LLVMBuildIntToPtr(ir->builder, index, ir->ptr, "");
+    index = LLVMBuildSExtOrBitCast(ir->builder, index, ir->i64, "");
+    return ir_offset(ir, base, LLVMBuildMul(ir->builder, index, ir_i64(ir, (uint64_t)scale), ""));
 }

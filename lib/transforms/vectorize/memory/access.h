@@ -25,9 +25,17 @@ bool is_private(const Access *access);
 bool has_masked_instructions(const Access *access);
 /* Gives a new load or store what is known of the original. */
 LLVMValueRef like_original(const Access *access, LLVMValueRef built);
+/* For private memory, in place of a masked store: the first reads a vector, and the second puts it back with other
+ * values in some lanes. */
+LLVMValueRef load_for_write_back(const Access *access, LLVMTypeRef type, LLVMValueRef address);
+void write_back(const Access *access, LLVMValueRef old, LLVMValueRef lanes, LLVMValueRef values);
+/* Whether so many bytes from the address on lie in one page. */
+LLVMValueRef lies_in_page(Ir *ir, LLVMValueRef address, size_t bytes);
 LLVMValueRef call_masked(const Access *access, const char *name, unsigned lanes, LLVMValueRef pointer,
                          LLVMValueRef *args);
 LLVMValueRef pointer_vector(Widener *w, Addresses addresses);
+/* What Addresses says, for one lane's index. */
+LLVMValueRef lane_address(Ir *ir, LLVMValueRef base, LLVMValueRef index, int64_t scale);
 /* The base, or for a row with no active lane the middle of some scratch memory. */
 LLVMValueRef readable_base(const Access *access, unsigned row);
 

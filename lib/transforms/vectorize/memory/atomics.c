@@ -1,5 +1,5 @@
 /* A locked instruction takes as long as dozens of others, so a gang uses as few as it can. Lanes that update one
- * address share one, and so do lanes that fill a cell: the most aligned memory that one instruction swaps.
+ * address share one, and so do lanes that fill a granule: the most aligned memory that one instruction swaps.
  *
  * Floats are never summed ahead. Each address gets its lanes' operands one by one, in rising order. */
 #include "transforms/serialize/shared_atomics.h"
@@ -94,30 +94,30 @@ static LLVMValueRef update_address(const Update *u, const Scattered *s, LLVMValu
     return ir_merge(w->ir, &branch, own, peers);
 }
 
-static unsigned lanes_in_cell(const Scattered *s) {
+static unsigned lanes_in_granule(const Scattered *s) {
     return (unsigned)(s->w->target->swap_bytes / lane_bytes(s));
 }
 
-/* The lanes at the start of a cell, whose neighbours have the rest of it. */
-static LLVMValueRef find_cells(const Scattered *s, LLVMValueRef indices) {
+/* The lanes at the start of a granule, whose neighbours have the rest of it. */
+static LLVMValueRef find_granules(const Scattered *s, LLVMValueRef indices) {
     Widener *w = s->w;
     LLVMBuilderRef builder = w->builder;
-    if (!run_step(s) || lanes_in_cell(s) == 1)
+    if (!run_step(s) || lanes_in_granule(s) == 1)
         return constant_mask(w, 0);
     LLVMTypeRef type = LLVMTypeOf(indices);
     LLVMValueRef origin = LLVMBuildPtrToInt(builder, address_at(s, ir_int(s->index, 0)), s->index, "");
     LLVMValueRef low = LLVMBuildAdd(builder, LLVMBuildMul(builder, indices, ir_int(type, (uint64_t)s->scale), ""),
                                     splat(w, origin, w->width), "");
-    low = both(w, low, ir_int(type, lanes_in_cell(s) * lane_bytes(s) - 1));
+    low = both(w, low, ir_int(type, lanes_in_granule(s) * lane_bytes(s) - 1));
     LLVMValueRef starts = vector_to_mask(w, LLVMBuildIsNull(builder, low, "")), leads = lanes_that_lead(s, indices);
-    for (unsigned i = 0; i + 1 < lanes_in_cell(s); i++)
+    for (unsigned i = 0; i + 1 < lanes_in_granule(s); i++)
         starts = both(w, starts, LLVMBuildLShr(builder, leads, constant_mask(w, i), ""));
     return starts;
 }
 
-static void update_cell(const Update *u, const Scattered *s, LLVMValueRef lane) {
+static void update_granule(const Update *u, const Scattered *s, LLVMValueRef lane) {
     Ir *ir = u->w->ir;
-    LLVMTypeRef type = LLVMVectorType(s->element, lanes_in_cell(s));
+    LLVMTypeRef type = LLVMVectorType(s->element, lanes_in_granule(s));
     LLVMValueRef operands = load_operands(u, type, lane);
     SwapLoop loop = begin_swap_loop(ir, address_at(s, load_index(s, lane)), type);
     end_swap_loop(ir, &loop, u->atomic, build_update(ir, u->atomic, loop.old, operands));
@@ -137,19 +137,19 @@ static void build_routine(const Scattered *s) {
     LLVMBuilderRef builder = w->builder;
     Update u = {.w = w, .atomic = s->inst, .memory = s->values};
     u.operands = load_operands(&u, vector_type(w, s->element), ir_i64(w->ir, 0));
-    LLVMValueRef indices = load_indices(s), cells = find_cells(s, indices);
+    LLVMValueRef indices = load_indices(s), granules = find_granules(s, indices);
     prefetch_lanes(s, s->mask);
 
     LLVMValueRef left = ir_do(w->ir, s->mask), own = mask_of_lane(w, first_lane(w, left));
-    /* Lanes that a cell needs may be inactive, or done. */
-    LLVMValueRef cell = LLVMBuildMul(builder, both(w, own, cells), low_lanes(w, lanes_in_cell(s)), "");
-    LLVMValueRef is_whole = LLVMBuildICmp(builder, LLVMIntEQ, both(w, cell, left), cell, "");
-    IrIf branch = ir_if(w->ir, both(w, is_any(w, cell), is_whole), ODDS_EVEN);
-    update_cell(&u, s, lowest_lane(w, left));
+    /* Lanes that a granule needs may be inactive, or done. */
+    LLVMValueRef granule = LLVMBuildMul(builder, both(w, own, granules), low_lanes(w, lanes_in_granule(s)), "");
+    LLVMValueRef is_whole = LLVMBuildICmp(builder, LLVMIntEQ, both(w, granule, left), granule, "");
+    IrIf branch = ir_if(w->ir, both(w, is_any(w, granule), is_whole), ODDS_EVEN);
+    update_granule(&u, s, lowest_lane(w, left));
     ir_else(w->ir, &branch);
     LLVMValueRef peers = update_address(&u, s, indices, left);
     ir_end_if(w->ir, &branch);
-    LLVMValueRef rest = LLVMBuildXor(builder, left, ir_merge(w->ir, &branch, cell, peers), "");
+    LLVMValueRef rest = LLVMBuildXor(builder, left, ir_merge(w->ir, &branch, granule, peers), "");
     ir_while(w->ir, left, rest, is_any(w, rest));
 }
 
@@ -185,12 +185,9 @@ static LLVMValueRef update_rows(const Access *access) {
     LLVMValueRef operands = vector_of(w, LLVMGetOperand(access->inst, 1)), found[MAX_ROWS] = {0};
     for (unsigned row = 0; row < w->rows; row++) {
         LLVMValueRef base = readable_base(access, row), own = take_row(w, operands, row);
-        found[row] = like_original(access, LLVMBuildLoad2(w->builder, LLVMTypeOf(own), base, ""));
-        LLVMSetVolatile(found[row], true); /* Or the back end makes a slow masked store of it. */
+        found[row] = load_for_write_back(access, LLVMTypeOf(own), base);
         LLVMValueRef updated = combine(w->ir, LLVMGetAtomicRMWBinOp(access->inst), found[row], own);
-        LLVMValueRef lanes = mask_to_vector(w, row_mask(w, row), w->row_lanes);
-        updated = LLVMBuildSelect(w->builder, lanes, updated, found[row], "");
-        like_original(access, LLVMBuildStore(w->builder, updated, base));
+        write_back(access, found[row], mask_to_vector(w, row_mask(w, row), w->row_lanes), updated);
     }
     return concatenate(w, found, w->rows);
 }

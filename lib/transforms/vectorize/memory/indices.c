@@ -49,11 +49,7 @@ LLVMValueRef load_indices(const Scattered *s) {
 }
 
 LLVMValueRef address_at(const Scattered *s, LLVMValueRef index) {
-    Ir *ir = s->w->ir;
-    if (!s->base)
-        return LLVMBuildIntToPtr(ir->builder, index, ir->ptr, "");
-    index = LLVMBuildSExtOrBitCast(ir->builder, index, ir->i64, "");
-    return ir_offset(ir, s->base, LLVMBuildMul(ir->builder, index, ir_i64(ir, (uint64_t)s->scale), ""));
+    return lane_address(s->w->ir, s->base, index, s->scale);
 }
 
 static void define_routine(Scattered s, LLVMValueRef function, void (*build)(const Scattered *s)) {

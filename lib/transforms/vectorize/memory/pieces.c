@@ -242,10 +242,7 @@ static LLVMValueRef load_address(Widener *w, Addresses addresses, LLVMValueRef i
     LLVMTypeRef type = LLVMGetElementType(LLVMTypeOf(addresses.index));
     LLVMValueRef index = LLVMBuildLoad2(w->builder, type, field_address(ir, indices, lane * ir_size_of(ir, type)), "");
     LLVMSetVolatile(index, true);
-    if (!addresses.base)
-        return LLVMBuildIntToPtr(w->builder, index, ir->ptr, "");
-    index = LLVMBuildSExt(w->builder, index, ir->i64, "");
-    return ir_offset(ir, addresses.base, LLVMBuildMul(w->builder, index, ir_i64(ir, (uint64_t)addresses.scale), ""));
+    return lane_address(ir, addresses.base, index, addresses.scale);
 }
 
 LLVMValueRef *span_addresses(Widener *w, const Record *record, const Cover *cover) {

@@ -125,10 +125,7 @@ static LLVMValueRef can_read_pieces(Widener *w, const Record *record, const Cove
         return is_full(w, record);
     for (size_t i = 0; i < cover->spans.count; i++) {
         const Span *span = &cover->spans.items[i];
-        LLVMValueRef offset =
-            both(w, LLVMBuildPtrToInt(w->builder, addresses[i], ir->i64, ""), ir_i64(ir, PAGE_BYTES - 1));
-        LLVMValueRef last = ir_i64(ir, (uint64_t)(PAGE_BYTES - (span->high - span->low)));
-        fits = both(w, fits, LLVMBuildICmp(w->builder, LLVMIntULE, offset, last, ""));
+        fits = both(w, fits, lies_in_page(ir, addresses[i], (size_t)(span->high - span->low)));
     }
     return LLVMBuildOr(w->builder, is_full(w, record), LLVMBuildFreeze(w->builder, fits, ""), "");
 }
@@ -143,9 +140,9 @@ static LLVMValueRef *load_or_gather(Widener *w, Record *record, const Cover *cov
     IrIf branch = ir_if(w->ir, is_fast, ODDS_LIKELY);
     LLVMValueRef *values = load_pieces(w, record, cover, addresses);
     ir_else(w->ir, &branch);
-    Pace pace = begin_slow_path(w);
+    NodeBudget budget = begin_slow_path(w);
     LLVMValueRef *gathered = gather_record(w, record);
-    end_slow_path(w, pace);
+    end_slow_path(w, budget);
     ir_end_if(w->ir, &branch);
     for (size_t i = 0; i < (record->is_copied ? count_registers(w, record) : record->columns.count); i++)
         values[i] = ir_merge(w->ir, &branch, values[i], gathered[i]);

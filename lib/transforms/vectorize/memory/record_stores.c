@@ -8,10 +8,7 @@ typedef struct Sources {
 } Sources;
 
 static LLVMValueRef loaded_value(const Extent *field) {
-    LLVMValueRef value = LLVMGetOperand(field->access, 0);
-    while (LLVMIsABitCastInst(value))
-        value = LLVMGetOperand(value, 0);
-    return value;
+    return without_bitcasts(LLVMGetOperand(field->access, 0));
 }
 
 /* The packed record that all the fields come from, if there is one. */
@@ -81,9 +78,7 @@ static void store_masked(const Access *access, LLVMValueRef values, LLVMValueRef
         ir_tag_access(w->ir, call, ir_memory_of(w->ir, access->inst));
         return;
     }
-    LLVMValueRef old = like_original(access, LLVMBuildLoad2(w->builder, LLVMTypeOf(values), address, ""));
-    LLVMSetVolatile(old, true); /* Or the back end makes a slow masked store of it. */
-    like_original(access, LLVMBuildStore(w->builder, LLVMBuildSelect(w->builder, cells, values, old, ""), address));
+    write_back(access, load_for_write_back(access, LLVMTypeOf(values), address), cells, values);
 }
 
 static void store_pieces(Widener *w, const Record *record, const Cover *cover, const LLVMValueRef *registers,
@@ -136,9 +131,9 @@ static void store_or_scatter(Widener *w, const Record *record, const Cover *cove
     IrIf branch = ir_if(w->ir, is_fast, ODDS_LIKELY);
     store_cover(w, record, cover, sources, addresses);
     ir_else(w->ir, &branch);
-    Pace pace = begin_slow_path(w);
+    NodeBudget budget = begin_slow_path(w);
     scatter_record(w, record);
-    end_slow_path(w, pace);
+    end_slow_path(w, budget);
     ir_end_if(w->ir, &branch);
 }
 

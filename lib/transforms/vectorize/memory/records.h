@@ -11,21 +11,17 @@
 #include "transforms/vectorize/memory/network.h"
 
 /* A record's slow path is rare, so it is kept short and leaves the budget to the fast ones. */
-typedef struct Pace {
-    bool favours_speed, may_expand;
-} Pace;
-
-static inline Pace begin_slow_path(Widener *w) {
-    Pace pace = {w->favours_speed, w->may_expand};
+static inline NodeBudget begin_slow_path(Widener *w) {
+    NodeBudget budget = {.favours_speed = w->favours_speed, .may_expand = w->may_expand};
     w->favours_speed = w->may_expand = false;
     start_side_scope(w);
-    return pace;
+    return budget;
 }
 
-static inline void end_slow_path(Widener *w, Pace pace) {
+static inline void end_slow_path(Widener *w, NodeBudget budget) {
     end_side_scope(w);
-    w->favours_speed = pace.favours_speed;
-    w->may_expand = pace.may_expand;
+    w->favours_speed = budget.favours_speed;
+    w->may_expand = budget.may_expand;
 }
 
 /* A field or a column. The offset is from the record's root. */

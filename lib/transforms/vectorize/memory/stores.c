@@ -27,10 +27,8 @@ static void store_blended(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
     for (unsigned row = 0; row < w->rows; row++) {
         LLVMValueRef base = readable_base(access, row), fresh = take_row(w, values, row);
-        LLVMValueRef old = like_original(access, LLVMBuildLoad2(w->builder, LLVMTypeOf(fresh), base, ""));
-        LLVMSetVolatile(old, true); /* Or the back end makes a slow masked store of it. */
-        LLVMValueRef lanes = mask_to_vector(w, row_mask(w, row), w->row_lanes);
-        like_original(access, LLVMBuildStore(w->builder, LLVMBuildSelect(w->builder, lanes, fresh, old, ""), base));
+        LLVMValueRef old = load_for_write_back(access, LLVMTypeOf(fresh), base);
+        write_back(access, old, mask_to_vector(w, row_mask(w, row), w->row_lanes), fresh);
     }
 }
 
