@@ -34,11 +34,13 @@ static LLVMValueRef begin_gang_loop(const Serializer *s) {
     return ir_do(s->ir, ir_i64(s->ir, 0));
 }
 
-static LLVMValueRef is_gang(const Serializer *s, LLVMValueRef index) {
+static LLVMValueRef count_gangs(const Serializer *s) {
     Ir *ir = s->ir;
-    LLVMValueRef count =
-        LLVMBuildZExt(ir->builder, LOAD_FIELD(ir, i32, s->block, OcelotBlock, gang_count), ir->i64, "");
-    return LLVMBuildICmp(ir->builder, LLVMIntULT, index, count, "");
+    return LLVMBuildZExt(ir->builder, LOAD_FIELD(ir, i32, s->block, OcelotBlock, gang_count), ir->i64, "");
+}
+
+static LLVMValueRef is_gang(const Serializer *s, LLVMValueRef index) {
+    return LLVMBuildICmp(s->ir->builder, LLVMIntULT, index, count_gangs(s), "");
 }
 
 static LLVMValueRef after(Ir *ir, LLVMValueRef index) {
@@ -72,7 +74,9 @@ static void resume(const Serializer *s, LLVMValueRef index, LLVMValueRef state) 
     Ir *ir = s->ir;
     if (s->code->departs)
         LLVMBuildStore(ir->builder, ir_i32(ir, 0), field_address(ir, s->thread, offsetof(OcelotThread, departed)));
-    state = run_gang(s, index, frame_of(s, index), state);
+    LLVMValueRef gang =
+        s->code->runs_backwards ? LLVMBuildSub(ir->builder, count_gangs(s), after(ir, index), "") : index;
+    state = run_gang(s, gang, frame_of(s, index), state);
     LLVMBuildStore(ir->builder, state, state_slot(s, index));
     note_state(s, state);
 }

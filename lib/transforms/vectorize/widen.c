@@ -1,4 +1,5 @@
 #include "ir/passes.h"
+#include "transforms/analysis/broadcasts.h"
 #include "transforms/analysis/effects.h"
 #include "transforms/canonicalize/alignment.h"
 #include "transforms/late/lines.h"
@@ -110,6 +111,7 @@ GangCode widen(const Analysis *analysis, const TargetInfo *target, OcelotTier ti
     widen_flow(&w);
     end_widening(&w);
     widen_callees(&w);
+    w.code.runs_backwards = w.code.has_barriers && !w.code.departs && overwrites_broadcast(analysis);
     arena_free(&arena);
     return w.code;
 }

@@ -29,6 +29,7 @@ typedef struct GangCode {
     bool has_barriers; /* Or other markers to split at, in the vector tier. The warp tier calls the runtime instead. */
     bool departs;      /* Lanes may leave the gang. */
     bool is_scalar_loop; /* A gang is one thread, whose place may be a variable. */
+    bool runs_backwards; /* Each round begins with the last gang. */
 
     unsigned first_sitting_state; /* Once it is split; 0 if it never sits out. */
     unsigned region_count;        /* How many states get a copy of the code that they lead to: all, or none. */
