@@ -100,7 +100,7 @@ class Kernel:
         self.directives = ""
         self.statements = [self.assign] * 6 + [self.load] * 5 + [self.store] * 3 + [self.branch] * 4 + [self.loop] * 3
         extras = [self.wide, self.real, self.local, self.atomic, self.call, self.switch, self.tangle, self.leave]
-        self.statements += rng.sample(extras, 4) + [self.jump_out, self.walk, self.record, self.lone]
+        self.statements += rng.sample(extras, 4) + [self.jump_out, self.walk, self.record, self.read_bytes, self.lone]
         self.statements += [
             self.neighbours,
             self.scan_row,
@@ -254,6 +254,13 @@ class Kernel:
         self.emit(f"ld.global.v{count}.u{bits} {{{', '.join(loaded)}}}, [{self.address('%in', index, size)}]")
         for field in loaded:
             self.mix(field)
+
+    def read_bytes(self, scope):
+        """A string of bytes or halves, which need not start at a word."""
+        count, size = self.rng.choice([2, 3, 4, 7, 8, 16, 21]), self.rng.choice([1, 1, 2])
+        start = self.address("%in", self.op("rem.u32", self.value(scope), 4 * INPUT_WORDS // size - count + 1), size)
+        for part in [self.op(f"ld.global.{self.sign()}{8 * size}", f"[{start}+{i * size}]") for i in range(count)]:
+            self.mix(part)
 
     def tile_index(self, scope, depth=2):
         """A uniform number plus a constant for each lane, or a few such."""

@@ -160,9 +160,11 @@ typedef struct Place {
 Place place_of(const Widener *w, LLVMValueRef access);
 
 typedef struct InterleaveGroup {
-    LLVMValueRef fields[MAX_FIELDS]; /* Loads or stores, in rising order of address. */
-    unsigned count;                  /* 1, 2 or 4. */
+    LLVMValueRef fields[MAX_GROUP_BYTES]; /* Loads or stores, in rising order of address. */
+    unsigned count;                       /* A power of two. More than MAX_FIELDS only if they are parts of words. */
 } InterleaveGroup;
+/* Whether it loads an integer that is shorter than a word. Several such are gathered as words. */
+bool loads_part_of_word(LLVMValueRef access);
 const InterleaveGroup *interleave_group_of(Widener *w, LLVMValueRef access);
 /* Makes a vector of whole groups from a vector for each field. */
 LLVMValueRef interleave_fields(Widener *w, LLVMValueRef *fields, unsigned count);

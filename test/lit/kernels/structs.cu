@@ -79,7 +79,37 @@ static void check_product() {
     }
 }
 
+template <class T, int N> __host__ __device__ u64 hash_of(const T *parts) {
+    u64 hash = 0;
+#pragma unroll
+    for (int i = 0; i < N; i++)
+        hash = hash * 31 + parts[i];
+    return hash;
+}
+
+template <class T, int N> __global__ void __launch_bounds__(64) hash(u64 *out, const T *text, const u32 *starts) {
+    if (is_picked(threadIdx.x + 32))
+        out[threadIdx.x] = hash_of<T, N>(text + starts[threadIdx.x]);
+}
+
+// Strings start anywhere, and the first one ends at the guard.
+template <class T, int N> static void check_strings() {
+    const u32 length = 500;
+    T *text = before_guard<T>(length);
+    u32 *starts = before_guard<u32>(64);
+    u64 *out = before_guard<u64>(64);
+    for (u32 t = 0; t < 64; t++)
+        starts[t] = !is_picked(t + 32) ? length : length - N - (t ? mix(t) % 400 : 0);
+    hash<T, N><<<1, 64>>>(out, text, starts);
+    SYNC();
+    for (u32 t = 0; t < 64; t++)
+        if (is_picked(t + 32))
+            EQ(out[t], (hash_of<T, N>(text + starts[t])), t);
+}
+
 static void test() {
+    check_strings<signed char, 31>();
+    check_strings<u16, 7>();
     check_struct<Struct<u8, 3>>();
     check_struct<Struct<u16, 9>>();
     check_struct<Struct<u32, 3>>();

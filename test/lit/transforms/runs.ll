@@ -29,3 +29,21 @@ define void @kernel_sums(ptr %data) {
 ; CHECK-LABEL: define {{.*}} @ocelot.routine.red.
 ; CHECK:       fadd <4 x float>
 ; CHECK:       cmpxchg ptr {{.*}}, i128
+
+define void @kernel_halves(ptr %data) {
+  %x = call i32 @ocelot.special(i32 0)
+  %long = zext i32 %x to i64
+  %own = getelementptr i16, ptr %data, i64 %long
+  %start = load i16, ptr %own
+  %offset = zext i16 %start to i64
+  %first = getelementptr i16, ptr %data, i64 %offset
+  %second = getelementptr i8, ptr %first, i64 2
+  %low = load i16, ptr %first
+  %high = load i16, ptr %second
+  %sum = add i16 %low, %high
+  store i16 %sum, ptr %own
+  ret void
+}
+; CHECK-LABEL: define {{.*}} @kernel_halves.gang(
+; CHECK:       [[HIGH:%.+]] = lshr <32 x i32> {{.*}}, splat (i32 16)
+; CHECK-NEXT:  trunc <32 x i32> [[HIGH]] to <32 x i16>

@@ -33,6 +33,11 @@ static LLVMValueRef next_field(const Widener *w, LLVMValueRef access) {
     return NULL;
 }
 
+bool loads_part_of_word(LLVMValueRef access) {
+    LLVMTypeRef type = LLVMTypeOf(access);
+    return LLVMGetTypeKind(type) == LLVMIntegerTypeKind && LLVMGetIntTypeWidth(type) < 32;
+}
+
 const InterleaveGroup *interleave_group_of(Widener *w, LLVMValueRef access) {
     InterleaveGroup *group = map_get(&w->groups, access);
     if (group)
@@ -41,10 +46,11 @@ const InterleaveGroup *interleave_group_of(Widener *w, LLVMValueRef access) {
     size_t size = ir_size_of(w->ir, ir_accessed_type(access));
     bool is_fine_alone = shape_of(w->analysis, ir_pointer_of(access)).kind == SHAPE_AFFINE;
     size_t most = is_fine_alone || !ir_is_ordinary(access) || !has_vector_form(w, access) ? 1 : MAX_GROUP_BYTES / size;
-    for (LLVMValueRef field = access; field && group->count < most && group->count < MAX_FIELDS;
-         field = next_field(w, field))
+    most = loads_part_of_word(access) ? most : min_size(most, MAX_FIELDS);
+    for (LLVMValueRef field = access; field && group->count < most; field = next_field(w, field))
         group->fields[group->count++] = field;
-    group->count -= group->count == 3;
+    while (group->count & (group->count - 1))
+        group->count--;
     for (unsigned i = 0; i < group->count; i++)
         map_put(w->arena, &w->groups, group->fields[i], group);
     return group;

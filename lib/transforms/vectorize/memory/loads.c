@@ -58,6 +58,21 @@ static LLVMValueRef load_whole(const Access *access) {
     return ir_merge(w->ir, &branch, loaded, gathered);
 }
 
+/* Shifts are cheaper than sorting bytes into vectors, and fold away where the kernel joins the bytes again. */
+static void gather_as_words(Access access, const InterleaveGroup *group) {
+    Widener *w = access.w;
+    LLVMTypeRef part = vector_type(w, access.element);
+    unsigned bits = LLVMGetIntTypeWidth(access.element);
+    access.element = w->ir->i32;
+    access.fields = (unsigned)(access.size / sizeof(uint32_t));
+    Fields words = gather(&access);
+    for (unsigned i = 0; i < group->count; i++) {
+        LLVMValueRef word = words.of[i * bits / 32];
+        word = LLVMBuildLShr(w->builder, word, ir_int(LLVMTypeOf(word), i * bits % 32), "");
+        set_vector(w, group->fields[i], LLVMBuildTrunc(w->builder, word, part, ""));
+    }
+}
+
 /* The first field's load brings the whole group. */
 static void load_group(Widener *w, LLVMValueRef load) {
     const InterleaveGroup *group = interleave_group_of(w, load);
@@ -65,6 +80,10 @@ static void load_group(Widener *w, LLVMValueRef load) {
         return;
     Access access = describe_access(w, load, group->count);
     prefetch_ahead(w, load);
+    if (loads_part_of_word(load) && access.size >= sizeof(uint32_t)) {
+        gather_as_words(access, group);
+        return;
+    }
     Fields fields = is_whole(&access) ? (Fields){{load_whole(&access)}} : gather(&access);
     for (unsigned i = 0; i < group->count; i++)
         set_vector(w, group->fields[i], fields.of[i]);
