@@ -2,6 +2,8 @@
 
 #include "ir/packed.h"
 
+enum { MAX_REGISTERS_IN_LINE = 4 }; /* For a division of longs. */
+
 static bool is_signed_division(LLVMOpcode opcode) {
     return opcode == LLVMSDiv || opcode == LLVMSRem;
 }
@@ -100,24 +102,71 @@ static LLVMValueRef magnitude_of(Widener *w, LLVMValueRef value, bool is_signed)
     return is_signed ? ir_intrinsic(w->ir, "llvm.abs", LLVMTypeOf(value), operands) : value;
 }
 
-static LLVMValueRef divide_longs(Widener *w, LLVMValueRef inst, LLVMValueRef a, LLVMValueRef b) {
+/* `uniform` is the divisor as a scalar, or NULL if the lanes' differ. */
+static LLVMValueRef divide_longs(Widener *w, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b, LLVMValueRef uniform) {
+    if (!w->target->has_fma)
+        return divide_safely(w, opcode, a, b);
     const double below_one = 1 - 0x1p-48;
     LLVMBuilderRef builder = w->builder;
-    LLVMOpcode opcode = ir_opcode(inst);
     bool is_signed = is_signed_division(opcode), wants_quotient = opcode == LLVMSDiv || opcode == LLVMUDiv;
-    LLVMValueRef divisor = LLVMGetOperand(inst, 1), size = magnitude_of(w, b, is_signed);
-    bool is_uniform = shape_is_uniform(shape_of(w->analysis, divisor));
-    LLVMValueRef real =
-        is_uniform ? LLVMBuildUIToFP(builder, magnitude_of(w, base_of(w, divisor, 0), is_signed), w->ir->f64, "")
-                   : convert_longs(w, size, false);
+    LLVMValueRef size = magnitude_of(w, b, is_signed);
+    LLVMValueRef real = uniform ? LLVMBuildUIToFP(builder, magnitude_of(w, uniform, is_signed), w->ir->f64, "")
+                                : convert_longs(w, size, false);
     real = LLVMBuildFDiv(builder, LLVMConstReal(LLVMTypeOf(real), below_one), real, "");
     LLVMValueRef result = divide_magnitudes(w, magnitude_of(w, a, is_signed), size,
-                                            is_uniform ? splat(w, real, w->width) : real, wants_quotient);
+                                            uniform ? splat(w, real, w->width) : real, wants_quotient);
     if (!is_signed)
         return result;
     LLVMValueRef sign = wants_quotient ? LLVMBuildXor(builder, a, b, "") : a;
     LLVMValueRef is_negative = LLVMBuildICmp(builder, LLVMIntSLT, sign, LLVMConstNull(LLVMTypeOf(a)), "");
     return LLVMBuildSelect(builder, is_negative, LLVMBuildNeg(builder, result, ""), result, "");
+}
+
+static unsigned longs_in_register(const Widener *w) {
+    return lanes_in_register(w->target) / 2;
+}
+
+/* Divides the longs at its first parameter in place, a register at a time. */
+static void build_division_loop(const Widener *gang, LLVMValueRef function, LLVMOpcode opcode, bool is_uniform) {
+    Ir *ir = gang->ir;
+    Widener w = *gang;
+    w.width = longs_in_register(gang);
+    LLVMTypeRef type = vector_type(&w, ir->i64);
+    LLVMValueRef second = LLVMGetParam(function, 1), uniform = is_uniform ? second : NULL;
+    LLVMValueRef offset = ir_do(ir, ir_i64(ir, 0)), place = ir_offset(ir, LLVMGetParam(function, 0), offset);
+    LLVMValueRef a = LLVMBuildLoad2(w.builder, type, place, "");
+    LLVMValueRef b =
+        uniform ? splat(&w, uniform, w.width) : LLVMBuildLoad2(w.builder, type, ir_offset(ir, second, offset), "");
+    LLVMBuildStore(w.builder, divide_longs(&w, opcode, a, b, uniform), place);
+    LLVMValueRef next = LLVMBuildAdd(w.builder, offset, ir_i64(ir, ir_size_of(ir, type)), "");
+    ir_while(ir, offset, next,
+             LLVMBuildICmp(w.builder, LLVMIntULT, next, ir_i64(ir, gang->width * sizeof(uint64_t)), ""));
+}
+
+/* Not in scratch memory, which a load or a store may be using while it computes its address. */
+static LLVMValueRef pass_in_memory(Widener *w, LLVMValueRef vector) {
+    LLVMValueRef memory = ir_alloca(w->ir, LLVMArrayType2(w->ir->i64, w->width), "operand");
+    LLVMSetAlignment(memory, VECTOR_ALIGNMENT);
+    LLVMSetAlignment(LLVMBuildStore(w->builder, vector, memory), VECTOR_ALIGNMENT);
+    return memory;
+}
+
+/* Written out for many registers, a division would be hundreds of instructions, and spill anyway. */
+static LLVMValueRef divide_by_call(Widener *w, LLVMOpcode opcode, LLVMValueRef a, LLVMValueRef b,
+                                   LLVMValueRef uniform) {
+    Ir *ir = w->ir;
+    LLVMValueRef args[] = {pass_in_memory(w, a), uniform ?: pass_in_memory(w, b)};
+    const char *name = arena_printf(w->arena, "divide.%s.%d.%u%s", w->target->has_fma ? "vectors" : "lanes", opcode,
+                                    w->width, uniform ? ".uniform" : "");
+    Routine routine;
+    if (begin_routine(w, &routine, name, (LLVMTypeRef[]){ir->ptr, LLVMTypeOf(args[1])}, COUNT_OF(args))) {
+        build_division_loop(w, routine.function, opcode, uniform);
+        end_routine(w, &routine);
+    }
+    ir_call(ir, routine.function, args);
+    LLVMValueRef result = LLVMBuildLoad2(w->builder, LLVMTypeOf(a), args[0], "");
+    LLVMSetAlignment(result, VECTOR_ALIGNMENT);
+    return result;
 }
 
 static bool is_power_of_two(LLVMValueRef value) {
@@ -130,9 +179,11 @@ LLVMValueRef widen_division(Widener *w, LLVMValueRef inst) {
                  b = vector_of(w, divisor);
     if (element_bits(LLVMTypeOf(a)) <= 32 && !LLVMIsAConstant(divisor))
         return divide_as_doubles(w, inst, a, b);
-    if (element_bits(LLVMTypeOf(a)) == 64 && !is_power_of_two(divisor) && w->target->has_fma)
-        return divide_longs(w, inst, a, b);
-    return divide_safely(w, ir_opcode(inst), a, b);
+    if (element_bits(LLVMTypeOf(a)) != 64 || is_power_of_two(divisor))
+        return divide_safely(w, ir_opcode(inst), a, b);
+    LLVMValueRef uniform = shape_is_uniform(shape_of(w->analysis, divisor)) ? base_of(w, divisor, 0) : NULL;
+    bool is_long = !LLVMIsAConstant(divisor) && w->width > MAX_REGISTERS_IN_LINE * longs_in_register(w);
+    return (is_long ? divide_by_call : divide_longs)(w, ir_opcode(inst), a, b, uniform);
 }
 
 /* What a factor was before it was extended in that way, or NULL. */

@@ -110,6 +110,8 @@ static void survey_inst(Survey *survey, LLVMValueRef inst) {
             note(survey, GATHERS, inst, 1);
         else if (calls_routine(inst, "scatter"))
             note(survey, SCATTERS, inst, 1);
+        else if (calls_routine(inst, "divide.lanes"))
+            note(survey, DIVISIONS, inst, 1);
         break;
     case LLVMLoad:
         if (loads_for_one_lane(inst))
