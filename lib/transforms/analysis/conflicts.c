@@ -9,6 +9,7 @@
 #include "ir/cfg.h"
 #include "ir/markers.h"
 #include "transforms/analysis/effects.h"
+#include "transforms/analysis/operations.h"
 #include "transforms/canonicalize/prepare.h"
 
 #include <string.h>
@@ -111,7 +112,8 @@ static Touched touched_by(Finder *finder, LLVMValueRef inst) {
     }
     if (ir_calls_prefix(inst, "builtin_copy_piece")) /* cp.async */
         return (Touched){.read = objects_behind(finder, LLVMGetOperand(inst, 1)) & ~SHARED, .written = SHARED};
-    bool is_call = calls_ptx(inst) && (finder->is_kernel || finder->is_defined_in_step);
+    bool is_call = calls_ptx(inst) && (finder->is_kernel || finder->is_defined_in_step) &&
+                   !(ir_callee(inst) && only_computes(ir_callee(inst)));
     return (Touched){.written = is_call ? ANY : 0};
 }
 

@@ -33,6 +33,14 @@ LLVMValueRef without_bitcasts(LLVMValueRef value) {
     return value;
 }
 
+bool only_computes(LLVMValueRef function) {
+    ir_each_inst_in_function(inst, function) {
+        if (!is_pure(inst) && !LLVMIsAPHINode(inst) && !LLVMIsATerminatorInst(inst))
+            return false;
+    }
+    return !LLVMIsDeclaration(function);
+}
+
 unsigned count_inputs(LLVMValueRef inst) {
     return LLVMIsACallInst(inst) ? LLVMGetNumArgOperands(inst) : (unsigned)LLVMGetNumOperands(inst);
 }

@@ -11,6 +11,8 @@ bool calls_intrinsic_among(LLVMValueRef call, const char *const *names, size_t c
 bool is_elementwise_call(LLVMValueRef call);
 /* Only computes a value from its operands. */
 bool is_pure(LLVMValueRef inst);
+/* Has nothing but such instructions and control flow. */
+bool only_computes(LLVMValueRef function);
 bool is_division(LLVMOpcode opcode);
 LLVMValueRef without_bitcasts(LLVMValueRef value);
 /* Its operands, less a callee. */

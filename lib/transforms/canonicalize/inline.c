@@ -1,11 +1,14 @@
-/* Inlines nearly everything, since widened code calls a function once for each lane, and cannot call one that waits
- * for other threads. Only recursion and growth beyond reason stop it. */
+/* Inlines nearly everything, since a call hides the shapes of addresses, and widened code cannot call a function that
+ * waits for other threads. Only recursion, growth beyond reason and many copies of a long formula stop it. */
 #include "ir/passes.h"
 #include "transforms/analysis/effects.h"
+#include "transforms/analysis/operations.h"
 #include "transforms/canonicalize/prepare.h"
 
 /* Instructions that all the copies of one function may add to a caller. */
 enum { GROWTH_LIMIT = 20000, WAITING_GROWTH_LIMIT = 200000, ALWAYS_WORTH_IT = 40, MAX_CALL_DEPTH = 256 };
+/* Beside a formula as long as that of pow(), a call costs little. */
+enum { LONG_FORMULA = 200, FORMULA_GROWTH_LIMIT = 1500 };
 
 typedef struct Callee {
     bool is_open, is_kept;
@@ -27,8 +30,10 @@ static size_t count_calls(LLVMValueRef function, LLVMValueRef caller) {
 
 static bool grows_too_much(Inliner *inliner, LLVMValueRef function, size_t size, LLVMValueRef caller) {
     bool waits = effects_of_function(&inliner->effects, function) & EFFECTS_THAT_WAIT;
-    return size > ALWAYS_WORTH_IT &&
-           size * count_calls(function, caller) > (waits ? WAITING_GROWTH_LIMIT : GROWTH_LIMIT);
+    size_t calls = count_calls(function, caller);
+    if (size >= LONG_FORMULA && size * (calls - 1) > FORMULA_GROWTH_LIMIT && only_computes(function))
+        return true;
+    return size > ALWAYS_WORTH_IT && size * calls > (waits ? WAITING_GROWTH_LIMIT : GROWTH_LIMIT);
 }
 
 /* Keeping the target of each call that closes a cycle breaks all recursion. */
