@@ -87,10 +87,41 @@ static LLVMValueRef build_distance(Widener *w, Recurrence in_loop, Recurrence in
     return LLVMBuildSelect(w->builder, is_row, blocks_ahead(w, block), some_steps(w, iteration), "");
 }
 
+static bool waits_in(const Widener *w, const Loop *loop) {
+    for (unsigned i = loop->header->order; i < loop->end; i++) {
+        ir_each_inst(inst, w->analysis->cfg->nodes.items[i]->block)
+            if (marker_of(inst) == MARKER_BARRIER)
+                return true;
+    }
+    return false;
+}
+
+/* Such a loop has only a few iterations for each gang. */
+static bool only_fills_tile(const Widener *w, const Loop *loop) {
+    bool fills = false;
+    for (unsigned i = loop->header->order; i < loop->end; i++) {
+        ir_each_inst(inst, w->analysis->cfg->nodes.items[i]->block) {
+            bool is_access = LLVMIsALoadInst(inst) || LLVMIsAStoreInst(inst);
+            bool is_shared = is_access && ir_memory_of(w->ir, inst) == IR_MEMORY_SHARED;
+            if (is_shared && LLVMIsALoadInst(inst))
+                return false;
+            fills |= is_shared;
+        }
+    }
+    return fills && !waits_in(w, loop);
+}
+
+/* The loop along which to look ahead, or NULL for the grid. */
+static const Loop *leading_loop(const Widener *w, LLVMValueRef access) {
+    const Loop *inner = cfg_node_of(w->analysis->cfg, access)->loop, *loop = inner;
+    while (loop && only_fills_tile(w, loop))
+        loop = loop->parent;
+    return loop == inner || recurrence_of(w->analysis, ir_pointer_of(access), loop).is_unknown ? inner : loop;
+}
+
 /* NULL if nothing is to be prefetched. */
-static LLVMValueRef find_distance(Widener *w, LLVMValueRef access) {
+static LLVMValueRef find_distance(Widener *w, LLVMValueRef access, const Loop *loop) {
     LLVMValueRef pointer = ir_pointer_of(access);
-    const Loop *loop = cfg_node_of(w->analysis->cfg, access)->loop;
     Recurrence in_loop = loop ? recurrence_of(w->analysis, pointer, loop) : (Recurrence){0};
     if (loop && is_short(in_loop))
         return NULL;
@@ -108,19 +139,32 @@ void prefetch_ahead(Widener *w, LLVMValueRef access) {
     if (pattern && pattern->classes > FEW_CLASSES && LLVMIsAStoreInst(access))
         return;
     unsigned lanes[MAX_LANES], count = pattern ? choose_lanes(pattern, lanes) : 0;
-    LLVMValueRef distance = count ? find_distance(w, access) : NULL;
+    const Loop *loop = count ? leading_loop(w, access) : NULL;
+    LLVMValueRef distance = count ? find_distance(w, access, loop) : NULL;
     for (unsigned i = 0; distance && i < count; i++)
         prefetch(w->ir, ir_offset(w->ir, lane_of_pattern(w, pointer, lanes[i]), distance));
+    /* A tile's row may end in one more line, which the next block would ask for too late. */
+    bool walks_tiles = distance && loop && shape.kind == SHAPE_AFFINE &&  (w->rows > 1 || waits_in(w, loop));
+    for (unsigned row = 1; walks_tiles && row <= w->rows; row++)
+        prefetch(w->ir, ir_offset(w->ir, lane_of_pattern(w, pointer, row * w->row_lanes - 1), distance));
 }
 
-void prefetch_rows(const Access *access, const LLVMValueRef starts[MAX_ROWS]) {
+static LLVMValueRef address_of_lane(const Scattered *s, LLVMValueRef indices, unsigned lane) {
+    LLVMValueRef index = LLVMBuildExtractElement(s->w->builder, indices, ir_i32(s->w->ir, lane), "");
+    return address_at(s, LLVMBuildFreeze(s->w->builder, index, ""));
+}
+
+void prefetch_rows(const Access *access, const Scattered *lanes, LLVMValueRef indices) {
     Widener *w = access->w;
     if (!may_prefetch(w, access->inst) || pattern_of(w->analysis, access->pointer))
         return;
-    LLVMValueRef distance = find_distance(w, access->inst);
-    for (unsigned row = 0; distance && row < w->rows; row++)
+    LLVMValueRef distance = find_distance(w, access->inst, leading_loop(w, access->inst));
+    for (unsigned row = 0; distance && row < w->rows; row++) {
+        LLVMValueRef first = ir_offset(w->ir, address_of_lane(lanes, indices, row * w->row_lanes), distance);
         for (size_t offset = 0; offset < access->size * w->row_lanes; offset += LINE_BYTES)
-            prefetch(w->ir, field_address(w->ir, ir_offset(w->ir, starts[row], distance), offset));
+            prefetch(w->ir, field_address(w->ir, first, offset));
+        prefetch(w->ir, ir_offset(w->ir, address_of_lane(lanes, indices, (row + 1) * w->row_lanes - 1), distance));
+    }
 }
 
 void prefetch_walk(Widener *w, LLVMValueRef load) {

@@ -156,9 +156,9 @@ static Fields move(const Site *site) {
         return move_apart(site, false);
     if (site->origin != ORIGIN_IDS || access->shape.kind == SHAPE_AFFINE || !is_common(access))
         return move_runs(site);
+    prefetch_rows(access, &site->lanes, site->addresses.index);
     LLVMValueRef starts[MAX_ROWS];
     IrIf branch = ir_if(w->ir, rows_are_runs(&site->lanes, site->addresses.index, starts), ODDS_EVEN);
-    prefetch_rows(access, starts);
     Fields whole = move_rows(site, starts);
     ir_else(w->ir, &branch);
     return join(site, &branch, whole, move_runs(site));

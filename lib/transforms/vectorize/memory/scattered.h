@@ -48,8 +48,8 @@ LLVMValueRef rows_are_runs(const Scattered *s, LLVMValueRef indices, LLVMValueRe
 LLVMValueRef load_runs(const Scattered *s, LLVMValueRef indices, LLVMBasicBlockRef otherwise);
 void store_runs(const Scattered *s, LLVMValueRef indices, LLVMValueRef values, LLVMBasicBlockRef otherwise);
 
-/* prefetch.c. For rows that have turned out to be runs. */
-void prefetch_rows(const Access *access, const LLVMValueRef starts[MAX_ROWS]);
+/* prefetch.c. For rows that are likely to be one run, or two. */
+void prefetch_rows(const Access *access, const Scattered *lanes, LLVMValueRef indices);
 
 /* scatter.c */
 void scatter_by_call(Scattered s, LLVMValueRef indices, LLVMValueRef values, bool seeks_runs);
