@@ -62,8 +62,23 @@ static bool gather_terms(const Widener *w, Sum *sum, LLVMValueRef value, uint64_
     }
 }
 
+/* The lanes' copies of a local variable lie together, so 32 bits reach them all. */
+static Addresses local_addresses(Widener *w, LLVMValueRef pointer) {
+    if (LLVMIsAAllocaInst(pointer))
+        return (Addresses){base_of(w, pointer, 0), steps(w->ir->i32, shape_of(w->analysis, pointer).stride, w->width),
+                           1};
+    Addresses addresses = local_addresses(w, LLVMGetOperand(pointer, 0));
+    LLVMTypeRef type = LLVMTypeOf(addresses.index);
+    LLVMValueRef index = LLVMBuildTrunc(w->builder, vector_of(w, LLVMGetOperand(pointer, 1)), type, "");
+    index = LLVMBuildMul(w->builder, index, ir_int(type, (uint64_t)gep_scale(w->analysis, pointer)), "");
+    addresses.index = LLVMBuildAdd(w->builder, addresses.index, index, "");
+    return addresses;
+}
+
 Addresses addresses_of(Widener *w, LLVMValueRef pointer) {
     Ir *ir = w->ir;
+    if (is_interleaved(w->analysis, pointer))
+        return local_addresses(w, pointer);
     Sum sum = {0};
     if (!gather_terms(w, &sum, pointer, 1) || !sum.index)
         return (Addresses){.index = vector_of(w, pointer)};
