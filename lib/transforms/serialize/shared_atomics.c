@@ -6,6 +6,7 @@
  * Runs after widening, where lanes that share an address take turns. Preserves the CFG. */
 #include "transforms/serialize/shared_atomics.h"
 
+#include "ir/half_sums.h"
 #include "transforms/canonicalize/nans.h"
 
 typedef struct Form {
@@ -32,10 +33,13 @@ bool can_combine(LLVMAtomicRMWBinOp operation) {
     return operation == LLVMAtomicRMWBinOpXchg || form_of(operation);
 }
 
-LLVMValueRef combine(Ir *ir, LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand) {
+LLVMValueRef combine(Ir *ir, LLVMValueRef atomic, LLVMValueRef old, LLVMValueRef operand) {
+    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
     const Form *form = form_of(operation);
     if (!form)
         return operand;
+    if (half_format_of(atomic))
+        return add_halves(ir, half_format_of(atomic), old, operand);
     if (operation == LLVMAtomicRMWBinOpFAdd)
         return build_canonical_nan(ir, LLVMBuildFAdd(ir->builder, old, operand, ""));
     return form->intrinsic ? ir_intrinsic(ir, form->intrinsic, LLVMTypeOf(old), (LLVMValueRef[]){old, operand})
@@ -53,7 +57,7 @@ static void relax(Ir *ir, LLVMValueRef atomic) {
         result = LLVMBuildInsertValue(builder, LLVMGetPoison(LLVMTypeOf(atomic)), old, 0, "");
         result = LLVMBuildInsertValue(builder, result, matches, 1, "");
     } else {
-        updated = combine(ir, LLVMGetAtomicRMWBinOp(atomic), old, operand);
+        updated = combine(ir, atomic, old, operand);
     }
 
     ir_tag_access(ir, old, IR_MEMORY_SHARED);

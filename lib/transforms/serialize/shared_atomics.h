@@ -6,7 +6,7 @@
 void relax_shared_atomics(Ir *ir, LLVMValueRef function);
 
 bool can_combine(LLVMAtomicRMWBinOp operation);
-/* What such an operation leaves in memory. */
-LLVMValueRef combine(Ir *ir, LLVMAtomicRMWBinOp operation, LLVMValueRef old, LLVMValueRef operand);
+/* What an atomic with such an operation leaves in memory. */
+LLVMValueRef combine(Ir *ir, LLVMValueRef atomic, LLVMValueRef old, LLVMValueRef operand);
 
 #endif

@@ -1,6 +1,7 @@
 #include "transforms/serialize/swap_loops.h"
 
 #include "ir/flow.h"
+#include "ir/half_sums.h"
 #include "transforms/canonicalize/nans.h"
 #include "transforms/serialize/shared_atomics.h"
 
@@ -28,7 +29,7 @@ static bool flushes(Ir *ir, LLVMValueRef atomic) {
 
 static LLVMValueRef exact_sum(Ir *ir, LLVMValueRef atomic, LLVMValueRef old, LLVMValueRef operand) {
     if (!flushes(ir, atomic))
-        return combine(ir, LLVMAtomicRMWBinOpFAdd, old, operand);
+        return combine(ir, atomic, old, operand);
     return build_canonical_nan(ir, flushed(ir, LLVMBuildFAdd(ir->builder, flushed(ir, old), flushed(ir, operand), "")));
 }
 
@@ -43,9 +44,8 @@ static LLVMValueRef quick_sum(Ir *ir, LLVMValueRef atomic, LLVMValueRef old, LLV
 }
 
 LLVMValueRef build_update(Ir *ir, LLVMValueRef atomic, LLVMValueRef old, LLVMValueRef operand) {
-    LLVMAtomicRMWBinOp operation = LLVMGetAtomicRMWBinOp(atomic);
-    if (operation != LLVMAtomicRMWBinOpFAdd)
-        return combine(ir, operation, old, operand);
+    if (LLVMGetAtomicRMWBinOp(atomic) != LLVMAtomicRMWBinOpFAdd || half_format_of(atomic))
+        return combine(ir, atomic, old, operand);
     return (LLVMTypeOf(old) == LLVMTypeOf(atomic) ? quick_sum : exact_sum)(ir, atomic, old, operand);
 }
 

@@ -1,5 +1,6 @@
 /* `atom` and `red`. */
 #include "ir/flow.h"
+#include "ir/half_sums.h"
 #include "translate/translator.h"
 
 enum { MAX_ELEMENTS = 8 };
@@ -15,7 +16,7 @@ static Value describe(Translator *t, Value atomic, Access access) {
     return atomic;
 }
 
-/* x86 has no arithmetic on these types, so a builtin loops on a compare-and-swap. */
+/* A builtin loops on a compare-and-swap. */
 static Value update_halves(Translator *t, Access access, Value value) {
     has(t, "relaxed|acquire|release|acq_rel"); /* The builtin has the strongest order and scope. */
     has(t, "cta|cluster|gpu|sys");
@@ -32,6 +33,13 @@ static Value update_halves(Translator *t, Access access, Value value) {
 static Value update(Translator *t, LLVMAtomicRMWBinOp operation, Access access, Value value) {
     return describe(t, LLVMBuildAtomicRMW(t->builder, operation, access.pointer, value, atomic_order(t), false),
                     access);
+}
+
+static Value add_to_halves(Translator *t, Access access, Value value) {
+    LLVMTypeRef carrier = t->type->lanes == 1 ? LLVMHalfTypeInContext(t->ir->context) : t->ir->f32;
+    Value atomic = update(t, LLVMAtomicRMWBinOpFAdd, access, LLVMBuildBitCast(t->builder, value, carrier, ""));
+    mark_half_sum(atomic, t->type->exponent_bits == F32_EXPONENT_BITS ? HALVES_BF16 : HALVES_F16);
+    return LLVMBuildBitCast(t->builder, atomic, LLVMTypeOf(value), "");
 }
 
 /* Subnormals are flushed in global memory and kept in shared memory, so the CPU's passes must be told which it is. */
@@ -60,7 +68,7 @@ Value update_atomically(Translator *t, Access access, Value value) {
     };
     LLVMAtomicRMWBinOp operation = operations[choice(t, "add|min|max|and|or|xor|exch|inc|dec")][is_signed(t->type)];
     if (t->type->kind == PTX_FLOAT && t->type->fraction_bits < F32_FRACTION_BITS)
-        return update_halves(t, access, value);
+        return (has(t, "add") && !t->dialect->gpus ? add_to_halves : update_halves)(t, access, value);
     if (t->type->kind == PTX_FLOAT)
         operation = LLVMAtomicRMWBinOpFAdd;
     if (t->type == ptx_type("f32") && access.memory == IR_MEMORY_ANY && !t->dialect->gpus)

@@ -2,6 +2,7 @@
  * address share one, and so do lanes that fill a granule: the most aligned memory that one instruction swaps.
  *
  * Floats are never summed ahead. Each address gets its lanes' operands one by one, in rising order. */
+#include "ir/half_sums.h"
 #include "transforms/serialize/shared_atomics.h"
 #include "transforms/serialize/swap_loops.h"
 #include "transforms/vectorize/memory/scattered.h"
@@ -162,9 +163,9 @@ static void update_by_call(const Update *u) {
     s.values = u->memory;
     s.inst = atomic;
     call_routine(&s,
-                 arena_printf(w->arena, "%s.%d.%d.%d.%d", LLVMGetFirstUse(atomic) ? "atom" : "red",
+                 arena_printf(w->arena, "%s.%d.%d.%d.%d.%d", LLVMGetFirstUse(atomic) ? "atom" : "red",
                               LLVMGetAtomicRMWBinOp(atomic), LLVMGetTypeKind(s.element), LLVMGetOrdering(atomic),
-                              ir_memory_of(w->ir, atomic)),
+                              ir_memory_of(w->ir, atomic), half_format_of(atomic)),
                  build_routine);
 }
 
@@ -186,7 +187,7 @@ static LLVMValueRef update_rows(const Access *access) {
     for (unsigned row = 0; row < w->rows; row++) {
         LLVMValueRef base = readable_base(access, row), own = take_row(w, operands, row);
         found[row] = load_for_write_back(access, LLVMTypeOf(own), base);
-        LLVMValueRef updated = combine(w->ir, LLVMGetAtomicRMWBinOp(access->inst), found[row], own);
+        LLVMValueRef updated = combine(w->ir, access->inst, found[row], own);
         write_back(access, found[row], mask_to_vector(w, row_mask(w, row), w->row_lanes), updated);
     }
     return concatenate(w, found, w->rows);
