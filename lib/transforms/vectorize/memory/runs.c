@@ -101,13 +101,13 @@ static Slice take_slice(const Scattered *s, LLVMValueRef indices, unsigned first
     return slice;
 }
 
-static void go_on_if(Ir *ir, LLVMValueRef condition, LLVMBasicBlockRef otherwise) {
+void go_on_if(Ir *ir, LLVMValueRef condition, LLVMBasicBlockRef otherwise) {
     LLVMBasicBlockRef next = ir_next_block(ir, "runs");
     LLVMBuildCondBr(ir->builder, condition, next, otherwise);
     LLVMPositionBuilderAtEnd(ir->builder, next);
 }
 
-static LLVMValueRef call_on_run(Ir *ir, const char *intrinsic, LLVMValueRef values, LLVMValueRef *args) {
+LLVMValueRef call_on_run(Ir *ir, const char *intrinsic, LLVMValueRef values, LLVMValueRef *args) {
     LLVMTypeRef overloads[] = {LLVMTypeOf(values), ir->ptr};
     return ir_call(ir, ir_intrinsic_function(ir, intrinsic, overloads, COUNT_OF(overloads)), args);
 }

@@ -4,6 +4,7 @@
  *     else if (lanes seem near, and are in a few runs)   a masked access for each run
  *     else                                               an instruction, scalar code or a routine for all lanes
  *
+ * In the steps of a network on shared memory, windows take the place of the few runs.
  * The first test is only for addresses that come from thread ids. Those that come from data seldom pass it. */
 #include "transforms/vectorize/memory/scattered.h"
 
@@ -101,6 +102,15 @@ static Fields move_apart(const Site *site, bool seeks_runs) {
     return (Fields){0};
 }
 
+static Fields split_fields(const Access *access, LLVMValueRef groups) {
+    Widener *w = access->w;
+    Fields fields = {0};
+    for (unsigned i = 0; i < access->fields; i++)
+        fields.of[i] = LLVMBuildShuffleVector(w->builder, groups, groups,
+                                              progression(w->ir->i32, i, access->fields, w->width), "");
+    return fields;
+}
+
 static Fields move_rows(const Site *site, LLVMValueRef starts[MAX_ROWS]) {
     const Access *access = site->access;
     Widener *w = access->w;
@@ -110,12 +120,7 @@ static Fields move_rows(const Site *site, LLVMValueRef starts[MAX_ROWS]) {
         rows[row] =
             like_original(access, site->values ? LLVMBuildStore(w->builder, take_row(w, site->values, row), starts[row])
                                                : LLVMBuildLoad2(w->builder, type, starts[row], ""));
-    Fields fields = {0};
-    LLVMValueRef records = site->values ? NULL : concatenate(w, rows, w->rows);
-    for (unsigned i = 0; records && i < access->fields; i++)
-        fields.of[i] = LLVMBuildShuffleVector(w->builder, records, records,
-                                              progression(w->ir->i32, i, access->fields, w->width), "");
-    return fields;
+    return site->values ? (Fields){0} : split_fields(access, concatenate(w, rows, w->rows));
 }
 
 static Fields join(const Site *site, IrIf *branch, Fields first, Fields second) {
@@ -134,8 +139,23 @@ static bool may_end_sort(const Site *site) {
            is_common(access) && ir_memory_of(access->w->ir, access->inst) == IR_MEMORY_GLOBAL;
 }
 
+static Fields move_windows(const Site *site, Spread spread) {
+    Ir *ir = site->access->w->ir;
+    IrIf branch = ir_if(ir, ir_int(ir->i1, true), ODDS_LIKELY);
+    Fields near = {0};
+    if (site->values)
+        store_windows(&site->lanes, spread, site->addresses.index, site->values, branch.second);
+    else
+        near = split_fields(site->access, load_windows(&site->lanes, spread, site->addresses.index, branch.second));
+    ir_else(ir, &branch);
+    return join(site, &branch, near, move_apart(site, false));
+}
+
 static Fields move_runs(const Site *site) {
     Widener *w = site->access->w;
+    Spread spread = site->is_hot && site->origin == ORIGIN_IDS ? spread_of(site->access, &site->lanes) : SPREAD_UNKNOWN;
+    if (spread)
+        return move_windows(site, spread);
     bool has_masks = w->target->has_mask_registers && site->access->fields == 1;
     if (!has_masks || !(site->is_hot || may_end_sort(site)))
         return move_apart(site, true);

@@ -43,10 +43,20 @@ LLVMValueRef seem_near(const Scattered *s, LLVMValueRef indices);
 LLVMValueRef lanes_that_lead(const Scattered *s, LLVMValueRef indices);
 /* Whether all lanes are active, and each row is one run. Also finds where the rows start. */
 LLVMValueRef rows_are_runs(const Scattered *s, LLVMValueRef indices, LLVMValueRef starts[MAX_ROWS]);
+void go_on_if(Ir *ir, LLVMValueRef condition, LLVMBasicBlockRef otherwise);
+LLVMValueRef call_on_run(Ir *ir, const char *intrinsic, LLVMValueRef values, LLVMValueRef *args);
 /* These two jump to `otherwise` if the lanes are in no such order, when some may have been stored already.
  * The first needs mask registers, and takes single fields. */
 LLVMValueRef load_runs(const Scattered *s, LLVMValueRef indices, LLVMBasicBlockRef otherwise);
 void store_runs(const Scattered *s, LLVMValueRef indices, LLVMValueRef values, LLVMBasicBlockRef otherwise);
+
+/* windows.c. How the lanes are likely to lie, if a window can serve them. */
+typedef enum Spread { SPREAD_UNKNOWN, SPREAD_SWAPPED, SPREAD_WITH_GAPS } Spread;
+Spread spread_of(const Access *access, const Scattered *s);
+/* These jump to `otherwise` like those for runs. The values are whole groups, one lane's after the other's. */
+LLVMValueRef load_windows(const Scattered *s, Spread spread, LLVMValueRef indices, LLVMBasicBlockRef otherwise);
+void store_windows(const Scattered *s, Spread spread, LLVMValueRef indices, LLVMValueRef values,
+                   LLVMBasicBlockRef otherwise);
 
 /* prefetch.c. For rows that are likely to be one run, or two. */
 void prefetch_rows(const Access *access, const Scattered *lanes, LLVMValueRef indices);
