@@ -193,11 +193,14 @@ static LLVMValueRef find_successor(const Splitter *splitter, LLVMValueRef phi, c
                : NULL;
 }
 
+/* It stores `next` too, which may be the reload of an older value, and then gets no turn of its own. */
 static void share_place(Splitter *splitter, const Carried *phi, LLVMValueRef next) {
     Carried *shared = arena_new(&splitter->arena, Carried);
     *shared = (Carried){next, .offset = phi->offset,
                         .is_always_loaded = LLVMGetTypeKind(LLVMTypeOf(next)) == LLVMVectorTypeKind};
     map_put(&splitter->arena, &splitter->successors, next, shared);
+    ir_position_after(splitter->ir, next);
+    access_frame(splitter, shared, next);
     unsigned entry = LLVMGetIncomingValue(phi->value, 0) == next;
     LLVMPositionBuilderBefore(splitter->ir->builder,
                               LLVMGetBasicBlockTerminator(LLVMGetIncomingBlock(phi->value, entry)));
@@ -233,10 +236,6 @@ static void carry_over_barriers(Splitter *splitter, LLVMValueRef value) {
     if (!splitter->crossed.count && !shared)
         return;
     Carried carried = shared ? *shared : save(splitter, value, home, &uses);
-    if (shared) {
-        ir_position_after(ir, value);
-        access_frame(splitter, shared, value);
-    }
     vec_each(use, &uses) {
         Marks *marks = &splitter->marks[use->node->order];
         if (marks->stale != value && !carried.is_always_loaded)
