@@ -17,4 +17,8 @@ bool link_to_outputs(Arena *arena, Diag *diag, Scratch *scratch, const StringVec
 /* For a link that has failed. clang then deletes the old output, so if it started this process, that is put back. */
 void keep_from_clang(Arena *arena, const char *program);
 
+/* dependencies.c. The inputs that lld has listed for make or Ninja, and such a list for another target. */
+StringVec dependencies_read(Arena *arena, const char *rules);
+Bytes dependencies_text(Arena *arena, const char *target, const StringVec *inputs);
+
 #endif

@@ -2,7 +2,6 @@
 
 #include "common/support/suggest.h"
 #include "common/support/text.h"
-#include "common/system/file.h"
 
 #include <string.h>
 
@@ -20,10 +19,8 @@ const KindInfo finding_kinds[FINDING_KINDS] = {
     [FINDING_API_ERROR] = {"api-error", "A CUDA call returns an error."},
 };
 
-#define BLANKS " \t\r"
-
 unsigned parse_kinds(Arena *arena, Diag *diag, Loc loc, const char *list) {
-    StringVec words = text_split(arena, list, "," BLANKS), names = {0};
+    StringVec words = text_split(arena, list, ", \t\r"), names = {0};
     for (size_t i = 0; i < FINDING_KINDS; i++)
         vec_push(arena, &names, finding_kinds[i].name);
     if (!words.count)
@@ -41,35 +38,4 @@ unsigned parse_kinds(Arena *arena, Diag *diag, Loc loc, const char *list) {
         kinds |= kind == FINDING_KINDS ? (1U << FINDING_KINDS) - 1 : 1U << kind;
     }
     return kinds;
-}
-
-static char *trimmed(Arena *arena, const char *text, size_t length) {
-    while (length && strchr(BLANKS, text[length - 1]))
-        length--;
-    char *copy = arena_copy(arena, text, length);
-    return copy + strspn(copy, BLANKS);
-}
-
-static void read_rule(Arena *arena, Diag *diag, Loc loc, const char *line, json_t *rules) {
-    const char *colon = strchr(line, ':'), *pattern = colon ? trimmed(arena, colon + 1, strlen(colon + 1)) : "";
-    if (!*pattern) {
-        diag_error(diag, loc, "expected a check, a colon and a pattern, as in 'race:my_kernel'");
-        return;
-    }
-    unsigned kinds = parse_kinds(arena, diag, loc, arena_copy(arena, line, (size_t)(colon - line)));
-    json_array_append_new(rules, json_pack("{siso}", "kinds", kinds, "pattern", json_text(pattern)));
-}
-
-void read_suppressions(Arena *arena, Diag *diag, const char *path, json_t *rules) {
-    Source source = {.name = path};
-    if (!file_read_text(arena, diag, path, &source.text))
-        return;
-    const char *next = source.text.data;
-    for (Loc loc = {&source, 1, 1}; *next; loc.line++) {
-        const char *line = trimmed(arena, next, strcspn(next, "#\r\n"));
-        if (*line)
-            read_rule(arena, diag, loc, line, rules);
-        next += strcspn(next, "\r\n");
-        next += text_after(next, "\r\n") ? 2 : *next != '\0';
-    }
 }

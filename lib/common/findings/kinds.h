@@ -29,7 +29,8 @@ extern const KindInfo finding_kinds[FINDING_KINDS];
 /* A list such as "race,leak", or "*", as a bit for each kind. 0 after reporting what is wrong. */
 unsigned parse_kinds(Arena *arena, Diag *diag, Loc loc, const char *list);
 
-/* Appends an object with `kinds` and `pattern` for each line of the form KINDS:PATTERN. Reports any other. */
+/* suppressions.c. Appends an object with `kinds` and `pattern` for each line of the form KINDS:PATTERN. Reports any
+ * other. */
 void read_suppressions(Arena *arena, Diag *diag, const char *path, json_t *rules);
 
 #endif
