@@ -113,7 +113,8 @@ typedef struct OcelotVariant {
     uint16_t merged_ntid_x; /* If not 0, only blocks of this width merge. */
 } OcelotVariant;
 
-/* The first variant that fits a launch is run. The last is always the thread tier's, and fits all. */
+/* The first variant that fits a launch is run. In an object the last is the thread tier's, and fits all. Code that is
+ * compiled at a launch, for one shape of block, may lack that. A kernel that is yet to be compiled has no variants. */
 typedef struct OcelotCpuKernel {
     const OcelotVariant *variants;
     uint64_t variant_count; /* 0 for an unsupported kernel. */
