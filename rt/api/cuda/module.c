@@ -119,7 +119,8 @@ EXPORT CUresult cuFuncIsLoaded(CUfunctionLoadingState *state, CUfunction handle)
 }
 
 EXPORT CUresult cuFuncLoad(CUfunction handle) {
-    return cuFuncIsLoaded(&(CUfunctionLoadingState){0}, handle);
+    Kernel *kernel;
+    return finish(STEPS(enter_context(), find_kernel(handle, &kernel), kernel_compile(kernel)));
 }
 
 static Status read_attribute(const Kernel *kernel, CUfunction_attribute attribute, int *value) {

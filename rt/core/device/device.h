@@ -91,7 +91,8 @@ typedef struct DeviceOps {
     void (*flush)(Device *device);
     /* Frees what kernels have allocated, and recovers from a failure. No instance is loaded. */
     void (*reset)(Device *device);
-    /* Sets the `code` of a launch that has been checked, and may let go of the lock. NULL if the kernel's serves. */
+    /* Sets the `code` of a launch that has been checked, or whose block is zeros, for any. It may let go of the lock.
+     * NULL if the kernel's serves. */
     Status (*find_code)(Launch *launch);
     /* Comes before work is submitted, and may let go of the lock. May be NULL. */
     void (*expect_work)(Device *device);

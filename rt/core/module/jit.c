@@ -13,6 +13,7 @@
 
 static char library_path[PATH_MAX];
 static const char *prefix = "";
+static _Atomic unsigned compilers;
 
 /* At once, since the loader's name for this library may be relative to a folder that the program leaves.
  * It is called again if a thread loads a module while the process exits. */
@@ -24,6 +25,30 @@ __attribute__((constructor)) static void find_prefix(void) {
 
 const char *runtime_prefix(void) {
     return prefix;
+}
+
+void compilation_await(Compilation *compilation) {
+    while (compilation->process && compilation->process == getpid())
+        runtime_wait(&compilation->ended);
+}
+
+void compilation_begin(Compilation *compilation) {
+    if (compilation->process)
+        pthread_cond_init(&compilation->ended, NULL);
+    compilation->process = getpid();
+}
+
+void compilation_end(Compilation *compilation) {
+    compilation->process = 0;
+    pthread_cond_broadcast(&compilation->ended);
+}
+
+bool jit_is_busy(void) {
+    return compilers;
+}
+
+void jit_forget_threads(void) {
+    compilers = 0;
 }
 
 /* The debugger shows parameters as what their uses make them. */
@@ -97,7 +122,9 @@ JitAnswer jit_compile(Arena *arena, JitRequest request) {
     uint64_t start = monotonic_ns();
     request.target = jit_target(settings()->target);
     request.terminal = can_show_progress(stderr) ? stderr : NULL;
+    compilers++;
     JitAnswer answer = jit_ask(arena, prefix, &request);
+    compilers--;
     finish_answer(arena, &request, start, &answer);
     return answer;
 }

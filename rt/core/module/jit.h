@@ -14,6 +14,20 @@ const char *runtime_prefix(void);
 
 Status jit_status(JitOutcome outcome);
 
+/* Lets threads that need the same code wait for the one that compiles it. Starts as {0}, and needs the lock. */
+typedef struct Compilation {
+    pid_t process; /* In which a thread is at work, or 0. A fork leaves that thread behind, and those that wait. */
+    pthread_cond_t ended;
+} Compilation;
+
+void compilation_await(Compilation *compilation);
+void compilation_begin(Compilation *compilation);
+void compilation_end(Compilation *compilation);
+
+/* Whether some thread is waiting for the compiler. The second is for the child of a fork. */
+bool jit_is_busy(void);
+void jit_forget_threads(void);
+
 /* These do not touch the lock, but a module's library that is no substitute takes it to register itself. */
 
 /* Fills in the request's target and terminal. The second only looks in the cache. */

@@ -6,20 +6,18 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 enum { MAX_SHAPES = 3 }; /* Later ones share the code that serves any. */
 
 typedef struct KernelBuild {
     struct KernelBuild *next;
     uint32_t block[3]; /* Zeros for any shape. */
-    pid_t compiler;    /* The process in which a thread is at work on it. A fork leaves that thread behind. */
+    Compilation compilation;
     const OcelotCpuKernel *code;
     Status failure;
 } KernelBuild;
 
-static pthread_cond_t built = PTHREAD_COND_INITIALIZER;
-
+/* Once there is code for any shape, it serves all that have none of their own. */
 static KernelBuild *find_build(Kernel *kernel, const uint32_t *block) {
     static const uint32_t any[3];
     Module *module = kernel->instance->module;
@@ -29,14 +27,12 @@ static KernelBuild *find_build(Kernel *kernel, const uint32_t *block) {
     KernelBuild **place = &module->lazy.builds[kernel->info - catalog->kernels.items];
     unsigned shapes = 0;
     for (; *place; place = &(*place)->next) {
-        if (memcmp((*place)->block, block ?: any, sizeof any) == 0)
+        if (!(*place)->block[0] || memcmp((*place)->block, block ?: any, sizeof any) == 0)
             return *place;
-        shapes += (*place)->block[0] != 0;
+        shapes++;
     }
-    if (block && shapes == MAX_SHAPES)
-        return find_build(kernel, NULL);
     *place = arena_new(&module->arena, KernelBuild);
-    memcpy((*place)->block, block ?: any, sizeof any);
+    memcpy((*place)->block, block && shapes < MAX_SHAPES ? block : any, sizeof any);
     return *place;
 }
 
@@ -82,7 +78,7 @@ static void report_failure(const Kernel *kernel, const JitAnswer *answer) {
 static void compile(Kernel *kernel, KernelBuild *build) {
     Module *module = kernel->instance->module;
     Arena arena = {0};
-    build->compiler = getpid();
+    compilation_begin(&build->compilation);
     runtime_unlock();
     JitAnswer answer = obtain(&arena, kernel, build->block);
     void *library = answer.outcome == JIT_DONE ? jit_open(&arena, &answer) : NULL;
@@ -98,17 +94,15 @@ static void compile(Kernel *kernel, KernelBuild *build) {
         vec_push(&module->arena, &module->companions, library);
     build->code = code;
     build->failure = jit_status(answer.outcome);
-    build->compiler = 0;
     kernel->logged_variants = 0;
-    pthread_cond_broadcast(&built);
+    compilation_end(&build->compilation);
 }
 
 Status jit_kernel_code(Kernel *kernel, const uint32_t *block, const OcelotCpuKernel **code) {
     KernelBuild *build = find_build(kernel, block);
     if ((*code = build->code))
         return STATUS_OK;
-    while (build->compiler == getpid())
-        runtime_wait(&built);
+    compilation_await(&build->compilation);
     if (!build->code && !build->failure)
         compile(kernel, build);
     *code = build->code;

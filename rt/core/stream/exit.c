@@ -1,6 +1,6 @@
 /* Work that is pending when the process exits or forks. */
 #include "core/device/device.h"
-#include "core/module/module.h"
+#include "core/module/jit.h"
 #include "core/stream/task.h"
 #include "core/tools.h"
 
@@ -91,6 +91,7 @@ __attribute__((destructor(101))) static void report_losses(void) {
 static void recover_after_fork(void) {
     scheduler_forget_threads();
     thread_forget_others();
+    jit_forget_threads();
     if (is_tuning_fork())
         TAILQ_INIT(&busy_queues);
     if (!TAILQ_EMPTY(&busy_queues))

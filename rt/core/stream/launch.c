@@ -135,14 +135,22 @@ Status launch_check(const Launch *given) {
     return STEPS(check_shape(&launch), launch_check_cluster(&launch), check_resources(&launch));
 }
 
+static Status find_code(Launch *launch) {
+    const DeviceOps *ops = launch->kernel->instance->device->ops;
+    launch->code = launch->kernel->code;
+    return ops->find_code ? ops->find_code(launch) : STATUS_OK;
+}
+
+Status kernel_compile(Kernel *kernel) {
+    return kernel->refusal ? STATUS_OK : find_code(&(Launch){.kernel = kernel});
+}
+
 Status launch_work(Launch launch, void *const *arguments, Work *work) {
     const KernelInfo *info = launch.kernel->info;
     Status status = launch_check(&launch);
     for (size_t i = 0; i < info->params.count && !status; i++)
         status = valid(arguments && arguments[i]);
-    const DeviceOps *ops = launch.kernel->instance->device->ops;
-    launch.code = launch.kernel->code;
-    if (status || (ops->find_code && (status = ops->find_code(&launch))))
+    if (status || (status = find_code(&launch)))
         return status;
     *work = (Work){.kind = WORK_LAUNCH, .launch = launch};
     char *params = work_reserve_params(work);

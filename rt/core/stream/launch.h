@@ -13,6 +13,8 @@ Status launch_check(const Launch *given);
 /* Checks the launch, finds its code and copies its arguments: `arguments` points at each in turn. It lets go of the
  * lock if the kernel has to be compiled. */
 Status launch_work(Launch launch, void *const *arguments, Work *work);
+/* So that no launch of it has to. */
+Status kernel_compile(Kernel *kernel);
 
 uint32_t kernel_max_threads(const Kernel *kernel);
 uint32_t kernel_max_cluster_blocks(const Kernel *kernel);

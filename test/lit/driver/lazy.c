@@ -6,6 +6,7 @@
 // RUN: %{run} shapes 2>&1 | FileCheck %s --check-prefix=SHAPES -DHOW="found in the cache" --implicit-check-not=" ms"
 // RUN: %{run} threads 2>&1 | FileCheck %s --check-prefix=THREADS --implicit-check-not="count for"
 // RUN: %{run} large 2>&1 | grep -x ok
+// RUN: env OCELOT_CACHE_SIZE=0 %{run} ahead 2>&1 | FileCheck %s --check-prefix=AHEAD --implicit-check-not="shape for"
 // RUN: %{run} pointers 2>&1 | FileCheck %s --check-prefix=POINTERS --implicit-check-not=" for {{any|blocks}}"
 // RUN: %{run} embedded 2>&1 | FileCheck %s --check-prefix=EMBEDDED --implicit-check-not=cannot
 // RUN: env XDG_CACHE_HOME=%t.d/cache ocelot check --log -- %t shapes > probed 2>&1
@@ -16,6 +17,8 @@
 // RUN: echo 'touch started; while test -e hold; do sleep 0.05; done; exec %build/libexec/ocelot/ocelot-jit' >> jit
 // RUN: install jit libexec/ocelot/ocelot-jit
 // RUN: env LD_LIBRARY_PATH=%t.d/lib timeout 120 %t waits 2>&1 | FileCheck %s --check-prefix=WAITS
+// RUN: env LD_LIBRARY_PATH=%t.d/lib timeout 120 %t spins
+// RUN: env LD_LIBRARY_PATH=%t.d/lib timeout 120 %t forks
 // RUN: env LD_LIBRARY_PATH=%t.d/lib TERM=xterm timeout 120 %t terminal | FileCheck %s --check-prefix=TERMINAL
 #define _GNU_SOURCE
 #include "driver.h"
@@ -23,6 +26,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <pty.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define LAZY INPUTS "/lazy.ptx"
@@ -78,6 +82,17 @@ static void shapes(void) {
     OK(cuGraphExecKernelNodeSetParams(executable, node, &params));
     OK(cuGraphLaunch(executable, NULL));
     EXPECT(word_at(out, 0) == 64 * 1064 + 15 * 3005);
+}
+
+// AHEAD: shape for any block: compiled
+// AHEAD: loaded
+// AHEAD: ok
+static void ahead(void) {
+    CUfunction shape = function_in(module, "shape");
+    OK(cuFuncLoad(shape));
+    OK(cuFuncLoad(function_in(module, "unsupported")));
+    fputs("loaded\n", stderr);
+    EXPECT(result_of(shape, 64, 1) == 64 * 1064 && result_of(shape, 5, 3) == 15 * 3005);
 }
 
 static void *count_once(void *unused) {
@@ -205,11 +220,11 @@ static void touch(const char *path) {
     close(creat(path, 0600));
 }
 
-static pthread_t start_held_compiler(void) {
+static pthread_t start_held(void *(*run)(void *), const void *data) {
     pthread_t thread;
     unlink("started");
     touch("hold");
-    pthread_create(&thread, NULL, count_once, NULL);
+    pthread_create(&thread, NULL, run, (void *)data);
     while (access("started", F_OK) != 0)
         usleep(1000);
     return thread;
@@ -221,7 +236,7 @@ static pthread_t start_held_compiler(void) {
 static void waits(void) {
     CUfunction shape = function_in(module, "shape");
     EXPECT(result_of(shape, 1, 1) == 1001);
-    pthread_t thread = start_held_compiler();
+    pthread_t thread = start_held(count_once, NULL);
     EXPECT(result_of(shape, 1, 1) == 1001);
     unlink("hold");
     pthread_join(thread, NULL);
@@ -231,13 +246,86 @@ static void waits(void) {
     EXPECT(result_of(shape, 1, 1) == 1001);
 }
 
+#define SET ".entry set(.param .u64 out) { .reg .b64 %rd1; ld.param.u64 %rd1, [out]; red.global.add.u32 [%rd1], 1; }\n"
+
+static CUdeviceptr flag;
+
+static void *set_flag(void *function) {
+    OK(cuCtxSetCurrent(context));
+    OK(launch(function, 1, 1, flag, NULL));
+    return NULL;
+}
+
+// A kernel that may give up must not use up its tries while the one that it waits for is being compiled.
+static void spins(void) {
+    OK(cuModuleLoadData(&module, HEAD SET ".entry spin(.param .u64 out) { .reg .b64 %rd1; .reg .b32 %r<2>;\n"
+                                          "  .reg .pred %p0; ld.param.u64 %rd1, [out]; mov.u32 %r1, 0;\n"
+                                          "again: ld.volatile.global.u32 %r0, [%rd1]; add.u32 %r1, %r1, 1;\n"
+                                          "  setp.lt.u32 %p0, %r1, 10000; setp.eq.and.u32 %p0, %r0, 0, %p0;\n"
+                                          "  @%p0 bra again; st.global.u32 [%rd1 + 4], %r1; }"));
+    CUstream stream;
+    OK(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    OK(cuFuncLoad(function_in(module, "spin")));
+    flag = zeros(2);
+    OK(cuCtxSynchronize());
+    pthread_t thread = start_held(set_flag, function_in(module, "set"));
+    OK(launch(function_in(module, "spin"), 1, 1, flag, stream));
+    usleep(300 * 1000);
+    GIVES(cuStreamQuery(stream), CUDA_ERROR_NOT_READY);
+    unlink("hold");
+    pthread_join(thread, NULL);
+    OK(cuCtxSynchronize());
+}
+
+enum { RIVALS = 3 };
+
+static void start_rivals(pthread_t *rivals, const void *function) {
+    for (int i = 0; i < RIVALS; i++)
+        pthread_create(&rivals[i], NULL, set_flag, (void *)function);
+}
+
+static void join_rivals(const pthread_t *rivals) {
+    for (int i = 0; i < RIVALS; i++)
+        pthread_join(rivals[i], NULL);
+}
+
+static void fork_while_compiling(const void *function) {
+    pthread_t rivals[RIVALS];
+    flag = zeros(1);
+    OK(cuCtxSynchronize());
+    pthread_t first = start_held(set_flag, function);
+    start_rivals(rivals, function);
+    usleep(50 * 1000);
+    if (fork() == 0) {
+        alarm(100);
+        start_rivals(rivals, function);
+        usleep(50 * 1000);
+        unlink("hold");
+        join_rivals(rivals);
+        exit(word_at(flag, 0) != RIVALS);
+    }
+    pthread_join(first, NULL);
+    join_rivals(rivals);
+    int status;
+    EXPECT(wait(&status) > 0 && status == 0 && word_at(flag, 0) == RIVALS + 1);
+}
+
+// A child has neither the thread that was compiling a kernel or a file, nor those that were waiting for it.
+static void forks(void) {
+    static const char *const names[] = {"set", NULL};
+    OK(cuModuleLoadData(&module, HEAD SET));
+    fork_while_compiling(function_in(module, "set"));
+    embed(HEAD SET, names);
+    fork_while_compiling(names[0]);
+}
+
 // TERMINAL: ocelot: {{[0-9]+}} s, compiling count
 // TERMINAL: ok
 static void terminal(void) {
     int screen, line;
     char shown[200] = "";
     EXPECT(openpty(&screen, &line, NULL, NULL, NULL) == 0 && dup2(line, STDERR_FILENO) >= 0);
-    pthread_t thread = start_held_compiler();
+    pthread_t thread = start_held(count_once, NULL);
     EXPECT(read(screen, shown, sizeof shown - 1) > 0 && !strpbrk(shown, "\r\n"));
     puts(shown);
     unlink("hold");
@@ -249,7 +337,8 @@ int main(int argc, char **argv) {
         const char *name;
         void (*run)(void);
     } parts[] = {{"shapes", shapes}, {"threads", threads},   {"pointers", pointers}, {"embedded", embedded},
-                 {"waits", waits},   {"terminal", terminal}, {"large", large}};
+                 {"waits", waits},   {"terminal", terminal}, {"large", large},       {"ahead", ahead},
+                 {"spins", spins},   {"forks", forks}};
     context = start();
     OK(cuModuleLoad(&module, LAZY));
     for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)

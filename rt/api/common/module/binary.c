@@ -7,7 +7,6 @@
 typedef Vec(Binary *) BinaryVec;
 
 BinaryList binaries;
-static pthread_cond_t compiled = PTHREAD_COND_INITIALIZER;
 
 static BytesVec fatbins_of(Arena *arena, const NvidiaWrapper *wrapper) {
     BytesVec fatbins = {0};
@@ -143,7 +142,7 @@ static void compile(Binary *binary, const Device *device) {
     BinaryVec group = companions(&scratch, binary);
     BytesVec fatbins = {0};
     vec_each(member, &group) {
-        (*member)->is_compiling = true;
+        compilation_begin(&(*member)->compilation);
         vec_each(fatbin, &(*member)->fatbins)
             vec_push(&scratch, &fatbins, *fatbin);
     }
@@ -157,10 +156,9 @@ static void compile(Binary *binary, const Device *device) {
     vec_each(member, &group) {
         if (!((*member)->failure = failure))
             vec_push(&(*member)->arena, &(*member)->versions, (Version){module, ANY_UNIT});
-        (*member)->is_compiling = false;
+        compilation_end(&(*member)->compilation);
     }
     arena_free(&scratch);
-    pthread_cond_broadcast(&compiled);
 }
 
 static void explain_other_ptx(const Binary *binary, const Device *device) {
@@ -171,8 +169,7 @@ static void explain_other_ptx(const Binary *binary, const Device *device) {
 }
 
 Version binary_get_version(Binary *binary, const Device *device) {
-    while (binary->is_compiling)
-        runtime_wait(&compiled);
+    compilation_await(&binary->compilation);
     Version version = binary_find_version(binary, device);
     if (version.module || binary->failure)
         return version;

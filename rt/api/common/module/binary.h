@@ -20,7 +20,7 @@ typedef struct Binary {
     Vec(Version) versions; /* The linked ones come first. */
     Version chosen[MAX_DEVICES];
     Status failure; /* Why it cannot be compiled. */
-    bool is_compiling;
+    Compilation compilation;
 
     /* For symbols.c. */
     struct Symbol *symbols;

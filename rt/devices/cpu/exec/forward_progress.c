@@ -1,6 +1,7 @@
 /* What a worker does while its blocks wait. On a GPU all that they could be waiting for would be running already, so it
  * starts those things, the cheapest first: more blocks and the kernels that they have launched, then the lanes that
  * their own warps hold back. It fails the launch only if nothing is left that could end the wait. */
+#include "core/module/jit.h"
 #include "core/stream/child_launches.h"
 #include "core/stream/queue.h"
 #include "devices/cpu/exec/grid.h"
@@ -27,6 +28,8 @@ enum {
     /* A pause is this fraction of the wait so far, and at most what a GPU takes for the tries of one round. */
     PAUSE_FRACTION = 16,
     LONGEST_PAUSE_NS = 80 * NS_PER_US,
+    /* But the wait may be for a kernel that is being compiled, which on a GPU would have started already. */
+    COMPILING_PAUSE_NS = 5 * NS_PER_MS,
     ROUNDS_BETWEEN_YIELDS = 64,
     WAITING = ACTIVITY_SPINS | ACTIVITY_BLOCKS,
 };
@@ -87,7 +90,8 @@ void stall_end(const Share *share, Stall *stall) {
 static void pause_between_tries(uint64_t now, uint64_t waited) {
     uint64_t pause = waited / PAUSE_FRACTION;
     if (pause >= LONGEST_PAUSE_NS) {
-        nanosleep(&(struct timespec){.tv_nsec = LONGEST_PAUSE_NS}, NULL);
+        pause = min_size(pause, jit_is_busy() ? COMPILING_PAUSE_NS : LONGEST_PAUSE_NS);
+        nanosleep(&(struct timespec){.tv_nsec = (long)pause}, NULL);
         return;
     }
     do
@@ -127,7 +131,7 @@ static void wait_on(const Share *share, Stall *stall, unsigned activity, bool is
     uint64_t waited = now - stall->since;
     bool holds_lanes = activity & ACTIVITY_HOLDS_LANES;
     count_worker(&grid->stalled, &stall->is_stalled, ++stall->waiting_rounds >= SURE_ROUNDS);
-    stall->policy.is_stalled_long = stall->waiting_rounds >= LONG_ROUNDS;
+    stall->policy.is_stalled_long = stall->waiting_rounds >= LONG_ROUNDS && !jit_is_busy();
     count_as_stuck(grid, stall, stall->is_stalled && waited >= DEADLOCK_NS && is_full && activity == ACTIVITY_BLOCKS);
     if (holds_lanes && !stall->policy.steps_aside && waited >= ALONE_RESORT_NS && grid->stalled == grid->present &&
         (waited >= RESORT_NS || is_alone(share, stall, now, ALONE_RESORT_NS)))
