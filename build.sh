@@ -10,7 +10,7 @@ usage: ./build.sh [example | test | test-all] [CMAKE-OPTIONS]
   (nothing)  install missing Debian packages, configure and build
   example    the same, then build and run the examples
   test       the same, then run the tests
-  test-all   the same, then also the long ones: many random kernels, and the tests under sanitizers
+  test-all   the same, then also the long ones: other CUDA toolkits, many random kernels, and sanitizers
 END
 }
 
@@ -53,6 +53,7 @@ run_tests() {
 }
 
 run_all_tests() {
+    scripts/install-toolkits.sh build/toolkits || true
     run_lit build/test/results.json --timeout 600 test/lit
     run_lit build/test/long.json --timeout 7200 --param long test/lit/long
     scripts/sanitize.sh || true

@@ -52,7 +52,7 @@ find_library(zstd_archive libzstd.a REQUIRED)
 find_library(lz4_archive liblz4.a REQUIRED)
 target_link_libraries(ocelot PRIVATE ocelot_inventory ocelot_common ${zstd_archive} ${lz4_archive} Threads::Threads m)
 # The library stays loaded after dlclose, since its threads and signal handlers outlive their users.
-target_link_options(ocelot PRIVATE LINKER:--no-undefined,-Bsymbolic-functions,-z,nodelete
+target_link_options(ocelot PRIVATE LINKER:--no-undefined,-Bsymbolic-functions,-z,nodelete,--exclude-libs=ALL
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # The loader finds libomp by itself. LLVM's folder must stay out of the rpath: it holds a libgomp that is libomp.
 set_target_properties(ocelot PROPERTIES SKIP_BUILD_RPATH ON LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -34,8 +34,8 @@ def table(calls: list[str]) -> str:
     return "| Area | Calls |\n|---|---|\n" + "".join(lines)
 
 
-def renew(manual: Path, source: Path) -> None:
-    rows = re.findall(r"^([A-Z]+)\((\w+),", source.read_text(), re.MULTILINE)
+def renew(manual: Path, *sources: Path) -> None:
+    rows = re.findall(r"^(?!FORM)([A-Z]+)\((\w+),", "".join(map(Path.read_text, sources)), re.MULTILINE)
     # A call with several versions is listed once, as its newest fares.
     missing = {re.sub(r"_v\d$", "", name): macro == "MISSING" for macro, name in rows}
     text = manual.read_text().partition(MARK)[0] + MARK
@@ -47,7 +47,7 @@ def renew(manual: Path, source: Path) -> None:
 
 def main() -> None:
     docs = Path(sys.argv[1]) if len(sys.argv) > 1 else ROOT / "docs"
-    renew(docs / "runtime.md", ROOT / "rt/api/common/cudart.def")
+    renew(docs / "runtime.md", ROOT / "rt/api/common/cudart.def", *sorted(ROOT.glob("rt/api/cudart/v*/*.def")))
     renew(docs / "driver.md", ROOT / "rt/api/cuda/calls.def")
 
 

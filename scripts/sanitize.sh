@@ -39,7 +39,7 @@ build address address,undefined
 run_tests address "$@" "${address_tests[@]}"
 
 # Only the runtime is sanitized. The tools find it beside themselves.
-build thread thread lib/libocelot.so standin_cuda1 standin_cudart13
+build thread thread lib/libocelot.so standins
 cp -a --remove-destination build/{bin,include,libexec} build/thread
 cp -a --remove-destination build/lib/libocelot-tune.so* build/thread/lib
 run_tests thread "$@" "${thread_tests[@]}"

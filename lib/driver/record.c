@@ -24,7 +24,8 @@ LLVMValueRef plain_forwarder(Ir *ir, const char *name, const char *signature, LL
     assert(LLVMCountParams(function) <= MAX_FORWARDED_ARGUMENTS);
     LLVMGetParams(function, own);
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, ""));
-    LLVMSetTailCall(ir_call(ir, callee, arguments ? arguments : own), true);
+    LLVMSetTailCallKind(ir_call(ir, callee, arguments ? arguments : own),
+                        arguments ? LLVMTailCallKindTail : LLVMTailCallKindMustTail);
     LLVMBuildRetVoid(ir->builder);
     return function;
 }

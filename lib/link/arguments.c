@@ -12,7 +12,7 @@ static const struct {
     bool has_value;
     const char *names;
 } options[] = {
-    {ROLE_OCELOT, true, "--targets --tuning"},
+    {ROLE_OCELOT, true, "--targets --tuning --cuda-version"},
     {ROLE_OCELOT, false, "--remarks --strict"},
     {ROLE_OUTPUT, true, "-o --output --output-file"},
     {ROLE_ARCHITECTURE, true, "-arch --gpu-architecture -code --gpu-code -gencode --generate-code"},

@@ -23,11 +23,12 @@ typedef struct Link {
     CompileOptions options;
     const char *tuning;
     LinkOutputs outputs;
-    StringVec run_path; /* The values of -rpath. */
-    StringVec words;    /* lld, and the arguments for it. */
-    StringVec warned;   /* Titles of libraries. */
-    bool names_runtime; /* Whether the line asks for Ocelot's runtime or one of NVIDIA's. */
-    bool names_toolkit; /* Whether it asks for any other library of NVIDIA's. */
+    StringVec run_path;    /* The values of -rpath. */
+    StringVec words;       /* lld, and the arguments for it. */
+    StringVec warned;      /* Titles of libraries. */
+    StringVec runtimes;    /* The words that ask for Ocelot's runtime or one of NVIDIA's. */
+    unsigned cuda_version; /* From --cuda-version, or 0. */
+    bool names_toolkit;    /* Whether the line asks for any other library of NVIDIA's. */
 } Link;
 
 static bool any_matches(const StringVec *words, const char *patterns) {
@@ -40,7 +41,7 @@ static bool any_matches(const StringVec *words, const char *patterns) {
 static void add_library(Link *link, const char *word) {
     Library library = identify_library(link->arena, word);
     if (library.kind == LIBRARY_RUNTIME) {
-        link->names_runtime = true;
+        vec_push(link->arena, &link->runtimes, word);
         return;
     }
     link->names_toolkit |= library.kind != LIBRARY_OTHER;
@@ -94,6 +95,8 @@ static void read_words(Link *link, const StringVec *words) {
             parse_targets(link->arena, link->diag, targets, &link->options.targets);
         else if (text_after(word, "--tuning="))
             link->tuning = text_after(word, "--tuning=");
+        else if (text_after(word, "--cuda-version="))
+            link->cuda_version = parse_cuda_version(link->diag, text_after(word, "--cuda-version="));
         else if (strcmp(word, "--remarks") == 0)
             link->options.remarks = true;
         else if (strcmp(word, "--strict") == 0)
@@ -156,7 +159,7 @@ static StringVec with_runtime(const Link *link, const char *prefix) {
     size_t position = runtime_position(words);
     StringVec command = {0};
     strings_append(arena, &command, &(StringVec){.items = words->items, .count = position});
-    strings_push(arena, &command, "--push-state", "-Bdynamic", link->names_runtime ? "--no-as-needed" : "--as-needed",
+    strings_push(arena, &command, "--push-state", "-Bdynamic", link->runtimes.count ? "--no-as-needed" : "--as-needed",
                  arena_printf(arena, "%s/lib/libocelot.so", prefix), "--pop-state");
     strings_append(arena, &command, &(StringVec){.items = words->items + position, .count = words->count - position});
     add_run_path(arena, prefix, &link->run_path, &command);
@@ -179,11 +182,9 @@ static bool compile_survey(Link *link, Survey *survey, BytesVec *objects) {
     return true;
 }
 
-static bool add_device_code(Link *link, Survey *survey, StringVec *command) {
-    BytesVec objects = {0};
+static bool add_device_code(Link *link, Survey *survey, BytesVec *objects, StringVec *command) {
     if (object_section(&survey->program, NVIDIA_WRAPPER_SECTION))
-        return compile_survey(link, survey, &objects) && add_glue(link->arena, link->diag, survey, &objects, command) &&
-               spill_objects(link->arena, link->diag, &link->scratch, &objects, command);
+        return compile_survey(link, survey, objects) && add_glue(link->arena, link->diag, survey, objects, command);
     if (link->tuning)
         diag_warning(link->diag, NO_LOC, "this link compiles no kernel: give --tuning to ptx2obj instead");
     return true;
@@ -208,7 +209,11 @@ static bool link_dynamic(Link *link, const char *prefix) {
             !parse_units(link->arena, link->diag, survey.relocatable.items, survey.relocatable.count))
             return false;
     } while (request_device_members(link->arena, &survey, &command));
-    if (!add_device_code(link, &survey, &command))
+    BytesVec objects = {0};
+    ToolkitHints hints = {link->cuda_version, link->runtimes, &link->words};
+    if (!add_older_calls(link->arena, link->diag, &survey, hints, &objects) ||
+        !add_device_code(link, &survey, &objects, &command) ||
+        !spill_objects(link->arena, link->diag, &link->scratch, &objects, &command))
         return false;
     if (link_to_outputs(link->arena, link->diag, &link->scratch, &command, &link->outputs))
         return true;

@@ -2,9 +2,16 @@
 # installing Ocelot shadows nothing.
 set(folder lib/ocelot)
 
+function(ocelot_add_link name original)
+  file(CREATE_LINK ${original} ${PROJECT_BINARY_DIR}/${folder}/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${folder}/${name} DESTINATION ${folder})
+endfunction()
+
 function(ocelot_add_standin name version source)
   set(target standin_${name}${version})
   add_library(${target} SHARED ${source})
+  add_dependencies(standins ${target})
+  target_include_directories(${target} PRIVATE ..)
   target_link_libraries(${target} PRIVATE ocelot)
   set(file lib${name}.so.${version})
   # Programs ask NVIDIA's runtime for symbols of a version that is named like the file.
@@ -12,23 +19,21 @@ function(ocelot_add_standin name version source)
   set_target_properties(${target} PROPERTIES PREFIX "" OUTPUT_NAME ${file} SUFFIX "" BUILD_WITH_INSTALL_RPATH ON
                         INSTALL_RPATH $ORIGIN/.. LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
   install(TARGETS ${target} DESTINATION ${folder})
-
-  # The first is for linkers, the second for `ocelot run`.
-  set(links ${PROJECT_BINARY_DIR}/${folder}/lib${name}.so ${PROJECT_BINARY_DIR}/${folder}/ocelot-${file})
-  set(originals ../libocelot.so ${file})
-  foreach(link original IN ZIP_LISTS links originals)
-    file(CREATE_LINK ${original} ${link} SYMBOLIC)
-  endforeach()
-  install(FILES ${links} DESTINATION ${folder})
+  ocelot_add_link(ocelot-${file} ${file}) # For `ocelot run`.
 endfunction()
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+add_custom_target(standins)
 ocelot_add_standin(cuda 1 empty.c)
-foreach(version 13)
-  ocelot_add_standin(cudart ${version} cudart.c)
-  target_include_directories(standin_cudart${version} PRIVATE ..)
-  target_compile_definitions(standin_cudart${version} PRIVATE PREFIX=ocelot_cudart${version}_
-                             DIFFERENCES="api/cudart/v${version}/differences.def")
+ocelot_add_standin(cudart 13 empty.c)
+ocelot_add_standin(cudart 12 cudart.c)
+ocelot_add_standin(cudart 11.0 cudart.c)
+target_compile_definitions(standin_cudart12 PRIVATE VERSION=12)
+target_compile_definitions(standin_cudart11.0 PRIVATE VERSION=11)
+
+# The first two are for linkers, the others for `ocelot run`.
+foreach(name libcuda.so libcudart.so libocelot.so ocelot-libocelot.so)
+  ocelot_add_link(${name} ../libocelot.so)
 endforeach()
 
 # For a run path in which the runtime must come before the program's own folders. See lib/link/link.c.

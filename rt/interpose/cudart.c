@@ -1,15 +1,21 @@
-/* The stand-in for one libcudart.so.N. It defines the names in that version's table of DIFFERENCES, each as a jump to
- * the call that libocelot.so exports with the version's PREFIX. The loader finds all others in libocelot.so. */
+/* The stand-in for the libcudart.so of an older VERSION. The loader finds that version's calls in libocelot.so, but
+ * dlsym() asks for no version. So the stand-in defines the changed names, and resolves each to its own form. */
 #include "api/cudart/cudart.h"
 
-#define JOIN(prefix, name) prefix##name
-#define PREFIXED(prefix, name) JOIN(prefix, name)
+#define RESOLVE(name, per_thread, form)                                                                                \
+    EXPORT void ocelot_cudart##form##_##name(void);                                                                    \
+    __attribute__((used)) static void (*resolve_##name(void))(void) {                                                  \
+        return ocelot_cudart##form##_##name;                                                                           \
+    }                                                                                                                  \
+    EXPORT void name(void) __attribute__((ifunc("resolve_" #name)));
 
-#define ENTRY(name, per_thread, function, ...)                                                                         \
-    EXPORT cudaError_t PREFIXED(PREFIX, name)(PARAMETERS(__VA_ARGS__));                                                \
-    EXPORT cudaError_t name(PARAMETERS(__VA_ARGS__)) {                                                                 \
-        return PREFIXED(PREFIX, name)(__VA_OPT__(ARGUMENTS(__VA_ARGS__)));                                             \
-    }
+#define DEFINE_11(name, suffix) EACH_NAME(RESOLVE, name, suffix, 11)
+#define DEFINE_12(name, suffix) EACH_NAME(RESOLVE, name, suffix, 12)
+#define DEFINE_13(name, suffix)
 
-#define CALL(...) EACH_NAME(ENTRY, __VA_ARGS__)
-#include DIFFERENCES
+#if VERSION == 11
+#define CHANGED(name, suffix, in_11, in_12, how) DEFINE_##in_11(name, suffix)
+#else
+#define CHANGED(name, suffix, in_11, in_12, how) DEFINE_##in_12(name, suffix)
+#endif
+#include "common/fatbin/changed_calls.def"

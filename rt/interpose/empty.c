@@ -1,2 +1,2 @@
-/* The driver's stand-in has no code: the loader finds every symbol in libocelot.so, which it depends on. */
+/* These stand-ins have no code: the loader finds every symbol in libocelot.so, which they depend on. */
 typedef int Nothing;

@@ -8,6 +8,8 @@
     {"--targets", "LIST",                                                                                              \
      "from x86-64, x86-64-v2, x86-64-v3, x86-64-v4, native, sm_NN and gfxNNN\n(default: " DEFAULT_TARGETS ")"}
 #define TUNING_OPTION {"--tuning", "FILE", "use the choices that `ocelot tune -- PROGRAM` found"}
+#define CUDA_VERSION_OPTION                                                                                            \
+    {"--cuda-version", "11|12|13", "the toolkit whose headers g++ or clang read, where the link cannot tell"}
 #define REMARKS_OPTION {"--remarks", NULL, "say for each kernel its tier, its width and why"}
 #define STRICT_OPTION {"--strict", NULL, "fail on an unsupported instruction, instead of disabling its kernels"}
 

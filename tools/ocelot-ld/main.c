@@ -8,6 +8,7 @@ static const Option options[] = {
     TUNING_OPTION,
     REMARKS_OPTION,
     STRICT_OPTION,
+    CUDA_VERSION_OPTION,
     {"-g -G", NULL, "give the kernels source lines for gdb and perf"},
     {"-shared", NULL, "make a shared library"},
     {"-ccbin", "CC", "link through this compiler (default: cc)"},

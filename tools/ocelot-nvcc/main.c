@@ -7,6 +7,7 @@ static const Option options[] = {
     TUNING_OPTION,
     REMARKS_OPTION,
     STRICT_OPTION,
+    CUDA_VERSION_OPTION,
     {"-V --version", NULL, "show nvcc's version, and then Ocelot's"},
     {0},
 };

@@ -14,7 +14,7 @@
 #define RELOCATABLE_SECTION "__nv_relfatbin"
 
 /* The sonames of the libraries that Ocelot stands in for. */
-#define RUNTIME_STANDIN "libcudart.so.13"
+#define RUNTIME_STANDINS "libcudart.so.13 libcudart.so.12 libcudart.so.11.0"
 #define DRIVER_STANDIN "libcuda.so.1"
 /* How `ocelot run` says where the real one is. It is no part of the public interface. */
 #define DRIVER_VARIABLE "OCELOT_INTERNAL_DRIVER"

@@ -117,7 +117,7 @@ bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe 
     if (!containers.count && !diag->errors)
         diag_error(diag, NO_LOC, "'%s' holds no Ocelot module%s", path,
                    has_cuda ? "; its CUDA code becomes one when ocelot-ld links it" : "");
-    if (!containers.count && has_cuda && object_loader_name(objects.items, RUNTIME_STANDIN))
+    if (!containers.count && has_cuda && object_loader_name(objects.items, RUNTIME_STANDINS))
         diag_note(diag, NO_LOC, "as it stands, it runs under 'ocelot run'");
     return diag->errors == 0;
 }

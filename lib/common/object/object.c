@@ -20,7 +20,7 @@ static void read_symbols(const Reader *reader, Elf *elf, Elf_Data *table, size_t
         const char *name = elf_strptr(elf, names, symbol.st_name);
         if (name && text_matches(name, reader->filter.symbols))
             vec_push(reader->arena, &object->symbols,
-                     (Symbol){arena_strdup(reader->arena, name), symbol.st_shndx != SHN_UNDEF});
+                     (Symbol){arena_strdup(reader->arena, name), symbol.st_shndx != SHN_UNDEF, symbol.st_value});
     }
 }
 

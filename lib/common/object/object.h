@@ -14,6 +14,7 @@ typedef struct Section {
 typedef struct Symbol {
     const char *name;
     bool is_defined;
+    uint64_t address;
 } Symbol;
 
 typedef struct Object {

@@ -15,14 +15,14 @@
 
 /* What clang's -fgpu-rdc leaves for a linker of clang's own. */
 #define CLANG_OFFLOAD_SECTION "llvm_offload_entries"
-#define MODULE_ID_SECTION "__nv_module_id"
+/* nvcc's name for an object's fatbin. clang's has none. */
+#define NVCC_FATBIN_SYMBOL "fatbinData"
 /* Marks an object that holds only gcc's own IR. lld would take it for an empty one. */
 #define GCC_LTO_SYMBOL "__gnu_lto_slim"
 
 static const ObjectFilter wanted = {
     NVIDIA_WRAPPER_SECTION " " FATBIN_SECTION " " RELOCATABLE_SECTION " " CONTAINER_SECTION,
-    REGISTER_PREFIX "* " WRAPPER_PREFIX "* " EXPORTED_MODULE_PREFIX "* " GCC_LTO_SYMBOL " " NVCC_SYMBOL
-                    " " CHANGED_CALLS,
+    REGISTER_PREFIX "* " WRAPPER_PREFIX "* " EXPORTED_MODULE_PREFIX "* " GCC_LTO_SYMBOL " " NVCC_FATBIN_SYMBOL,
 };
 
 /* An input section, as the link map lists it. */
@@ -112,9 +112,19 @@ void choose_other_ptx(Arena *arena, Diag *diag, Unit *unit, unsigned old_capabil
     unit->ptx = NULL;
 }
 
-static void add_unit(Arena *arena, Diag *diag, Survey *survey, const char *file, uint64_t address) {
+static CudaFile describe_file(Arena *arena, const Object *program, const char *name, uint64_t fatbin, Bytes ptx) {
+    const char *version = memmem(ptx.data, ptx.size, ".version", strlen(".version"));
+    const char *number =
+        version ? arena_copy(arena, version, min_size(32, (size_t)(ptx.data + ptx.size - version))) : NULL;
+    CudaFile file = {name, number ? (unsigned)strtoul(number + strlen(".version"), NULL, 10) : 0, false};
+    vec_each(symbol, &program->symbols)
+        file.is_from_nvcc |= symbol->address == fatbin && strcmp(symbol->name, NVCC_FATBIN_SYMBOL) == 0;
+    return file;
+}
+
+static void add_unit(Arena *arena, Diag *diag, Survey *survey, const char *path, uint64_t address) {
     const Object *program = &survey->program;
-    file = lasting_name(file);
+    const char *file = lasting_name(path);
     Bytes relocatable = bytes_at(object_section(program, RELOCATABLE_SECTION), address);
     Bytes data = relocatable.data ? relocatable : bytes_at(object_section(program, FATBIN_SECTION), address);
     Bytes own = up_to_next_data(object_section(program, NVIDIA_WRAPPER_SECTION), address, data), ptx = {0};
@@ -131,6 +141,8 @@ static void add_unit(Arena *arena, Diag *diag, Survey *survey, const char *file,
                         .fatbin = own});
     if (ptx.data)
         need_capability(survey, nvidia_fatbin_sm(own));
+    if (ptx.data && nvidia_is_fatbin(own.data))
+        vec_push(arena, &survey->cuda_files, describe_file(arena, program, path, address, ptx));
 }
 
 static void add_units(Arena *arena, Diag *diag, Survey *survey, const Piece *piece) {
@@ -163,9 +175,7 @@ static void read_map(Arena *arena, Diag *diag, Survey *survey, Bytes map) {
     PieceVec wrappers = find_pieces(arena, map, NVIDIA_WRAPPER_SECTION);
     vec_each(piece, &wrappers)
         add_units(arena, diag, survey, piece);
-    PieceVec ids = find_pieces(arena, map, MODULE_ID_SECTION);
-    vec_each(piece, &ids)
-        vec_push(arena, &survey->with_module_id, lasting_name(piece->file));
+    survey->references = strstr(map.data, "\nCross Reference Table\n") ?: "";
     PieceVec containers = find_pieces(arena, map, CONTAINER_SECTION);
     vec_each(piece, &containers)
         check_containers(arena, diag, survey, piece);
@@ -175,6 +185,19 @@ static void read_map(Arena *arena, Diag *diag, Survey *survey, Bytes map) {
                    "'%s' holds no PTX; with clang's -fgpu-rdc, add --no-offload-new-driver "
                    "--cuda-include-ptx=all",
                    piece->file);
+}
+
+/* A symbol's first line names it and the file that defines it. Those that refer to it follow, indented. */
+StringVec survey_callers(Arena *arena, const Survey *survey, const char *call) {
+    const char *line = strstr(survey->references, arena_printf(arena, "\n%s ", call));
+    StringVec callers = {0};
+    if (!line || !text_ends_with(arena_copy(arena, line + 1, strcspn(line + 1, "\n")), "/libocelot.so"))
+        return callers;
+    while ((line = strchr(line + 1, '\n')) && line[1] == ' ') {
+        const char *file = line + 1 + strspn(line + 1, " ");
+        vec_push(arena, &callers, arena_copy(arena, file, strcspn(file, "\n")));
+    }
+    return callers;
 }
 
 /* After a heading, the lines read "MEMBERS<tab>EXTRACTED<tab>ARCHIVE". Any other line goes on with the last name. */
@@ -199,7 +222,7 @@ static bool run_trial(Arena *arena, Diag *diag, Scratch *scratch, const StringVe
     strings_push(arena, &trial, "-o", output, arena_printf(arena, "--Map=%s.map", output),
                  arena_printf(arena, "--print-archive-stats=%s.archives", output), "--dependency-file=/dev/null",
                  "--unresolved-symbols=ignore-all", "--noinhibit-exec", "--no-fatal-warnings", "--no-gc-sections",
-                 "--strip-debug", "--build-id=none", "--apply-dynamic-relocs");
+                 "--strip-debug", "--discard-locals", "--cref", "--build-id=none", "--apply-dynamic-relocs");
     Bytes messages;
     bool done = process_run(arena, diag, scratch, &trial, &messages) == 0;
     if (!done && diag->stream)
@@ -228,7 +251,6 @@ static bool survey_in(Arena *arena, Diag *diag, Scratch *scratch, const StringVe
         choose_other_ptx(arena, diag, unit, NVIDIA_PREFERRED_SM, survey->capability);
     vec_each(unit, &survey->relocatable)
         choose_other_ptx(arena, diag, unit, NVIDIA_PREFERRED_SM, survey->capability);
-    check_toolkit(arena, diag, survey, command);
     vec_each(symbol, &survey->program.symbols)
         if (strcmp(symbol->name, GCC_LTO_SYMBOL) == 0)
             diag_error(diag, NO_LOC, "an input is from gcc's -flto, which lld cannot read; add -ffat-lto-objects");

@@ -13,6 +13,13 @@
 
 typedef Vec(Unit) UnitVec;
 
+/* An object with a fatbin, whether or not that has any code. */
+typedef struct CudaFile {
+    const char *name;     /* As the linker spells it. */
+    unsigned ptx_version; /* The major one. */
+    bool is_from_nvcc;
+} CudaFile;
+
 typedef struct Survey {
     UnitVec whole;       /* Each is a module by itself. */
     UnitVec relocatable; /* From -rdc: together they are one. */
@@ -20,35 +27,34 @@ typedef struct Survey {
         capability;     /* What the CPU device will have, unless it is told otherwise. The units have the PTX for it. */
     Object program;     /* The trial's result, with the few symbols that later steps ask about. */
     StringVec archives; /* All that the linker opened. */
-    StringVec with_module_id; /* The files from nvcc, and those from clang's -fgpu-rdc. */
+    Vec(CudaFile) cuda_files;
+    const char *references; /* The linker's cross-reference table. */
 } Survey;
 
 /* `command` runs lld. The units are not parsed yet. Reports why if it returns false. */
 bool survey_link(Arena *arena, Diag *diag, const StringVec *command, Survey *survey);
 
+/* The objects that refer to a call of the runtime's. */
+StringVec survey_callers(Arena *arena, const Survey *survey, const char *call);
+
 /* Gives a unit that has the PTX for one capability that for another. Reports it if that cannot be read. */
 void choose_other_ptx(Arena *arena, Diag *diag, Unit *unit, unsigned old_capability, unsigned capability);
 
-/* toolkits.c. The runtime has CUDA 13's interface. Some calls had the same name in older toolkits, and other
- * parameters. */
+/* toolkits.c. Some calls have the same name in two versions of CUDA, and other parameters or structs. */
 
-/* Every object of nvcc's refers to it, and none of clang's. */
-#define NVCC_SYMBOL "__cudaInitModule"
+/* Reads "12" or "12.4". Reports why if it returns 0. */
+unsigned parse_cuda_version(Diag *diag, const char *text);
 
-/* CUDA 12 has another name for it. In 11 it had this one, and another struct. */
-#define PROPERTIES_CALL "cudaGetDeviceProperties"
+/* What a link line says about the toolkit of objects that do not tell. */
+typedef struct ToolkitHints {
+    unsigned named;     /* By the user, or 0. */
+    StringVec runtimes; /* The words that ask for a runtime. */
+    const StringVec *command;
+} ToolkitHints;
 
-/* The calls whose parameters or structs differ between the headers of CUDA 12.9 and 13.0, and the names that 13
- * dropped. */
-#define CHANGED_CALLS                                                                                                  \
-    "cuda*_v[23] cuda*_v[23]_ptsz cudaChooseDevice cudaCreate*Object cudaGet*ObjectResource* cudaImportExternal* "     \
-    "cudaExternalMemoryGet* cudaGraphAddNode cudaGraph*Dependencies cudaGraphNodeGetDependentNodes cudaGraphGetEdges " \
-    "cudaMemAdvise cudaMemPrefetchAsync* cudaMemcpy*BatchAsync* cudaPointerGetAttributes "                             \
-    "cudaStreamUpdateCaptureDependencies* " PROPERTIES_CALL
-
-/* Reports the changed calls that the program makes, if an older nvcc has compiled any of it, or if lld's `command`
- * would find an older toolkit's runtime. */
-void check_toolkit(Arena *arena, Diag *diag, const Survey *survey, const StringVec *command);
+/* Appends an object that gives the changed calls the meanings of their callers' toolkits, unless all are the newest.
+ * Reports why if it returns false. */
+bool add_older_calls(Arena *arena, Diag *diag, const Survey *survey, ToolkitHints hints, BytesVec *objects);
 
 /* members.c. Archive members that only device code needs. The host's linker cannot see that need. */
 

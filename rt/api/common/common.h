@@ -8,8 +8,9 @@
 #include "core/stream/event.h"
 #include "core/stream/launch.h"
 
-struct surfaceReference;
-struct textureReference;
+/* rt/abi follows CUDA 13.0. This is what later releases have added, up to the one that the driver says it is. */
+enum { DRIVER_VERSION = 13050, LAST_DEVICE_ATTRIBUTE = 161, LAST_FUNCTION_ATTRIBUTE = 17, LAST_LAUNCH_ATTRIBUTE = 18 };
+typedef struct cudaExecutionContext_st *cudaExecutionContext_t;
 
 /* Any API's table may name an api_ function. Each does what the runtime's call does whose row declares it here. */
 #define CALL(name, suffix, function, ...) Status function(Caller __VA_OPT__(, ) __VA_ARGS__);
@@ -56,6 +57,12 @@ static inline Status check_context_flags(unsigned flags) {
 
 Status check_location(struct cudaMemLocation location);
 
+/* Before CUDA 13, a device's number stood for a location. */
+static inline struct cudaMemLocation location_of(int device) {
+    return (struct cudaMemLocation){device == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
+                                    device};
+}
+
 /* The driver API defines this, since the runtime API hands out its entry points too. */
 Status find_driver_call(Caller caller, const char *name, void **function, int version, uint64_t flags, int *outcome);
 
@@ -80,10 +87,10 @@ static inline Status enter_device(Caller caller, int number, Device **device) {
 }
 
 /* The values that were set on a stream or a kernel node, by cudaLaunchAttributeID. */
-typedef cudaLaunchAttributeValue LaunchAttributes[cudaLaunchAttributeNvlinkUtilCentricScheduling + 1];
+typedef cudaLaunchAttributeValue LaunchAttributes[LAST_LAUNCH_ATTRIBUTE + 1];
 
 static inline Status check_attribute(cudaLaunchAttributeID id) {
-    return valid(id <= cudaLaunchAttributeNvlinkUtilCentricScheduling);
+    return valid((unsigned)id <= LAST_LAUNCH_ATTRIBUTE);
 }
 
 enum { MAX_ARGUMENT_BYTES = 32764 };
@@ -139,6 +146,13 @@ Status copy_to_symbol(const void *symbol, const void *from, size_t bytes, size_t
                       Copy *copy);
 Status copy_from_symbol(void *to, const void *symbol, size_t bytes, size_t offset, enum cudaMemcpyKind kind,
                         Copy *copy);
+
+/* CUDA 12's batches, which say which copy failed, or give SIZE_MAX if none did. */
+Status api_memcpy_batch_with_index(Caller caller, void *const *to, const void *const *from, const size_t *sizes,
+                                   size_t count, struct cudaMemcpyAttributes *attributes, size_t *starts,
+                                   size_t attribute_count, size_t *failed, cudaStream_t handle);
+Status api_memcpy_3d_batch_with_index(Caller caller, size_t count, struct cudaMemcpy3DBatchOp *batch, size_t *failed,
+                                      unsigned long long flags, cudaStream_t handle);
 
 /* A program's list of nodes to depend on. `data` may be NULL. */
 typedef struct Dependencies {

@@ -121,7 +121,7 @@ Status api_get_device_properties(Caller caller, struct cudaDeviceProp *result, i
 
 Status api_device_get_attribute(Caller caller, int *value, enum cudaDeviceAttr attribute, int number) {
     Device *device;
-    bool is_known = attribute > 0 && attribute < cudaDevAttrMax;
+    bool is_known = attribute > 0 && (int)attribute <= LAST_DEVICE_ATTRIBUTE;
     return STEPS(enter_device(caller, number, &device), valid(is_known),
                  STORE(value, attribute_value(device, attribute)));
 }
@@ -277,6 +277,10 @@ Status api_runtime_get_version(Caller caller, int *version) {
     (void)caller;
     runtime_lock();
     return STORE(version, CUDART_VERSION);
+}
+
+Status api_driver_get_version(Caller caller, int *version) {
+    return api_runtime_get_version(caller, version) ?: STORE(version, DRIVER_VERSION);
 }
 
 /* There is no profiler to tell, and no line of the cache is ever pinned. */

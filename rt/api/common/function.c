@@ -104,6 +104,11 @@ Status api_func_get_param_info(Caller caller, const void *function, size_t index
                  STORE_OPTIONAL(size, kernel->info->params.items[index].size));
 }
 
+Status api_func_get_param_count(Caller caller, const void *function, size_t *count) {
+    Kernel *kernel;
+    return enter_kernel(caller, function, &kernel) ?: STORE(count, kernel->info->params.count);
+}
+
 Status api_occupancy_max_active_blocks_per_multiprocessor_with_flags(Caller caller, int *blocks, const void *function,
                                                                      int threads, size_t shared_bytes, unsigned flags) {
     Kernel *kernel;

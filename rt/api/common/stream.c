@@ -119,6 +119,12 @@ Status api_launch_host_func(Caller caller, cudaStream_t handle, cudaHostFn_t fun
     return STEPS(enter_stream(caller, handle, &stream), valid(function), stream_submit(stream, work));
 }
 
+/* The mode only says whether the thread that calls the function sleeps or spins until then. */
+Status api_launch_host_func_with_mode(Caller caller, cudaStream_t handle, cudaHostFn_t function, void *data,
+                                      unsigned mode) {
+    return mode <= 1 ? api_launch_host_func(caller, handle, function, data) : enter(caller) ?: ERROR_INVALID_VALUE;
+}
+
 typedef struct Callback {
     cudaStreamCallback_t function;
     cudaStream_t stream;

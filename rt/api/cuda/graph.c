@@ -133,6 +133,23 @@ EXPORT CUresult cuGraphExecNodeSetParams(CUgraphExec executable, CUgraphNode nod
     return status ? refuse(status) : finish(api_graph_exec_node_set_params(any_context, executable, node, params));
 }
 
+static Status describe_for_driver(const Node *node, CUgraphNodeParams *params) {
+    CUcontext context = (CUcontext)context_current();
+    if (node->work.kind == WORK_LAUNCH) {
+        params->kernel.kern = (CUkernel)params->kernel.func;
+        params->kernel.ctx = context;
+    } else if (node->work.kind == WORK_COPY) {
+        params->memcpy.copyCtx = context;
+        params->memcpy.copyParams = describe_copy(&node->work.copy);
+    }
+    return STATUS_OK;
+}
+
+EXPORT CUresult cuGraphNodeGetParams(CUgraphNode node, CUgraphNodeParams *params) {
+    return finish(api_graph_node_get_params(any_context, node, (struct cudaGraphNodeParams *)params)
+                      ?: describe_for_driver((Node *)node, params));
+}
+
 EXPORT CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle *handle, CUgraph graph, CUcontext context,
                                                unsigned value, unsigned flags) {
     (void)context;

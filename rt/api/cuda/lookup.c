@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 
 Status find_driver_call(Caller caller, const char *name, void **function, int version, uint64_t flags, int *outcome) {
-    if (!name || !function || version > CUDART_VERSION || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+    if (!name || !function || version > DRIVER_VERSION || flags > CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
         return ERROR_INVALID_VALUE;
     bool per_thread = flags ? flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM : caller.per_thread, is_known;
     *function = driver_call_named(name, version, per_thread, &is_known);
@@ -44,8 +44,9 @@ EXPORT CUresult cuGetExportTable(const void **table, const CUuuid *id) {
     if (is_in(caller, COMPILERS) || atomic_exchange(&reported, true))
         return CUDA_ERROR_NOT_SUPPORTED;
     if (is_in(caller, "*libcudart.so*"))
-        report("this program has loaded NVIDIA's own libcudart, which needs the real driver; Ocelot stands in only for "
-               "libcudart.so.13, so rebuild it with CUDA 13");
+        report("this program has loaded NVIDIA's own libcudart, which needs the real driver; Ocelot stands in for "
+               "those of "
+               "CUDA 11 to 13, and only under their usual file names");
     else
         report("this program holds NVIDIA's static runtime or one of its closed libraries, which need the real driver; "
                "relink it with ocelot-ld, or with nvcc -cudart shared");

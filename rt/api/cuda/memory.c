@@ -100,11 +100,6 @@ EXPORT CUresult cuPointerSetAttribute(const void *value, CUpointer_attribute att
 
 /* The calls from before a place was a CUmemLocation. */
 
-static struct cudaMemLocation location_of(CUdevice number) {
-    return (struct cudaMemLocation){number == cudaCpuDeviceId ? cudaMemLocationTypeHost : cudaMemLocationTypeDevice,
-                                    number};
-}
-
 EXPORT CUresult cuMemAdvise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUdevice number) {
     return finish(
         api_mem_advise(any_context, pointer_of(address), bytes, (enum cudaMemoryAdvise)advice, location_of(number)));

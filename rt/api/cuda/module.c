@@ -126,7 +126,7 @@ EXPORT CUresult cuFuncLoad(CUfunction handle) {
 static Status read_attribute(const Kernel *kernel, CUfunction_attribute attribute, int *value) {
     struct cudaFuncAttributes a = kernel_attributes(kernel);
     /* In the order of their numbers. */
-    const int values[CU_FUNC_ATTRIBUTE_MAX] = {
+    const int values[LAST_FUNCTION_ATTRIBUTE + 1] = {
         a.maxThreadsPerBlock,
         (int)a.sharedSizeBytes,
         (int)a.constSizeBytes,
@@ -144,7 +144,7 @@ static Status read_attribute(const Kernel *kernel, CUfunction_attribute attribut
         a.nonPortableClusterSizeAllowed,
         a.clusterSchedulingPolicyPreference,
     };
-    return valid(attribute < CU_FUNC_ATTRIBUTE_MAX) ?: STORE(value, values[attribute]);
+    return valid(attribute < COUNT_OF(values)) ?: STORE(value, values[attribute]);
 }
 
 EXPORT CUresult cuFuncGetAttribute(int *value, CUfunction_attribute attribute, CUfunction handle) {

@@ -5,6 +5,20 @@
 #include "api/common/common.h"
 #include "api/common/entry.h"
 
+struct surfaceReference;
+struct textureReference;
+
+#define CALL(name, suffix, function, ...) Status function(Caller __VA_OPT__(, ) __VA_ARGS__);
+#define FORM(version, ...) CALL(__VA_ARGS__)
+#define OWN(name, suffix)
+#define MISSING(name, suffix)
+#include "api/cudart/v11/differences.def"
+#include "api/cudart/v12/differences.def"
+#undef CALL
+#undef FORM
+#undef OWN
+#undef MISSING
+
 /* Ends a call, and keeps the thread's last error. */
 cudaError_t leave(Status status);
 

@@ -300,7 +300,7 @@ static uint64_t call_RuntimeGetVersion(const Argument *a) {
 }
 
 static uint64_t call_DeviceGetAttribute(const Argument *a) {
-    return finish(check_device(a[2].number) ?: valid(a[1].number > 0 && a[1].number < cudaDevAttrMax))
+    return finish(check_device(a[2].number) ?: valid(a[1].number > 0 && a[1].number <= LAST_DEVICE_ATTRIBUTE))
                ?: answer(a[0], attribute_value(device_numbered(a[2].number), a[1].word));
 }
 

@@ -12,8 +12,11 @@ static cudaError_t refuse(const char *name, bool *reported) {
     }
 
 #define CALL(...)
+#define FORM(...)
 #define OWN(name, suffix)
 #define MISSING(name, suffix)                                                                                          \
     static bool name##_reported;                                                                                       \
     EACH_NAME(ENTRY, name, suffix, #name, name##_reported)
 #include "api/common/cudart.def"
+#include "api/cudart/v11/differences.def"
+#include "api/cudart/v12/differences.def"

@@ -15,7 +15,9 @@ static Kernel lost_kernel = {&(Instance){.module = &lost_module}, &lost_info,
                              .refusal = "the module of one of its kernels has been unloaded"};
 
 Graph *graph_create(void) {
+    static unsigned last_id;
     Graph *graph = NEW(Graph);
+    graph->id = ++last_id;
     TAILQ_INIT(&graph->nodes);
     LIST_INSERT_HEAD(&graphs, graph, link);
     handle_set(graph, HANDLE_GRAPH);
@@ -65,7 +67,7 @@ void node_set_work(Node *node, Work work) {
 Node *graph_add(Graph *graph, Work work, const Edge *inputs, size_t count) {
     static uint64_t last_id;
     Node *node = NEW(Node);
-    *node = (Node){.graph = graph, .id = ++last_id};
+    *node = (Node){.graph = graph, .id = ++last_id, .number = graph->next_node_number++};
     TAILQ_INIT(&node->inputs);
     TAILQ_INIT(&node->outputs);
     node_set_work(node, work);

@@ -28,6 +28,7 @@ struct Node {
     TAILQ_ENTRY(Node) link;
     Graph *graph;
     uint64_t id, original_id; /* The second is that of the node that this one was cloned from. */
+    unsigned number;          /* Within its graph. */
     Work work;
     TAILQ_HEAD(, Arc) inputs, outputs; /* In order of creation. */
     uint64_t sink_rank;                /* Orders the nodes that have no outputs. */
@@ -77,6 +78,7 @@ struct Graph {
     Graph *parent;
     TAILQ_HEAD(, Node) nodes; /* In order of creation. */
     size_t node_count;
+    unsigned id, next_node_number;
     Node *first_planned;
     Fence last_run;
     Vec(UserObjectShare) user_objects;

@@ -183,6 +183,16 @@ static int first_caller(Arena *arena, Dwfl *process, const HostStack *stack) {
     return caller;
 }
 
+/* The source shows neither the version of the runtime, nor the suffix for per-thread default streams. */
+static const char *name_in_source(Arena *arena, const char *symbol) {
+    const char *start =
+        text_matches(symbol, "ocelot_cudart[0-9][0-9]_*") ? symbol + strlen("ocelot_cudartNN_") : symbol;
+    char *name = arena_copy(arena, start, strcspn(start, "@"));
+    if (text_matches(name, "*_ptds *_ptsz"))
+        *strrchr(name, '_') = '\0';
+    return text_matches(name, "cu[A-Z]* cuda[A-Z]*") ? name : NULL;
+}
+
 HostPlace host_place(Arena *arena, const HostStack *stack) {
     Dwfl *process = this_process();
     HostPlace place = {.file = program_invocation_name};
@@ -197,9 +207,6 @@ HostPlace host_place(Arena *arena, const HostStack *stack) {
     const char *call = stack->count ? function_at(process, call_address(stack, 0)) : NULL;
     place.file = arena_strdup(arena, place.file);
     place.function = function ? demangle(arena, arena_strdup(arena, function)) : NULL;
-    /* The source does not show the suffix for per-thread default streams. */
-    if (call && text_matches(call, "cu[A-Z]* cuda[A-Z]*"))
-        place.call =
-            arena_copy(arena, call, strlen(call) - (text_matches(call, "*_ptds *_ptsz") ? strlen("_ptds") : 0));
+    place.call = call ? name_in_source(arena, call) : NULL;
     return place;
 }

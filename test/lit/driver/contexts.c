@@ -15,7 +15,7 @@ static void before_any_context(void) {
     int number;
     CUdeviceptr data;
     const char *text;
-    EXPECT(cuDriverGetVersion(&number) == CUDA_SUCCESS && number == 13000);
+    EXPECT(cuDriverGetVersion(&number) == CUDA_SUCCESS && number == 13050);
     GIVES(cuDeviceGetCount(&number), CUDA_ERROR_NOT_INITIALIZED);
     GIVES(cuMemAlloc(&data, 4), CUDA_ERROR_NOT_INITIALIZED);
     GIVES(cuInit(1), CUDA_ERROR_INVALID_VALUE);

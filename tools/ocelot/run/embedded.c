@@ -67,10 +67,10 @@ bool embedded_check(Diag *diag, const char *path, const Embedded *embedded) {
     if (embedded->has_static_runtime) {
         diag_error(diag, NO_LOC, "'%s' holds NVIDIA's static runtime, which cannot be replaced", path);
         diag_note(diag, NO_LOC, "relink it with nvcc -cudart shared (in CMake, -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)");
-    } else if (embedded->shared_runtime && strcmp(embedded->shared_runtime, RUNTIME_STANDIN) != 0) {
-        diag_error(diag, NO_LOC, "'%s' needs %s, but Ocelot stands in only for " RUNTIME_STANDIN, path,
+    } else if (embedded->shared_runtime && !text_matches(embedded->shared_runtime, RUNTIME_STANDINS)) {
+        diag_error(diag, NO_LOC, "'%s' needs %s, but Ocelot stands in only for those of CUDA 11 to 13", path,
                    embedded->shared_runtime);
-        diag_note(diag, NO_LOC, "rebuild it with CUDA 13");
+        diag_note(diag, NO_LOC, "rebuild it with one of those");
         return false;
     } else {
         return true;

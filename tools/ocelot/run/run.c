@@ -54,9 +54,13 @@ static void reveal_driver(void) {
 
 int run_on_ocelot(Arena *arena, Diag *diag, const char *prefix, char **command) {
     const char *folder = arena_printf(arena, "%s/" STANDIN_FOLDER, prefix);
-    if (!can_run(arena, diag, command[0]) || !check_loadable_prefix(diag, prefix) ||
-        !preload(arena, diag, folder, RUNTIME_STANDIN) || !preload(arena, diag, folder, DRIVER_STANDIN))
+    if (!can_run(arena, diag, command[0]) || !check_loadable_prefix(diag, prefix))
         return EXIT_BAD_INPUT;
+    /* The runtime comes first, or a call that asks for no version would get an older stand-in's. */
+    StringVec libraries = text_split(arena, "libocelot.so " RUNTIME_STANDINS " " DRIVER_STANDIN, " ");
+    vec_each(library, &libraries)
+        if (!preload(arena, diag, folder, *library))
+            return EXIT_BAD_INPUT;
     reveal_driver();
     extend_variable(arena, "LD_LIBRARY_PATH", folder, true);
     /* AddressSanitizer refuses to start behind a preloaded library, in case that defines malloc. These do not. */

@@ -48,6 +48,11 @@ Status api_graph_exec_get_flags(Caller caller, cudaGraphExec_t handle, unsigned 
     return enter_executable(caller, handle, &executable) ?: STORE(flags, executable->flags);
 }
 
+Status api_graph_exec_get_id(Caller caller, cudaGraphExec_t handle, unsigned *id) {
+    Executable *executable;
+    return enter_executable(caller, handle, &executable) ?: STORE(id, executable->graph->id);
+}
+
 Status api_graph_launch(Caller caller, cudaGraphExec_t handle, cudaStream_t in) {
     Executable *executable;
     Stream *stream;

@@ -239,20 +239,37 @@ Status api_graph_node_get_type(Caller caller, cudaGraphNode_t handle, enum cudaG
     return enter_node(caller, handle, &node) ?: STORE(type, node_kinds[node->work.kind].type);
 }
 
+Status api_graph_node_get_containing_graph(Caller caller, cudaGraphNode_t handle, cudaGraph_t *graph) {
+    Node *node;
+    return enter_node(caller, handle, &node) ?: STORE(graph, (cudaGraph_t)node->graph);
+}
+
+Status api_graph_get_id(Caller caller, cudaGraph_t handle, unsigned *id) {
+    Graph *graph;
+    return enter_graph(caller, handle, &graph) ?: STORE(id, graph->id);
+}
+
+Status api_graph_node_get_local_id(Caller caller, cudaGraphNode_t handle, unsigned *id) {
+    Node *node;
+    return enter_node(caller, handle, &node) ?: STORE(id, node->number);
+}
+
+Status api_graph_node_get_tools_id(Caller caller, cudaGraphNode_t handle, unsigned long long *id) {
+    Node *node;
+    return enter_node(caller, handle, &node) ?: STORE(id, node->id);
+}
+
 static Status write_dot(const Graph *graph, const char *path) {
     FILE *file = fopen(path, "we");
     if (!file)
         return ERROR_OPERATING_SYSTEM;
-    fputs("digraph {\n", file);
-    size_t count = 0;
-    each_node(node, graph)
-        node->count = count++;
+    fprintf(file, "digraph graph_%u {\n", graph->id);
     each_node(node, graph) {
         const Work *work = &node->work;
-        fprintf(file, "  n%zu [label=\"%s\"];\n", node->count,
+        fprintf(file, "  n%u [label=\"%s\"];\n", node->number,
                 work->kind == WORK_LAUNCH ? work->launch.kernel->info->name : node_kinds[work->kind].label);
         each_input(arc, node)
-            fprintf(file, "  n%zu -> n%zu;\n", arc->from->count, node->count);
+            fprintf(file, "  n%u -> n%u;\n", arc->from->number, node->number);
     }
     fputs("}\n", file);
     return check(fclose(file) == 0, ERROR_OPERATING_SYSTEM);

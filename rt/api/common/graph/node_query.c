@@ -100,6 +100,44 @@ Status api_graph_mem_free_node_get_params(Caller caller, cudaGraphNode_t handle,
     return enter_node(caller, handle, WORK_FREE, &node) ?: STORE((void **)pointer, node->work.allocation->base);
 }
 
+static struct cudaConditionalNodeParams conditional_params(const Conditional *conditional) {
+    Graph *bodies = conditional->bodies;
+    cudaGraph_t *graphs = arena_array(&bodies->arena, cudaGraph_t, bodies->node_count), *next = graphs;
+    each_node(node, bodies)
+        *next++ = (cudaGraph_t)node->work.graph;
+    return (struct cudaConditionalNodeParams){(uintptr_t)conditional->condition->base,
+                                              (enum cudaGraphConditionalNodeType)conditional->kind,
+                                              (unsigned)bodies->node_count, graphs};
+}
+
+/* The toolkit gives the members of this union types of their own, with the same layouts. */
+#define MEMBER(member, ...) STORE((__typeof__(__VA_ARGS__) *)&(member), __VA_ARGS__)
+
+static Status describe_node(Node *node, struct cudaGraphNodeParams *p) {
+    const Work *work = &node->work;
+    switch (work->kind) {
+    case WORK_NOTHING: return STATUS_OK;
+    case WORK_LAUNCH: return MEMBER(p->kernel, kernel_params(node));
+    case WORK_COPY: return STORE(&p->memcpy.copyParams, restore_arrays(copy_params(&work->copy)));
+    case WORK_FILL:
+        return check(work->fill.extent.depth <= 1, ERROR_LOSSY_QUERY) ?: MEMBER(p->memset, fill_params(&work->fill));
+    case WORK_HOST_CALL: return MEMBER(p->host, (struct cudaHostNodeParams){work->call.function, work->call.data});
+    case WORK_GRAPH: return STORE(&p->graph.graph, (cudaGraph_t)work->graph);
+    case WORK_RECORD: return STORE(&p->eventRecord.event, (cudaEvent_t)work->event);
+    case WORK_WAIT: return STORE(&p->eventWait.event, (cudaEvent_t)work->event);
+    case WORK_ALLOCATE: return MEMBER(p->alloc, allocation_params(work->allocation));
+    case WORK_FREE: return STORE(&p->free.dptr, work->allocation->base);
+    case WORK_CONDITIONAL: return STORE(&p->conditional, conditional_params(&work->conditional));
+    default: return ERROR_NOT_SUPPORTED;
+    }
+}
+
+Status api_graph_node_get_params(Caller caller, cudaGraphNode_t handle, struct cudaGraphNodeParams *params) {
+    enum cudaGraphNodeType type;
+    return STEPS(api_graph_node_get_type(caller, handle, &type),
+                 STORE(params, (struct cudaGraphNodeParams){.type = type}), describe_node((Node *)handle, params));
+}
+
 static cudaLaunchAttributeValue *attributes_of(Node *node) {
     if (!node->attributes) {
         node->attribute_bytes = sizeof(LaunchAttributes);

@@ -74,16 +74,30 @@ static bool are_runs(const size_t *starts, size_t run_count, size_t count) {
     return run_count || !count;
 }
 
-Status api_memcpy_batch_async(Caller caller, void *const *to, const void *const *from, const size_t *sizes,
-                              size_t count, struct cudaMemcpyAttributes *attributes, size_t *starts,
-                              size_t attribute_count, cudaStream_t handle) {
+Status api_memcpy_batch_with_index(Caller caller, void *const *to, const void *const *from, const size_t *sizes,
+                                   size_t count, struct cudaMemcpyAttributes *attributes, size_t *starts,
+                                   size_t attribute_count, size_t *failed, cudaStream_t handle) {
     Stream *stream;
+    STORE_OPTIONAL(failed, SIZE_MAX);
     Status status = STEPS(enter_stream(caller, handle, &stream), valid(to && from && sizes && attributes && starts),
                           valid(are_runs(starts, attribute_count, count)));
     for (size_t i = 0, run = 0; i < count && !status; i++) {
         run += run + 1 < attribute_count && starts[run + 1] == i;
         status = send_in_batch(stream, copy_of_bytes(to[i], from[i], sizes[i], ANY_DIRECTION),
                                attributes[run].srcAccessOrder);
+        STORE_OPTIONAL(failed, status ? i : SIZE_MAX);
     }
     return status;
+}
+
+Status api_memcpy_batch_async(Caller caller, void *const *to, const void *const *from, const size_t *sizes,
+                              size_t count, struct cudaMemcpyAttributes *attributes, size_t *starts,
+                              size_t attribute_count, cudaStream_t handle) {
+    return api_memcpy_batch_with_index(caller, to, from, sizes, count, attributes, starts, attribute_count, NULL,
+                                       handle);
+}
+
+Status api_memcpy_with_attributes_async(Caller caller, void *to, const void *from, size_t bytes,
+                                        struct cudaMemcpyAttributes *attributes, cudaStream_t handle) {
+    return api_memcpy_batch_async(caller, &to, &from, &bytes, 1, attributes, &(size_t){0}, 1, handle);
 }

@@ -82,13 +82,25 @@ static Status copy_of_batch(const struct cudaMemcpy3DBatchOp *given, Copy *copy)
     return STEPS(status, copy_of_3d(&p, copy), valid(!extent_is_empty(copy->extent)));
 }
 
-Status api_memcpy_3d_batch_async(Caller caller, size_t count, struct cudaMemcpy3DBatchOp *batch,
-                                 unsigned long long flags, cudaStream_t handle) {
+Status api_memcpy_3d_batch_with_index(Caller caller, size_t count, struct cudaMemcpy3DBatchOp *batch, size_t *failed,
+                                      unsigned long long flags, cudaStream_t handle) {
     Stream *stream;
+    STORE_OPTIONAL(failed, SIZE_MAX);
     Status status = enter_stream(caller, handle, &stream) ?: valid(batch && !flags);
     for (size_t i = 0; i < count && !status; i++) {
         Copy copy;
         status = copy_of_batch(&batch[i], &copy) ?: send_in_batch(stream, copy, batch[i].srcAccessOrder);
+        STORE_OPTIONAL(failed, status ? i : SIZE_MAX);
     }
     return status;
+}
+
+Status api_memcpy_3d_batch_async(Caller caller, size_t count, struct cudaMemcpy3DBatchOp *batch,
+                                 unsigned long long flags, cudaStream_t handle) {
+    return api_memcpy_3d_batch_with_index(caller, count, batch, NULL, flags, handle);
+}
+
+Status api_memcpy_3d_with_attributes_async(Caller caller, struct cudaMemcpy3DBatchOp *copy, unsigned long long flags,
+                                           cudaStream_t handle) {
+    return api_memcpy_3d_batch_async(caller, 1, copy, flags, handle);
 }
