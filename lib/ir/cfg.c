@@ -198,7 +198,7 @@ static void measure_loops(Arena *arena, Cfg *cfg) {
     }
 }
 
-static bool dominates(const Node *node, const Node *other) {
+bool node_dominates(const Node *node, const Node *other) {
     while (other->order > node->order)
         other = other->dominator;
     return other == node;
@@ -212,7 +212,7 @@ bool cfg_is_reducible(LLVMValueRef function) {
     bool is_reducible = true;
     vec_each(node, &cfg.nodes)
         vec_each(to, &(*node)->successors)
-            is_reducible &= !is_back_edge(*node, *to) || dominates(*to, *node);
+            is_reducible &= !is_back_edge(*node, *to) || node_dominates(*to, *node);
     arena_free(&arena);
     return is_reducible;
 }

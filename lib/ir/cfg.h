@@ -37,6 +37,7 @@ typedef struct Cfg {
 Cfg *cfg_build(Arena *arena, LLVMValueRef function);
 
 bool cfg_is_reducible(LLVMValueRef function);
+bool node_dominates(const Node *node, const Node *other);
 Node *cfg_common_dominator(Node *a, Node *b);
 
 /* Marks the only way into a duplicated tail. It will stand right after its predecessor, inside that one's loop. */

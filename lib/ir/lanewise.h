@@ -7,6 +7,7 @@
 
 #define LANEWISE_PREFIX "ocelot.lanewise."
 
+enum { MAX_LANES = 64 }; /* Of a gang. */
 enum { MAX_LANEWISE_OPERANDS = 3 };
 
 /* The name ends at its first dot. */

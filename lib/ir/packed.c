@@ -7,8 +7,6 @@
 #define MULTIPLY_WORDS "multiply_words"
 #define MULTIPLY_HIGH_WORDS "multiply_high_words"
 
-enum { MAX_LANES = 64 };
-
 typedef struct Operation {
     const char *name, *intrinsic;
     unsigned opcode; /* An LLVMOpcode, if there is no intrinsic. */

@@ -7,7 +7,7 @@
 #include "transforms/canonicalize/nans.h"
 #include "transforms/canonicalize/native_halves.h"
 
-enum { CURRENT_ROUNDING = 4, MAX_GANG_LANES = 64 };
+enum { CURRENT_ROUNDING = 4 };
 
 typedef struct Instruction {
     const char *name, *intrinsic;
@@ -119,9 +119,9 @@ static LLVMValueRef settle(Ir *ir, LLVMValueRef *x, const void *details) {
 /* One permutation takes the low or the high words of two registers, where truncation takes three or five instructions.
  * CUDA's maths in f64 does that all the time. The back end has a better way for the high half of a product. */
 static void permute_words(Ir *ir, LLVMValueRef truncation) {
-    LLVMValueRef longs = LLVMGetOperand(truncation, 0), order[MAX_GANG_LANES];
+    LLVMValueRef longs = LLVMGetOperand(truncation, 0), order[MAX_LANES];
     unsigned lanes = count_lanes_of(longs);
-    if (lanes < ZMM_BITS / 32 || lanes > MAX_GANG_LANES || LLVMTypeOf(longs) != with_lanes_of(longs, ir->i64) ||
+    if (lanes < ZMM_BITS / 32 || lanes > MAX_LANES || LLVMTypeOf(longs) != with_lanes_of(longs, ir->i64) ||
         LLVMTypeOf(truncation) != with_lanes_of(longs, ir->i32))
         return;
     bool is_high = ir_opcode(longs) == LLVMLShr && LLVMGetOperand(longs, 1) == ir_int(LLVMTypeOf(longs), 32);

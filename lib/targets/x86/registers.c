@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-enum { MAX_LANES = 256 };
+enum { MAX_ELEMENTS = 256 };
 
 typedef struct Job {
     Ir *ir;
@@ -14,7 +14,7 @@ typedef struct Job {
 
 /* Of the two vectors side by side. Lanes past the end are zeros. */
 static LLVMValueRef take_lanes(Ir *ir, LLVMValueRef low, LLVMValueRef high, unsigned first, unsigned count) {
-    LLVMValueRef order[MAX_LANES];
+    LLVMValueRef order[MAX_ELEMENTS];
     unsigned length = count_lanes_of(low);
     if (!high && count == length)
         return low;

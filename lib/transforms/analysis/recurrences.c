@@ -28,7 +28,7 @@ static Recurrence times_constant(Recurrence recurrence, uint64_t factor) {
 
 static bool is_at_hand(const Walk *walk, LLVMValueRef factor) {
     Node *node = LLVMIsAInstruction(factor) ? cfg_node_of(walk->analysis->cfg, factor) : walk->user;
-    return shape_is_uniform(shape_of(walk->analysis, factor)) && cfg_common_dominator(node, walk->user) == node &&
+    return shape_is_uniform(shape_of(walk->analysis, factor)) && node_dominates(node, walk->user) &&
            (!node->loop || loop_contains(node->loop, walk->user));
 }
 

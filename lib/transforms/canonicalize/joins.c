@@ -9,10 +9,6 @@
 
 enum { MAX_NESTING = 3, MAX_EDGES = 16 };
 
-static bool dominates(Node *a, Node *b) {
-    return cfg_common_dominator(a, b) == a;
-}
-
 static bool is_same_on_edges(LLVMValueRef phi, const NodeVec *from) {
     vec_each(node, from)
         if (ir_incoming(phi, (*node)->block) != ir_incoming(phi, from->items[0]->block))
@@ -44,7 +40,7 @@ static NodeVec find_inner_edges(Arena *arena, const Node *join) {
         }
     }
     vec_each(node, all)
-        if (branch != join->dominator && dominates(branch, *node))
+        if (branch != join->dominator && node_dominates(branch, *node))
             vec_push(arena, &inner, *node);
     return inner;
 }

@@ -15,7 +15,7 @@
 #include <llvm-c/DebugInfo.h>
 #include <math.h>
 
-enum { TESTED_LANES = 8, MAX_LANES = 64 };
+enum { TESTED_LANES = 8 };
 
 typedef struct Canonicalizer {
     Arena arena;

@@ -32,7 +32,7 @@ static bool dominates(const Scoper *scoper, LLVMBasicBlockRef first, LLVMBasicBl
     if (first == block || !scoper->cfg)
         return first == block;
     Node *node = cfg_node(scoper->cfg, first);
-    return cfg_common_dominator(node, cfg_node(scoper->cfg, block)) == node;
+    return node_dominates(node, cfg_node(scoper->cfg, block));
 }
 
 /* LLVM and gdb both drop a scope that has no variable. */

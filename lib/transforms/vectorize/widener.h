@@ -13,7 +13,7 @@
 #include "transforms/vectorize/budget.h"
 #include "transforms/vectorize/widen.h"
 
-enum { MAX_LANES = 64, MAX_FIELDS = 4 };
+enum { MAX_FIELDS = 4 };
 
 /* A scalar value, widened. */
 typedef struct Wide {
