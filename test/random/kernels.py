@@ -208,9 +208,12 @@ class Kernel:
         """The input lies between inaccessible pages."""
         offset = self.op("sub.s64", address, "%in", kind="d")
         inside = self.op("setp.lt.u64", offset, 4 * INPUT_WORDS, kind="p")
-        value = self.op("mov.u32", 7)
-        self.emit(f"@{inside} ld.global.u32 {value}, [{address}]")
-        self.mix(value)
+        count = self.rng.choice([1, 1, 2, 4])
+        fields = [self.op("mov.u32", 7) for _ in range(count)]
+        form, target = (f".v{count}", f"{{{', '.join(fields)}}}") if count > 1 else ("", fields[0])
+        self.emit(f"@{inside} ld.global{form}.u{32 // count} {target}, [{address}]")
+        for field in fields:
+            self.mix(field)
 
     def load(self, scope):
         rng, index = self.rng, self.value(scope)

@@ -5,14 +5,15 @@
 #include "ir/markers.h"
 #include "transforms/analysis/frequency.h"
 #include "transforms/analysis/patterns.h"
+#include "transforms/analysis/wraps.h"
 
 #include <math.h>
 
-enum { MAX_ADDRESS_DEPTH = 8 };
 /* Unmasked copies may add so many instructions, and as many as the kernel has in loops. */
 enum { FREE_GROWTH = 300 };
 /* A copy does not pay if it runs more instructions than this for each access that it frees from a mask. */
 enum { WORK_FOR_MASK_REGISTERS = 32, WORK_FOR_VECTOR_MASKS = 64 };
+enum { MAX_RECORD_STRIDE = 16 };
 
 /* A node with those that it dominates within its loop. */
 typedef struct Region {
@@ -31,6 +32,7 @@ typedef struct Spender {
     const double *frequencies;
     Region *regions;
     NodeBudget *budgets;
+    double accesses_outside_loops; /* A record counts once. */
 } Spender;
 
 static bool has_own_mask(const Analysis *analysis, const Node *node) {
@@ -40,22 +42,9 @@ static bool has_own_mask(const Analysis *analysis, const Node *node) {
     return from && flow_of(analysis, from)->splits && (!from->loop || loop_contains(from->loop, node));
 }
 
-/* An index that is only extended loses its shape only where it wraps, which next to never happens. */
-static bool may_lose_shape(const Analysis *analysis, LLVMValueRef value, unsigned depth) {
-    Shape shape = shape_of(analysis, value);
-    if (!shape.speculated)
-        return false;
-    if (depth == MAX_ADDRESS_DEPTH || !is_pure(value) || (shape.check && !LLVMIsACastInst(value)))
-        return true;
-    for (unsigned i = 0; i < count_inputs(value); i++)
-        if (may_lose_shape(analysis, LLVMGetOperand(value, i), depth + 1))
-            return true;
-    return false;
-}
-
 static bool may_gather(const Analysis *analysis, LLVMValueRef access) {
     Shape address = shape_of(analysis, ir_pointer_of(access));
-    return address.kind != SHAPE_AFFINE || may_lose_shape(analysis, ir_pointer_of(access), 0) ||
+    return !is_affine_unless_wrapped(analysis, ir_pointer_of(access), false) ||
            (uint64_t)address.stride > ir_size_of(analysis->ir, ir_accessed_type(access));
 }
 
@@ -63,7 +52,14 @@ static bool permutes_by_data(const Analysis *analysis, LLVMValueRef inst) {
     return marker_of(inst) == MARKER_SHUFFLE && !pattern_is_constant(pattern_of(analysis, LLVMGetOperand(inst, 2)));
 }
 
-static void add_inst(const Spender *s, Region *region, LLVMValueRef inst, double frequency) {
+/* Of a record's accesses. */
+static double share_of(const Analysis *analysis, LLVMValueRef access) {
+    double stride = (double)shape_of(analysis, ir_pointer_of(access)).stride;
+    double size = (double)ir_size_of(analysis->ir, ir_accessed_type(access));
+    return stride > size && stride <= MAX_RECORD_STRIDE ? size / stride : 1;
+}
+
+static void add_inst(Spender *s, Region *region, LLVMValueRef inst, double frequency) {
     region->size++;
     region->work += frequency;
     region->has_barrier |= marker_class_of(inst) == MARKER_CLASS_BARRIER && marker_of(inst) != MARKER_YIELD;
@@ -73,10 +69,11 @@ static void add_inst(const Spender *s, Region *region, LLVMValueRef inst, double
         return;
     Shape address = shape_of(s->analysis, ir_pointer_of(inst));
     region->accesses += shape_is_uniform(address) ? 0 : frequency;
+    s->accesses_outside_loops += frequency == 1 && !shape_is_uniform(address) ? share_of(s->analysis, inst) : 0;
     region->expansions += may_gather(s->analysis, inst);
 }
 
-static void measure_regions(const Spender *s) {
+static void measure_regions(Spender *s) {
     const NodeVec *nodes = &s->analysis->cfg->nodes;
     for (size_t i = nodes->count; i-- > 0;) {
         const Node *node = nodes->items[i];
@@ -101,9 +98,12 @@ static void measure_regions(const Spender *s) {
 static size_t buy_copies(const Spender *s, double price) {
     unsigned most_work = s->target->has_mask_registers ? WORK_FOR_MASK_REGISTERS : WORK_FOR_VECTOR_MASKS;
     size_t growth = 0;
+    /* The loads and stores around a long computation are too small a part of its time. */
+    bool only_loops_pay = s->accesses_outside_loops * most_work < s->regions[0].work;
     for (size_t i = 0; i < s->analysis->cfg->nodes.count; i++) {
         Region *region = &s->regions[i];
-        bool pays = s->budgets[i].favours_speed && !region->has_barrier &&
+        bool runs_once = region->work <= (double)region->size;
+        bool pays = s->budgets[i].favours_speed && !region->has_barrier && !(runs_once && only_loops_pay) &&
                     region->accesses * most_work >= region->work && region->accesses >= price * (double)region->size;
         bool is_full = i ? !region->has_own_mask && s->regions[region->outer->order].is_unmasked
                          : s->analysis->form.layout == OCELOT_LAYOUT_TILES;
@@ -140,7 +140,7 @@ NodeBudget *spend_budget(Arena *arena, const Analysis *analysis, const TargetInf
     if (!is_likely)
         return budgets;
     Spender s = {analysis, target, estimate_frequencies(arena, analysis->cfg), arena_array(arena, Region, count),
-                 budgets};
+                 .budgets = budgets};
     size_t allowed = FREE_GROWTH;
     for (size_t i = 0; i < count; i++) {
         budgets[i].favours_speed = s.frequencies[i] >= 1;

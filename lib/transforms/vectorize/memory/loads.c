@@ -1,5 +1,5 @@
 /* A load may read the memory of inactive lanes, wherever that cannot fault. */
-#include "transforms/vectorize/memory/records.h"
+#include "transforms/vectorize/memory/cells.h"
 
 /* A row that lies within one page can be read whole if any lane of it can: the extra lanes are thrown away. */
 static LLVMValueRef can_read_whole(const Access *access) {
@@ -52,7 +52,8 @@ static LLVMValueRef load_whole(const Access *access) {
     LLVMValueRef loaded = load_rows(access);
     ir_else(w->ir, &branch);
     start_side_scope(w);
-    LLVMValueRef gathered = gather(access).of[0];
+    LLVMValueRef gathered =
+        access->fields == 1 && prefers_cells(w, access->pointer) ? load_cells(access) : gather(access).of[0];
     end_side_scope(w);
     ir_end_if(w->ir, &branch);
     return ir_merge(w->ir, &branch, loaded, gathered);

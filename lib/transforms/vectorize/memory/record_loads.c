@@ -1,5 +1,5 @@
 /* Loads a record in pieces, or gathers it if its pattern fails or a piece might fault. */
-#include "transforms/vectorize/memory/records.h"
+#include "transforms/vectorize/memory/cells.h"
 
 static size_t count_registers(const Widener *w, const Record *record) {
     return record->columns.count * w->width / record->length;
@@ -141,7 +141,8 @@ static LLVMValueRef *load_or_gather(Widener *w, Record *record, const Cover *cov
     LLVMValueRef *values = load_pieces(w, record, cover, addresses);
     ir_else(w->ir, &branch);
     NodeBudget budget = begin_slow_path(w);
-    LLVMValueRef *gathered = gather_record(w, record);
+    bool is_rare = prefers_cells(w, record->root) && (cover->spans.count <= FEW_CLASSES || all_are_active(w));
+    LLVMValueRef *gathered = is_rare && has_few_cells(record) ? load_record_cells(w, record) : gather_record(w, record);
     end_slow_path(w, budget);
     ir_end_if(w->ir, &branch);
     for (size_t i = 0; i < (record->is_copied ? count_registers(w, record) : record->columns.count); i++)

@@ -1,5 +1,5 @@
 /* Stores a record in pieces, or scatters it if its pattern fails or its inactive lanes cannot be left out. */
-#include "transforms/vectorize/memory/records.h"
+#include "transforms/vectorize/memory/cells.h"
 
 /* What goes into the network. */
 typedef struct Sources {
@@ -132,7 +132,10 @@ static void store_or_scatter(Widener *w, const Record *record, const Cover *cove
     store_cover(w, record, cover, sources, addresses);
     ir_else(w->ir, &branch);
     NodeBudget budget = begin_slow_path(w);
-    scatter_record(w, record);
+    if (prefers_cells(w, record->root) && has_few_cells(original_of(w, record) ?: record))
+        store_record_cells(w, record, &sources->registers, sources->elements);
+    else
+        scatter_record(w, record);
     end_slow_path(w, budget);
     ir_end_if(w->ir, &branch);
 }

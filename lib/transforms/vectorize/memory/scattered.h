@@ -16,7 +16,8 @@ typedef struct Scattered {
     LLVMValueRef base;            /* NULL if the indices are whole addresses. */
     LLVMValueRef indices, values; /* Memory. */
     LLVMValueRef mask;
-    LLVMValueRef inst; /* For an atomic. */
+    LLVMValueRef inst;   /* For an atomic. */
+    const void *details; /* Whatever else the builder of a routine needs. */
 } Scattered;
 
 /* indices.c. Leaves `indices` and `values` to the caller. */

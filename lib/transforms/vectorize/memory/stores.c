@@ -1,5 +1,5 @@
 /* No store touches the memory of an inactive lane if another block may own it. */
-#include "transforms/vectorize/memory/records.h"
+#include "transforms/vectorize/memory/cells.h"
 
 static void store_whole(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
@@ -57,7 +57,7 @@ static void store_vector(const Access *access, LLVMValueRef values) {
     store_contiguous(access, values);
     ir_else(w->ir, &branch);
     start_side_scope(w);
-    scatter(access, values);
+    (access->fields == 1 && prefers_cells(w, access->pointer) ? store_cells : scatter)(access, values);
     end_side_scope(w);
     ir_end_if(w->ir, &branch);
 }
