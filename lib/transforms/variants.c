@@ -3,6 +3,7 @@
 #include "transforms/analysis/cost.h"
 #include "transforms/canonicalize/block_size.h"
 #include "transforms/forms.h"
+#include "transforms/late/rolling.h"
 #include "transforms/vectorize/slow_spots.h"
 
 #include <llvm-c/DebugInfo.h>
@@ -99,6 +100,8 @@ static bool add_variant(Plan *plan, GangForm form, bool is_likely, Merging mergi
     const char *name = state->suffix = merging.kind == OCELOT_MERGES_THREADS ? "blocks" : name_form(plan->arena, form);
     state->favours_speed = is_likely;
     run_stage(plan->pipeline, STAGE_VARIANT, plan->kernel);
+    if (!is_likely)
+        ir_add_string_attribute(plan->pipeline->function, FAVOURS_SIZE, "");
 
     GangCode code = state->code;
     Variant variant = {

@@ -9,6 +9,7 @@
 #include "targets/x86/x86.h"
 #include "transforms/analysis/patterns.h"
 #include "transforms/canonicalize/prepare.h"
+#include "transforms/late/rolling.h"
 #include "transforms/pipeline.h"
 
 #include <llvm-c/IRReader.h>
@@ -83,6 +84,10 @@ static void number_blocks(Ir *ir) {
     arena_free(&arena);
 }
 
+static void roll_by_four_lanes(Ir *ir, LLVMValueRef function) {
+    roll_arithmetic(ir, function, 4);
+}
+
 /* Beside those of the pipeline: analyses that print, and what is only a part of one of its rows. */
 static const Pass extra_passes[] = {
     {STAGE_SHAPES, "shapes", .run = print_shapes},
@@ -90,6 +95,7 @@ static const Pass extra_passes[] = {
     {STAGE_SHAPES, "hazards", .run = print_hazard},
     {STAGE_KERNEL, "local-pointers", .on_function = run_local_pointers},
     {STAGE_LATE, "remainder-peeling", .on_module = peel_remainders},
+    {STAGE_LATE, "rolling", .on_function = roll_by_four_lanes},
     {STAGE_LATE, "vector-splitting", .on_module = split_vectors},
     {STAGE_LATE, "amdgpu-workarounds", .on_module = avoid_faults_of_llvm},
     {STAGE_LATE, "number-blocks", .on_module = number_blocks},

@@ -35,6 +35,7 @@ static LLVMValueRef define_fma(Ir *ir, LLVMTypeRef signature) {
     ir_add_attribute(function, "noinline", 0);
     ir_add_attribute(function, "nounwind", 0);
     ir_add_attribute(function, "willreturn", 0);
+    ir_add_attribute(function, "uwtable", 2);
     LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, "entry"));
     LLVMSetCurrentDebugLocation2(ir->builder, NULL);
     for (unsigned i = 0; i < COUNT_OF(x); i++)

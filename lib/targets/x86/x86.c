@@ -10,8 +10,11 @@
 #include "targets/x86/scheduling_barriers.h"
 #include "targets/x86/soft_fma.h"
 #include "targets/x86/vector_splitting.h"
+#include "transforms/late/rolling.h"
 
 #include <string.h>
+
+enum { LANE_BITS = 32 };
 
 static void add_attributes(LLVMValueRef function) {
     ir_add_string_attribute(function, "tune-cpu", "generic");
@@ -32,7 +35,15 @@ static void replace_for_sse(Ir *ir) {
     use_extremes(ir);
 }
 
+static void optimize_for_sse(Ir *ir) {
+    peel_remainders(ir);
+    ir_each_function(function, ir->module)
+        if (!LLVMIsDeclaration(function))
+            roll_arithmetic(ir, function, XMM_BITS / LANE_BITS);
+}
+
 static void select_for_sse(Ir *ir) {
+    emulate_vector_fmas(ir);
     lower_byte_instructions(ir, XMM_BITS);
     lower_extremes(ir, false);
 }
@@ -44,6 +55,9 @@ static void replace_for_avx2(Ir *ir) {
 
 static void optimize_for_avx2(Ir *ir) {
     peel_remainders(ir);
+    ir_each_function(function, ir->module)
+        if (LLVMGetStringAttributeAtIndex(function, LLVMAttributeFunctionIndex, FAVOURS_SIZE, strlen(FAVOURS_SIZE)))
+            roll_arithmetic(ir, function, YMM_BITS / LANE_BITS);
     split_vectors(ir);
     place_scheduling_barriers(ir);
 }
@@ -84,8 +98,7 @@ static const Cpu sse = {
              .swap_bytes = 8,
              .costs = &costs,
              .replace_builtins = replace_for_sse,
-             .lower = emulate_vector_fmas,
-             .optimize = peel_remainders,
+             .optimize = optimize_for_sse,
              .select_instructions = select_for_sse},
 };
 
