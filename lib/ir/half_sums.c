@@ -1,7 +1,8 @@
 /* An f32 has more than twice the digits of a half, so a sum that is rounded to it first still rounds right. */
 #include "ir/half_sums.h"
 
-static const char *const MARKS[] = {[HALVES_F16] = "ocelot.f16", [HALVES_BF16] = "ocelot.bf16"};
+static const char *const MARKS[] = {
+    [HALVES_BF16] = "ocelot.bf16", [HALVES_F16] = "ocelot.f16", [HALVES_NATIVE_F16] = "ocelot.native_f16"};
 
 enum { HALF_BITS = 16, HALF_SIGN = 0x8000, HALF_NAN = 0x7FFF, F16_EXPONENT = 0x7C00, F32_EXPONENT = 0x7F800000 };
 enum { F32_FRACTION = 23, F16_SHIFT = 13 };
@@ -17,12 +18,13 @@ void mark_half_sum(LLVMValueRef atomic, HalfFormat format) {
 }
 
 HalfFormat half_format_of(LLVMValueRef atomic) {
-    if (ir_has_metadata(atomic, MARKS[HALVES_F16]))
-        return HALVES_F16;
-    return ir_has_metadata(atomic, MARKS[HALVES_BF16]) ? HALVES_BF16 : NO_HALVES;
+    HalfFormat format = HALVES_NATIVE_F16;
+    while (format && !ir_has_metadata(atomic, MARKS[format]))
+        format--;
+    return format;
 }
 
-/* All values from here on are vectors of i32, even those that are floats. */
+/* Here even floats are passed as vectors of i32. */
 static LLVMValueRef with(Ir *ir, LLVMOpcode opcode, LLVMValueRef words, uint64_t constant) {
     return LLVMBuildBinOp(ir->builder, opcode, words, ir_int(LLVMTypeOf(words), constant), "");
 }
@@ -68,17 +70,37 @@ static LLVMValueRef to_bf16(Ir *ir, LLVMValueRef number) {
                 HALF_BITS);
 }
 
+static LLVMTypeRef f16_vector(const Ir *ir, LLVMValueRef like) {
+    return LLVMVectorType(LLVMHalfTypeInContext(ir->context), LLVMGetVectorSize(LLVMTypeOf(like)));
+}
+
+static LLVMValueRef decode(Ir *ir, HalfFormat format, LLVMValueRef halves) {
+    LLVMBuilderRef builder = ir->builder;
+    unsigned count = LLVMGetVectorSize(LLVMTypeOf(halves));
+    LLVMTypeRef words = LLVMVectorType(ir->i32, count);
+    if (format == HALVES_NATIVE_F16) {
+        halves = LLVMBuildBitCast(builder, halves, f16_vector(ir, halves), "");
+        return LLVMBuildBitCast(builder, LLVMBuildFPExt(builder, halves, LLVMVectorType(ir->f32, count), ""), words,
+                                "");
+    }
+    halves = LLVMBuildZExt(builder, halves, words, "");
+    return format == HALVES_F16 ? from_f16(ir, halves) : with(ir, LLVMShl, halves, HALF_BITS);
+}
+
+static LLVMValueRef encode(Ir *ir, HalfFormat format, LLVMValueRef number, LLVMTypeRef halves) {
+    if (format != HALVES_NATIVE_F16)
+        return LLVMBuildTrunc(ir->builder, (format == HALVES_F16 ? to_f16 : to_bf16)(ir, number), halves, "");
+    number = LLVMBuildFPTrunc(ir->builder, as_floats(ir, number), f16_vector(ir, number), "");
+    return LLVMBuildBitCast(ir->builder, number, halves, "");
+}
+
 LLVMValueRef add_halves(Ir *ir, HalfFormat format, LLVMValueRef a, LLVMValueRef b) {
     LLVMBuilderRef builder = ir->builder;
-    unsigned count = (unsigned)(ir_size_of(ir, LLVMTypeOf(a)) / sizeof(uint16_t));
-    LLVMTypeRef halves = LLVMVectorType(ir->i16, count), words = LLVMVectorType(ir->i32, count);
-    LLVMValueRef terms[] = {a, b};
-    for (size_t i = 0; i < COUNT_OF(terms); i++) {
-        LLVMValueRef bits = LLVMBuildZExt(builder, LLVMBuildBitCast(builder, terms[i], halves, ""), words, "");
-        terms[i] = format == HALVES_F16 ? from_f16(ir, bits) : with(ir, LLVMShl, bits, HALF_BITS);
-    }
-    LLVMValueRef sum = on_floats(ir, LLVMFAdd, terms[0], terms[1]), number = as_floats(ir, sum);
-    sum = LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealUNO, number, number, ""), ir_int(words, HALF_NAN),
-                          (format == HALVES_F16 ? to_f16 : to_bf16)(ir, sum), "");
-    return LLVMBuildBitCast(builder, LLVMBuildTrunc(builder, sum, halves, ""), LLVMTypeOf(a), "");
+    LLVMTypeRef halves = LLVMVectorType(ir->i16, (unsigned)(ir_size_of(ir, LLVMTypeOf(a)) / sizeof(uint16_t)));
+    LLVMValueRef first = decode(ir, format, LLVMBuildBitCast(builder, a, halves, ""));
+    LLVMValueRef second = decode(ir, format, LLVMBuildBitCast(builder, b, halves, ""));
+    LLVMValueRef sum = on_floats(ir, LLVMFAdd, first, second), number = as_floats(ir, sum);
+    LLVMValueRef is_nan = LLVMBuildFCmp(builder, LLVMRealUNO, number, number, "");
+    sum = LLVMBuildSelect(builder, is_nan, ir_int(halves, HALF_NAN), encode(ir, format, sum, halves), "");
+    return LLVMBuildBitCast(builder, sum, LLVMTypeOf(a), "");
 }

@@ -5,8 +5,14 @@
 
 #include "ir/ir.h"
 
-typedef enum HalfFormat { NO_HALVES, HALVES_F16, HALVES_BF16 } HalfFormat;
+typedef enum HalfFormat {
+    NO_HALVES,
+    HALVES_BF16,
+    HALVES_F16,
+    HALVES_NATIVE_F16, /* The processor converts them. */
+} HalfFormat;
 
+/* Of several marks, the latest in that list holds. */
 void mark_half_sum(LLVMValueRef atomic, HalfFormat format);
 HalfFormat half_format_of(LLVMValueRef atomic);
 

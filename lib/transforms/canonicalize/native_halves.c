@@ -1,5 +1,6 @@
 #include "transforms/canonicalize/native_halves.h"
 
+#include "ir/half_sums.h"
 #include "ir/numbers.h"
 
 enum { F16_EXPONENT_BITS = 5, F16_FRACTION_BITS = 10, F16_CANONICAL_NAN = 0x7FFF };
@@ -60,4 +61,9 @@ void replace_calls(Ir *ir, const char *builtin, Replacer *replace) {
 void convert_halves_natively(Ir *ir) {
     replace_calls(ir, "builtin_decode", decode);
     replace_calls(ir, "builtin_encode", encode);
+    ir_each_function(function, ir->module) {
+        ir_each_inst_in_function(inst, function)
+            if (LLVMIsAAtomicRMWInst(inst) && half_format_of(inst) == HALVES_F16)
+                mark_half_sum(inst, HALVES_NATIVE_F16);
+    }
 }
