@@ -31,9 +31,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void run_if(bool is_wanted, void (*pass)(Ir *ir), Ir *ir) {
-    if (is_wanted && pass)
-        pass(ir);
+static void run_hook(const Pipeline *p, void (*hook)(Ir *ir)) {
+    if (hook)
+        hook(p->ir);
 }
 
 static void run_fma_contraction(Pipeline *p) {
@@ -43,12 +43,20 @@ static void run_fma_contraction(Pipeline *p) {
 }
 
 static void run_canonical_nans(Pipeline *p) {
-    run_if(!p->target->has_canonical_nans, canonicalize_nans, p->ir);
+    if (!p->target->has_canonical_nans)
+        canonicalize_nans(p->ir);
 }
 
 static void run_target_builtins(Pipeline *p) {
-    run_if(true, p->target->replace_builtins, p->ir);
-    run_if(p->target->converts_halves, convert_halves_natively, p->ir);
+    run_hook(p, p->target->replace_builtins);
+    if (p->target->converts_halves)
+        convert_halves_natively(p->ir);
+}
+
+/* Only widening gains from it. A GPU has no vectors of threads, and calls through pointers by itself. */
+static void run_dispatch(Pipeline *p) {
+    if (p->target->vector_bits)
+        dispatch_indirect_calls(p->ir);
 }
 
 static void run_conflicts(Ir *ir, LLVMValueRef function) {
@@ -155,7 +163,7 @@ static void outline_thread_code(Pipeline *p) {
 }
 
 static void run_target_lowering(Pipeline *p) {
-    run_if(true, p->target->lower, p->ir);
+    run_hook(p, p->target->lower);
 }
 
 /* PTX comes optimized, and widened code is large, so this is far shorter than LLVM's default. Speculation would hoist
@@ -168,11 +176,12 @@ static void run_clean_up(Pipeline *p) {
 }
 
 static void run_target_passes(Pipeline *p) {
-    run_if(p->options->opt_level, p->target->optimize, p->ir);
+    if (p->options->opt_level)
+        run_hook(p, p->target->optimize);
 }
 
 static void run_target_instructions(Pipeline *p) {
-    run_if(true, p->target->select_instructions, p->ir);
+    run_hook(p, p->target->select_instructions);
 }
 
 static const Pass passes[] = {
@@ -189,7 +198,7 @@ static const Pass passes[] = {
     {STAGE_PREPARE, "target-builtins", .run = run_target_builtins},
     {STAGE_PREPARE, "inline-builtins", .llvm = "always-inline,globaldce"},
     {STAGE_PREPARE, "ssa", .on_function = build_ssa},
-    {STAGE_PREPARE, "dispatch", .on_module = dispatch_indirect_calls},
+    {STAGE_PREPARE, "dispatch", .run = run_dispatch},
     {STAGE_PREPARE, "inline", .on_module = inline_calls},
     {STAGE_PREPARE, "ssa", .on_function = build_ssa},
     {STAGE_PREPARE, "canonical-loops", .llvm = "function(" CANONICAL_FLOW ")"},
