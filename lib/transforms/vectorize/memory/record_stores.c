@@ -132,7 +132,7 @@ static void store_or_scatter(Widener *w, const Record *record, const Cover *cove
     store_cover(w, record, cover, sources, addresses);
     ir_else(w->ir, &branch);
     NodeBudget budget = begin_slow_path(w);
-    if (prefers_cells(w, record->root) && has_few_cells(original_of(w, record) ?: record))
+    if (prefers_cells(w, record->root) && has_few_cells(record) && has_few_cells(original_of(w, record) ?: record))
         store_record_cells(w, record, &sources->registers, sources->elements);
     else
         scatter_record(w, record);
