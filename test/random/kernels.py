@@ -117,6 +117,7 @@ class Kernel:
         self.struct_order = rng.randrange(5)
         self.statements += [self.register_tile] * (rng.random() < 0.3)
         self.statements += [self.read_structs, self.read_structs, self.write_structs] * rng.choice([0, 1, 4])
+        self.statements += [self.relay] * 2 * self.has_barriers
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
     def fresh(self, kind):
@@ -642,6 +643,20 @@ class Kernel:
         inside = self.op("setp.lt.u32", index, "%size", kind="p")
         self.emit(f"@{inside} ld.shared.u32 {value}, [{self.shared_cell(index)}]")
         self.mix(value)
+
+    def relay(self, scope):
+        """A loop with a barrier, whose back edge brings registers each other's values, or ones from before it."""
+        chain = [self.op("mov.u32", self.value(scope, 1)) for _ in range(3)]
+
+        def body(inner):
+            if inner.whole_block:
+                self.barrier()
+            self.mix(self.rng.choice(chain))
+            for _ in range(2):
+                self.emit(f"mov.b32 {self.rng.choice(chain[:2])}, {self.rng.choice([*chain, self.word()])}")
+
+        self.loop(scope, body)
+        self.mix(self.rng.choice(chain))
 
     def collective(self, scope):
         rng, members = self.rng, scope.members
