@@ -8,13 +8,8 @@ static LLVMValueRef can_read_whole(const Access *access) {
     LLVMValueRef fits = ir_int(ir->i1, true);
     if (all_are_active(w) || is_private(access))
         return fits;
-    for (unsigned row = 0; row < (access->shape.per_row ? w->rows : 1); row++) {
-        LLVMValueRef address = LLVMBuildPtrToInt(w->builder, base_of(w, access->pointer, row), ir->i64, "");
-        LLVMValueRef offset = LLVMBuildAnd(w->builder, address, ir_i64(ir, PAGE_BYTES - 1), "");
-        fits = both(
-            w, fits,
-            LLVMBuildICmp(w->builder, LLVMIntULE, offset, ir_i64(ir, PAGE_BYTES - access->size * w->row_lanes), ""));
-    }
+    for (unsigned row = 0; row < (access->shape.per_row ? w->rows : 1); row++)
+        fits = both(w, fits, lies_in_page(ir, base_of(w, access->pointer, row), access->size * w->row_lanes));
     return LLVMBuildOr(w->builder, is_all(w, w->mask), LLVMBuildFreeze(w->builder, fits, ""), "");
 }
 

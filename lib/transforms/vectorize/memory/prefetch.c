@@ -144,7 +144,7 @@ void prefetch_ahead(Widener *w, LLVMValueRef access) {
     for (unsigned i = 0; distance && i < count; i++)
         prefetch(w->ir, ir_offset(w->ir, lane_of_pattern(w, pointer, lanes[i]), distance));
     /* A tile's row may end in one more line, which the next block would ask for too late. */
-    bool walks_tiles = distance && loop && shape.kind == SHAPE_AFFINE &&  (w->rows > 1 || waits_in(w, loop));
+    bool walks_tiles = distance && loop && shape.kind == SHAPE_AFFINE && (w->rows > 1 || waits_in(w, loop));
     for (unsigned row = 1; walks_tiles && row <= w->rows; row++)
         prefetch(w->ir, ir_offset(w->ir, lane_of_pattern(w, pointer, row * w->row_lanes - 1), distance));
 }

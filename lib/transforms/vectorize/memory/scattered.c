@@ -131,9 +131,8 @@ static Fields join(const Site *site, IrIf *branch, Fields first, Fields second) 
     return first;
 }
 
-/* A sort ends with dozens of these, more than the budget allows, and a scatter through whole addresses is the slowest.
- */
-static bool may_end_sort(const Site *site) {
+/* It goes through whole addresses, so it is worth a search for runs even once the budget is spent. */
+static bool is_slowest_scatter(const Site *site) {
     const Access *access = site->access;
     return site->values && site->origin == ORIGIN_DATA && !site->addresses.base && access->w->favours_speed &&
            is_common(access) && ir_memory_of(access->w->ir, access->inst) == IR_MEMORY_GLOBAL;
@@ -157,7 +156,7 @@ static Fields move_runs(const Site *site) {
     if (spread)
         return move_windows(site, spread);
     bool has_masks = w->target->has_mask_registers && site->access->fields == 1;
-    if (!has_masks || !(site->is_hot || may_end_sort(site)))
+    if (!has_masks || !(site->is_hot || is_slowest_scatter(site)))
         return move_apart(site, true);
     IrIf branch = ir_if(w->ir, seem_near(&site->lanes, site->addresses.index), ODDS_EVEN);
     Fields near = {0};
