@@ -113,9 +113,9 @@ static int run(Arena *arena, Diag *diag, const CommandLine *line) {
 const Command run_command = {
     .name = "run",
     .synopsis = "[OPTIONS] -- PROGRAM [ARGUMENTS]",
-    .summary = "Runs a program that was built for NVIDIA's shared libraries.",
+    .summary = "Runs a program that was built for NVIDIA's runtime or driver.",
     .details = "The processes that it starts run on Ocelot too. The exit status is the program's.\n",
-    .examples = "nvcc -cudart shared app.cu -o app && ocelot run -- ./app\n"
+    .examples = "nvcc app.cu -o app && ocelot run -- ./app\n"
                 "ocelot run --threads=2 --log -- python3 test_kernels.py\n",
     .shared_options = program_options,
     .operands = OPERANDS_PROGRAM,

@@ -1,6 +1,8 @@
 /* Finding calls and errors by name. None of this needs cuInit. */
 #include "api/cuda/driver.h"
 #include "api/cuda/table.h"
+#include "common/fatbin/libraries.h"
+#include "common/fatbin/nvidia.h"
 #include "common/support/text.h"
 
 #include <dlfcn.h>
@@ -27,29 +29,31 @@ EXPORT CUresult cuGetProcAddress(const char *name, void **function, int version,
                           ?: check(*function, ERROR_NOT_FOUND));
 }
 
-/* NVIDIA's compilers ask too, and do without. */
-#define COMPILERS "*libnvrtc* *libnvJitLink* *libnvvm*"
-
-static bool is_in(const void *caller, const char *libraries) {
-    Dl_info library;
-    return dladdr(caller, &library) && text_matches(library.dli_fname, libraries);
+static void explain_private_call(const char *file) {
+    Arena arena = {0};
+    const char *title = identify_library(&arena, file).title;
+    arena_free(&arena);
+    if (title)
+        report("'%s' is NVIDIA's %s, which needs the real driver", file, title);
+    else if (text_matches(file, "*libcudart*.so*"))
+        report("'%s' is NVIDIA's own runtime, which needs the real driver; Ocelot stands in for those of CUDA 11 to "
+               "13, and "
+               "only under their usual file names",
+               file);
+    else
+        report("'%s' " STRIPPED_RUNTIME_MESSAGE, file);
 }
 
-/* Its tables are not documented. NVIDIA's runtime and libraries ask for them first. */
+/* Its tables are not documented. NVIDIA's runtime and libraries ask for them first. Its compilers do without. */
 EXPORT CUresult cuGetExportTable(const void **table, const CUuuid *id) {
-    static _Atomic bool reported;
+    static void *_Atomic last_told;
     (void)id;
     STORE_OPTIONAL(table, NULL);
-    const void *caller = __builtin_return_address(0);
-    if (is_in(caller, COMPILERS) || atomic_exchange(&reported, true))
-        return CUDA_ERROR_NOT_SUPPORTED;
-    if (is_in(caller, "*libcudart.so*"))
-        report("this program has loaded NVIDIA's own libcudart, which needs the real driver; Ocelot stands in for "
-               "those of "
-               "CUDA 11 to 13, and only under their usual file names");
-    else
-        report("this program holds NVIDIA's static runtime or one of its closed libraries, which need the real driver; "
-               "relink it with ocelot-ld, or with nvcc -cudart shared");
+    Dl_info caller;
+    if (dladdr(__builtin_return_address(0), &caller) &&
+        !text_matches(caller.dli_fname, "*libnvrtc* *libnvJitLink* *libnvvm*") &&
+        atomic_exchange(&last_told, caller.dli_fbase) != caller.dli_fbase)
+        explain_private_call(caller.dli_fname);
     return CUDA_ERROR_NOT_SUPPORTED;
 }
 

@@ -190,7 +190,7 @@ static void calls_are_found_by_version(void) {
 
     // CHECK: ocelot: cuGreenCtxDestroy is not supported
     GIVES(cuGreenCtxDestroy(NULL), CUDA_ERROR_NOT_SUPPORTED);
-    // CHECK: ocelot: this program holds NVIDIA's static runtime
+    // CHECK: ocelot: '{{.*}}contexts.c.tmp' holds NVIDIA's static runtime
     GIVES(cuGetExportTable((const void **)&found, NULL), CUDA_ERROR_NOT_SUPPORTED);
 }
 

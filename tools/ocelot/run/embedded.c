@@ -34,8 +34,9 @@ static bool has_device_link(const Object *object) {
 }
 
 const char *embedded_read(Arena *arena, const char *path, Embedded *embedded) {
-    static const ObjectFilter wanted = {
-        FATBIN_SECTION " " RELOCATABLE_SECTION " " CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION " " DYNAMIC_NAMES, ""};
+    static const ObjectFilter wanted = {FATBIN_SECTION " " RELOCATABLE_SECTION " " CONTAINER_SECTION
+                                                       " " NVIDIA_WRAPPER_SECTION " " DYNAMIC_NAMES,
+                                        STATIC_RUNTIME_PREFIX "*"};
     ObjectVec objects = {0};
     const char *error = object_read(arena, path, wanted, &objects);
     if (error || objects.count != 1 || !object_section(objects.items, DYNAMIC_NAMES))
@@ -57,24 +58,19 @@ const char *embedded_read(Arena *arena, const char *path, Embedded *embedded) {
     /* nvcc's device link leaves one that nobody needs. */
     if (embedded->without_ptx && has_device_link(object))
         embedded->without_ptx--;
-    embedded->has_static_runtime = (embedded->whole.count || embedded->relocatable.count || embedded->without_ptx) &&
-                                   !embedded->is_linked_by_ocelot &&
-                                   !object_loader_name(object, "__cudaRegisterFatBinary");
+    embedded->has_stripped_runtime =
+        !object->symbols.count && (embedded->whole.count || embedded->relocatable.count || embedded->without_ptx) &&
+        !embedded->is_linked_by_ocelot && !object_loader_name(object, "__cudaRegisterFatBinary");
     return NULL;
 }
 
 bool embedded_check(Diag *diag, const char *path, const Embedded *embedded) {
-    if (embedded->has_static_runtime) {
-        diag_error(diag, NO_LOC, "'%s' holds NVIDIA's static runtime, which cannot be replaced", path);
-        diag_note(diag, NO_LOC, "relink it with nvcc -cudart shared (in CMake, -DCMAKE_CUDA_RUNTIME_LIBRARY=Shared)");
-    } else if (embedded->shared_runtime && !text_matches(embedded->shared_runtime, RUNTIME_STANDINS)) {
-        diag_error(diag, NO_LOC, "'%s' needs %s, but Ocelot stands in only for those of CUDA 11 to 13", path,
-                   embedded->shared_runtime);
-        diag_note(diag, NO_LOC, "rebuild it with one of those");
-        return false;
-    } else {
+    if (embedded->has_stripped_runtime)
+        return diag_failure(diag, "'%s' " STRIPPED_RUNTIME_MESSAGE, path);
+    if (!embedded->shared_runtime || text_matches(embedded->shared_runtime, RUNTIME_STANDINS))
         return true;
-    }
-    diag_note(diag, NO_LOC, "or link its objects with ocelot-ld, and run it without 'ocelot run'");
+    diag_error(diag, NO_LOC, "'%s' needs %s, but Ocelot stands in only for those of CUDA 11 to 13", path,
+               embedded->shared_runtime);
+    diag_note(diag, NO_LOC, "rebuild it with one of those");
     return false;
 }

@@ -57,7 +57,8 @@ int run_on_ocelot(Arena *arena, Diag *diag, const char *prefix, char **command) 
     if (!can_run(arena, diag, command[0]) || !check_loadable_prefix(diag, prefix))
         return EXIT_BAD_INPUT;
     /* The runtime comes first, or a call that asks for no version would get an older stand-in's. */
-    StringVec libraries = text_split(arena, "libocelot.so " RUNTIME_STANDINS " " DRIVER_STANDIN, " ");
+    StringVec libraries =
+        text_split(arena, "libocelot.so " RUNTIME_STANDINS " " DRIVER_STANDIN " " STATIC_STANDIN, " ");
     vec_each(library, &libraries)
         if (!preload(arena, diag, folder, *library))
             return EXIT_BAD_INPUT;

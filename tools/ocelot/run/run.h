@@ -26,7 +26,7 @@ typedef struct Embedded {
     BytesVec whole, relocatable; /* The fatbins that a run may compile. */
     size_t without_ptx;
     bool is_linked_by_ocelot;
-    bool has_static_runtime;
+    bool has_stripped_runtime;  /* NVIDIA's static one, without the symbols by which it could be replaced. */
     const char *shared_runtime; /* Such as "libcudart.so.13", or NULL. */
     unsigned needed_sm;         /* The compute capability that its device code needs. */
 } Embedded;
