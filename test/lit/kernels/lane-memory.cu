@@ -24,7 +24,7 @@ template <class T, bool SWAPS> __global__ void __launch_bounds__(THREADS) networ
         out[i + t] = cells[i + t];
 }
 
-// Bits that are not all at the bottom give places that no window holds, and some of them twice.
+// Bits that are not all at the bottom give places that no strip holds, and some of them twice.
 template <class T, bool SWAPS> static void check_network() {
     Buf<T> out(CELLS);
     for (u32 round = 0; round < 3 * THREADS; round++) {

@@ -4,7 +4,7 @@
  *     else if (lanes seem near, and are in a few runs)   a masked access for each run
  *     else                                               an instruction, scalar code or a routine for all lanes
  *
- * In the steps of a network on shared memory, windows take the place of the few runs.
+ * In the steps of a network on shared memory, strips take the place of the few runs.
  * The first test is only for addresses that come from thread ids. Those that come from data seldom pass it. */
 #include "transforms/vectorize/memory/scattered.h"
 
@@ -138,14 +138,14 @@ static bool is_slowest_scatter(const Site *site) {
            is_common(access) && ir_memory_of(access->w->ir, access->inst) == IR_MEMORY_GLOBAL;
 }
 
-static Fields move_windows(const Site *site, Spread spread) {
+static Fields move_strips(const Site *site, Spread spread) {
     Ir *ir = site->access->w->ir;
     IrIf branch = ir_if(ir, ir_int(ir->i1, true), ODDS_LIKELY);
     Fields near = {0};
     if (site->values)
-        store_windows(&site->lanes, spread, site->addresses.index, site->values, branch.second);
+        store_strips(&site->lanes, spread, site->addresses.index, site->values, branch.second);
     else
-        near = split_fields(site->access, load_windows(&site->lanes, spread, site->addresses.index, branch.second));
+        near = split_fields(site->access, load_strips(&site->lanes, spread, site->addresses.index, branch.second));
     ir_else(ir, &branch);
     return join(site, &branch, near, move_apart(site, false));
 }
@@ -154,7 +154,7 @@ static Fields move_runs(const Site *site) {
     Widener *w = site->access->w;
     Spread spread = site->is_hot && site->origin == ORIGIN_IDS ? spread_of(site->access, &site->lanes) : SPREAD_UNKNOWN;
     if (spread)
-        return move_windows(site, spread);
+        return move_strips(site, spread);
     bool has_masks = w->target->has_mask_registers && site->access->fields == 1;
     if (!has_masks || !(site->is_hot || is_slowest_scatter(site)))
         return move_apart(site, true);

@@ -51,13 +51,13 @@ LLVMValueRef call_on_run(Ir *ir, const char *intrinsic, LLVMValueRef values, LLV
 LLVMValueRef load_runs(const Scattered *s, LLVMValueRef indices, LLVMBasicBlockRef otherwise);
 void store_runs(const Scattered *s, LLVMValueRef indices, LLVMValueRef values, LLVMBasicBlockRef otherwise);
 
-/* windows.c. How the lanes are likely to lie, if a window can serve them. */
+/* strips.c. How the lanes are likely to lie, if a strip can serve them. */
 typedef enum Spread { SPREAD_UNKNOWN, SPREAD_SWAPPED, SPREAD_WITH_GAPS } Spread;
 Spread spread_of(const Access *access, const Scattered *s);
 /* These jump to `otherwise` like those for runs. The values are whole groups, one lane's after the other's. */
-LLVMValueRef load_windows(const Scattered *s, Spread spread, LLVMValueRef indices, LLVMBasicBlockRef otherwise);
-void store_windows(const Scattered *s, Spread spread, LLVMValueRef indices, LLVMValueRef values,
-                   LLVMBasicBlockRef otherwise);
+LLVMValueRef load_strips(const Scattered *s, Spread spread, LLVMValueRef indices, LLVMBasicBlockRef otherwise);
+void store_strips(const Scattered *s, Spread spread, LLVMValueRef indices, LLVMValueRef values,
+                  LLVMBasicBlockRef otherwise);
 
 /* prefetch.c. For rows that are likely to be one run, or two. */
 void prefetch_rows(const Access *access, const Scattered *lanes, LLVMValueRef indices);
