@@ -24,7 +24,7 @@ static const double SMALL_MARGIN = 1.02, LARGE_MARGIN = 1.25;
 static const double NEEDED_GAIN = 0.08;        /* With this the likeliest tile is built, whatever its size. */
 static const double GAIN_WITH_MATRICES = 0.05; /* Of a tile over rows. */
 static const double FALLBACK_LOSS = 1.6;       /* How much slower than that a narrow general form may be. */
-static const double WITHOUT_FAST_PATHS = 1.1;
+static const double WITHOUT_FAST_PATHS = 1.1, SHORT_ROW_LOSS = 2;
 static const double SURE = 0.9, LIKELY = 0.4, POSSIBLE = 0.1, CONCEIVABLE = 0.03, UNLIKELY = 0.01;
 
 /* One block that stands for its kind. */
@@ -223,9 +223,16 @@ static bool is_for_whole_warps(const KernelTraits *k) {
     return guess_block_width(k->arena, warp->cfg, 1) % OCELOT_WARP_SIZE == 0 && shuffles_across_warp(warp);
 }
 
-static int widest_first(const void *first, const void *second) {
-    GangForm a = ((const ChosenForm *)first)->form, b = ((const ChosenForm *)second)->form;
-    return a.row_lanes != b.row_lanes ? (int)(b.row_lanes - a.row_lanes) : (int)(b.rows - a.rows);
+/* The model does not see all that short rows cost. */
+static double margin_for_rows(GangForm form) {
+    return 1 + SHORT_ROW_LOSS / form.row_lanes;
+}
+
+/* A launch takes the first form that fits, even if only by merging blocks. */
+static int fastest_first(const void *first, const void *second) {
+    const ChosenForm *a = first, *b = second;
+    double a_cycles = a->cycles * margin_for_rows(a->form), b_cycles = b->cycles * margin_for_rows(b->form);
+    return (a_cycles > b_cycles) - (a_cycles < b_cycles);
 }
 
 static FormVec only(const KernelTraits *k, ChosenForm chosen, bool is_likely) {
@@ -284,7 +291,7 @@ static FormVec choose_tiles(const KernelTraits *k, ChosenForm widest) {
         if (is_needed || pays(k, tile.form, guess->likelihood, cycles / tile.cycles - 1))
             vec_push(k->arena, &forms, tile);
     }
-    qsort(forms.items, forms.count, sizeof(ChosenForm), widest_first);
+    qsort(forms.items, forms.count, sizeof(ChosenForm), fastest_first);
     if (needs_general)
         vec_push(k->arena, &forms, general);
     return forms;

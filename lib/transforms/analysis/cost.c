@@ -18,7 +18,8 @@
 #include <math.h>
 
 enum { MIN_SCALARIZED_LANES = 4, MAX_ROW_STEP = 128 };
-enum { FLOAT_LATENCY = 4, INTEGER_LATENCY = 2, RUN_LATENCY = 4 /* Of each run that a loop reads from memory. */ };
+enum { FLOAT_LATENCY = 4, INTEGER_LATENCY = 2, GATHER_LATENCY = 60 };
+enum { RUN_LATENCY = 4 /* Of each run that a loop reads from memory. */ };
 enum { GANG_SAMPLE = 8, SCALAR_SAMPLE = 80 }; /* Cycles for each thread, in the runtime's samplers. */
 enum { MEMORY_RATE = 8, CACHE_RATE = 32 };    /* Bytes in a cycle. */
 enum { CACHED_OPERATIONS = 8000 };            /* The processor fetches longer code at half the rate. */
@@ -231,7 +232,11 @@ static double enter_node(Model *m, Map *values, const Node *node) {
     return live;
 }
 
-static double latency_of(const Ir *ir, LLVMValueRef inst) {
+static double latency_of(const Analysis *analysis, LLVMValueRef inst) {
+    const Ir *ir = analysis->ir;
+    if (LLVMIsALoadInst(inst) && shape_of(analysis, ir_pointer_of(inst)).kind == SHAPE_VARYING &&
+        !pattern_of(analysis, ir_pointer_of(inst)))
+        return GATHER_LATENCY;
     if (is_free(inst) || canonicalizes_nan(inst) || LLVMIsALoadInst(inst))
         return 0;
     return LLVMTypeOf(inst) == ir->f32 || LLVMTypeOf(inst) == ir->f64 ? FLOAT_LATENCY : INTEGER_LATENCY;
@@ -249,7 +254,7 @@ static Cycles node_cost(Model *m, const Node *node) {
             live -= --value->uses_left ? 0 : value->held;
         }
         double registers = made->uses_left ? registers_of(m, inst) : 0;
-        made->ready += latency_of(m->analysis->ir, inst);
+        made->ready += latency_of(m->analysis, inst);
         chain = registers ? fmax(chain, made->ready) : chain;
         /* A value with one use is made and used a register at a time. */
         live += made->held = made->uses_left > 1 || is_used_outside(inst) ? registers : fmin(registers, 1);

@@ -68,7 +68,10 @@ static LLVMValueRef some_steps(Widener *w, LLVMValueRef step) {
     return LLVMBuildMul(w->builder, step, ir_i64(w->ir, STEPS_AHEAD), "");
 }
 
+/* A tile's step may pass over the data of many other blocks, so it does not tell the tile's size. */
 static LLVMValueRef blocks_ahead(Widener *w, LLVMValueRef step) {
+    if (w->rows > 1)
+        return some_steps(w, step);
     return LLVMBuildSelect(w->builder, is_below(w, step, ir_i64(w->ir, LARGE_BLOCK_BYTES)), some_steps(w, step), step,
                            "");
 }
