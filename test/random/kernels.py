@@ -319,6 +319,13 @@ class Kernel:
             values = loaded[i][::-1] if loaded else ["%l0" if bits == 64 else self.word() for _ in range(count)]
             self.emit(f"st.{space}{VECTORS[count]}.u{bits} [{address}+{offset}], {{{', '.join(values)}}}")
 
+    def repeat_values(self, fields, loaded):
+        """Fills all the fields from two or three values of each size."""
+        few = {}
+        for (_, bits, _), values in zip(fields, loaded, strict=True):
+            few[bits] = (few.get(bits, []) + values)[: self.rng.choice([2, 3])]
+        return [self.rng.choices(few[bits], k=count) for _, bits, count in fields]
+
     def skip_some(self, scope, end):
         if self.rng.random() < 0.3:
             self.emit(f"@{self.condition(scope)} bra {end}")
@@ -366,6 +373,8 @@ class Kernel:
         if rng.random() < 0.4:
             index = self.op("and.b32", self.tile_index(scope, rng.randrange(2)), 255)
             loaded = self.load_fields("global", self.address("%in", index, size), some)
+            if rng.random() < 0.4:
+                loaded = self.repeat_values(some, loaded)
         self.store_fields(space, own, some, loaded)
         self.label(end)
         self.mix_fields(self.load_fields(space, own, fields))
