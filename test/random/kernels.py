@@ -118,6 +118,7 @@ class Kernel:
         self.statements += [self.register_tile] * (rng.random() < 0.3)
         self.statements += [self.read_structs, self.read_structs, self.write_structs] * rng.choice([0, 1, 4])
         self.statements += [self.relay] * 2 * self.has_barriers
+        self.statements += [self.butterfly] * 3 * self.has_barriers
         self.statements += [self.exchange] * 4 * self.has_barriers + [self.collective] * 5 * self.has_collectives
 
     def fresh(self, kind):
@@ -593,11 +594,14 @@ class Kernel:
     def local(self, scope):
         for is_store in (True, False):
             index = self.op("and.b32", self.value(scope, 1), LOCAL_WORDS - 1)
-            address = self.address(self.op("mov.u64", "array", kind="d"), index, 4)
+            array, size = self.op("mov.u64", "array", kind="d"), self.rng.choice([1, 2, 4, 4, 4])
+            address = self.address(array, index, size)
+            if self.rng.random() < 0.3:
+                address = self.op("selp.b64", address, array, self.condition(scope), kind="d")
             if is_store:
-                self.emit(f"st.local.u32 [{address}], {self.word()}")
+                self.emit(f"st.local.u{8 * size} [{address}], {self.word()}")
             else:
-                self.mix(self.op("ld.local.u32", f"[{address}]"))
+                self.mix(self.op(f"ld.local.{self.sign()}{8 * size}", f"[{address}]"))
 
     def atomic(self, scope):
         """Each counter has one operation, so that the order does not matter."""
@@ -666,6 +670,26 @@ class Kernel:
 
         self.loop(scope, body)
         self.mix(self.rng.choice(chain))
+
+    def butterfly(self, scope):
+        """One step of a network, whose length is known only at run time."""
+        if not scope.whole_block:
+            return
+        for is_store in (True, False):
+            bits = self.op("and.b32", self.uniform(scope), 63)
+            if self.rng.random() < 0.5:
+                index = self.op("xor.b32", "%t", bits)
+            else:
+                below = self.op("and.b32", "%t", self.op("shr.u32", 127, self.op("and.b32", bits, 7)))
+                index = self.op("sub.s32", self.op("shl.b32", "%t", 1), below)
+            active = self.op("setp.lt.u32", index, "%size", kind="p")
+            if self.rng.random() < 0.5:
+                active = self.op("and.pred", active, self.condition(scope), kind="p")
+            cell, word = self.shared_cell(index), self.word()
+            self.barrier()
+            self.emit(
+                f"@{active} " + (f"st.shared.u32 [{cell}], {word}" if is_store else f"ld.shared.u32 {word}, [{cell}]")
+            )
 
     def collective(self, scope):
         rng, members = self.rng, scope.members
