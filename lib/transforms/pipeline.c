@@ -11,7 +11,7 @@
 #include "transforms/canonicalize/direct_texels.h"
 #include "transforms/canonicalize/locks.h"
 #include "transforms/canonicalize/loop_interchange.h"
-#include "transforms/canonicalize/memory/local_cells.h"
+#include "transforms/canonicalize/memory/local_elements.h"
 #include "transforms/canonicalize/memory/repeated_gathers.h"
 #include "transforms/canonicalize/memory/two_way_loads.h"
 #include "transforms/canonicalize/nans.h"
@@ -211,7 +211,7 @@ static const Pass passes[] = {
     {STAGE_TIERS, "helpers", .on_module = link_helpers},
 
     {STAGE_KERNEL, "linear-thread-id", .on_function = recognize_linear_thread_id},
-    {STAGE_KERNEL, "local-cells", .on_function = cut_locals_into_cells},
+    {STAGE_KERNEL, "local-elements", .on_function = cut_locals_into_elements},
     {STAGE_KERNEL, "two-way-loads", .on_function = select_two_way_loads},
     {STAGE_KERNEL, "repeated-gathers", .on_function = keep_repeated_gathers},
     {STAGE_KERNEL, "direct-texels", .on_function = access_texels_directly},

@@ -80,8 +80,8 @@ typedef struct Analysis {
     const Cfg *cfg;
     GangForm form;
     Map shapes;
-    Map cell_sizes; /* Of the local variables that are interleaved. */
-    NodeFlow *flow; /* By order. */
+    Map element_sizes; /* Of the local variables that are interleaved. */
+    NodeFlow *flow;    /* By order. */
     Patterns *patterns;
 } Analysis;
 

@@ -1,8 +1,8 @@
-/* Finds a race that many reductions have. All threads read the result, and the next reduction uses its cell again:
+/* Finds a race that many reductions have. All threads read the result, and the next reduction uses its element again:
  *
- *     barrier;  sum = cells[0];  ...;  cells[warp] = part;  barrier;
+ *     barrier;  sum = elements[0];  ...;  elements[warp] = part;  barrier;
  *
- * On a GPU every warp has read the cell long before the first one writes it. So that one's gang should run last. */
+ * On a GPU every warp has read the element long before the first one writes it. So that one's gang should run last. */
 #include "transforms/analysis/broadcasts.h"
 
 #include "ir/markers.h"
@@ -24,7 +24,7 @@ static uint64_t constant_part(LLVMValueRef value, unsigned depth) {
 }
 
 /* A key for a map. */
-static void *cell_of(LLVMValueRef access) {
+static void *element_of(LLVMValueRef access) {
     return (void *)(uintptr_t)(constant_part(ir_pointer_of(access), 0) << 1 | 1);
 }
 
@@ -34,19 +34,19 @@ static bool is_fixed(LLVMValueRef pointer) {
     return marker_of(pointer) == MARKER_SHARED_WINDOW;
 }
 
-/* The cells that the node reads after its last barrier. */
+/* The elements that the node reads after its last barrier. */
 static Map find_broadcasts(Arena *arena, const Node *node) {
-    Map cells = {0};
+    Map elements = {0};
     ir_each_inst(inst, node->block) {
         if (is_barrier(inst))
-            cells = (Map){0};
+            elements = (Map){0};
         else if (LLVMIsALoadInst(inst) && is_fixed(ir_pointer_of(inst)))
-            map_put(arena, &cells, cell_of(inst), inst);
+            map_put(arena, &elements, element_of(inst), inst);
     }
-    return cells;
+    return elements;
 }
 
-static bool is_written_before_barrier(Arena *arena, Ir *ir, const Node *reader, const Map *cells) {
+static bool is_written_before_barrier(Arena *arena, Ir *ir, const Node *reader, const Map *elements) {
     NodeVec reached = {0};
     Map seen = {0};
     vec_each(next, &reader->successors)
@@ -58,7 +58,8 @@ static bool is_written_before_barrier(Arena *arena, Ir *ir, const Node *reader, 
         map_put(arena, &seen, node, node);
         LLVMValueRef inst = LLVMGetFirstInstruction(node->block);
         for (; inst && !is_barrier(inst); inst = LLVMGetNextInstruction(inst))
-            if (LLVMIsAStoreInst(inst) && ir_memory_of(ir, inst) == IR_MEMORY_SHARED && map_get(cells, cell_of(inst)))
+            if (LLVMIsAStoreInst(inst) && ir_memory_of(ir, inst) == IR_MEMORY_SHARED &&
+                map_get(elements, element_of(inst)))
                 return true;
         for (size_t j = 0; !inst && j < node->successors.count; j++)
             vec_push(arena, &reached, node->successors.items[j]);
@@ -69,8 +70,8 @@ static bool is_written_before_barrier(Arena *arena, Ir *ir, const Node *reader, 
 bool overwrites_broadcast(const Analysis *analysis) {
     vec_each(node, &analysis->cfg->nodes) {
         /* What only some lanes read is no broadcast. */
-        Map cells = flow_of(analysis, *node)->waiting.count ? (Map){0} : find_broadcasts(analysis->arena, *node);
-        if (cells.table.count && is_written_before_barrier(analysis->arena, analysis->ir, *node, &cells))
+        Map elements = flow_of(analysis, *node)->waiting.count ? (Map){0} : find_broadcasts(analysis->arena, *node);
+        if (elements.table.count && is_written_before_barrier(analysis->arena, analysis->ir, *node, &elements))
             return true;
     }
     return false;

@@ -180,7 +180,7 @@ static uint64_t capacity_for(const Ir *ir, const Repeat *repeat) {
 }
 
 /* `visits` counts how often the node has run in this iteration of the loop. Visits beyond the capacity share one spare
- * cell, which is never read. */
+ * element, which is never read. */
 static void keep_loads(Ir *ir, const Repeat *repeat, LLVMValueRef visits, LLVMValueRef kept) {
     LLVMBuilderRef builder = ir->builder;
     LLVMBasicBlockRef rest = repeat->node->block;
@@ -199,10 +199,10 @@ static void keep_loads(Ir *ir, const Repeat *repeat, LLVMValueRef visits, LLVMVa
     ir_else(ir, &branch);
     for (size_t i = 0; i < repeat->loads.count; i++)
         values[1][i] = copy_inputs(ir, repeat->loads.items[i], rest);
-    LLVMValueRef cell = ir_intrinsic(ir, "llvm.umin", ir->i64, (LLVMValueRef[]){visit, last});
+    LLVMValueRef element = ir_intrinsic(ir, "llvm.umin", ir->i64, (LLVMValueRef[]){visit, last});
     for (size_t i = 0; i < repeat->loads.count; i++)
         LLVMBuildStore(builder, values[1][i],
-                       LLVMBuildGEP2(builder, LLVMTypeOf(values[1][i]), copies[i], &cell, 1, ""));
+                       LLVMBuildGEP2(builder, LLVMTypeOf(values[1][i]), copies[i], &element, 1, ""));
     LLVMBuildStore(builder, ir_intrinsic(ir, "llvm.umin", ir->i64, (LLVMValueRef[]){next, last}), kept);
     ir_end_if(ir, &branch);
     for (size_t i = 0; i < repeat->loads.count; i++)

@@ -27,31 +27,31 @@ static uint64_t take_chunk(Share *share, uint32_t ctaid[3]) {
     uint64_t doubled = grid->alone_until && team_is_free() ? min_size(max_size(share->taken, 1), MAX_CHUNK) : 0;
     uint64_t fixed = doubled ?: grid->variant->chunk;
     BlockChunk chunk = block_scheduler_take(grid->scheduler, &share->range, fixed ?: 1, fixed ?: MAX_CHUNK);
-    const uint32_t size[] = {grid->strip.count, grid->model.nctaid[1]};
+    const uint32_t size[] = {grid->band.count, grid->model.nctaid[1]};
     size_t inner = grid->variant->walks_columns, outer = !inner;
     uint64_t line = chunk.first / size[inner];
     ctaid[inner] = (uint32_t)(chunk.first % size[inner]);
     ctaid[outer] = (uint32_t)(line % size[outer]);
     ctaid[2] = (uint32_t)(line / size[outer]);
-    ctaid[0] = grid->strip.first + ctaid[0] * grid->strip.merged;
+    ctaid[0] = grid->band.first + ctaid[0] * grid->band.merged;
     share->taken += chunk.count;
     return chunk.count;
 }
 
 /* Returns whether it has come round to the start. */
-static bool step_along(OcelotBlock *block, const Strip *strip, size_t axis) {
-    uint32_t first = axis ? 0 : strip->first, end = axis ? block->nctaid[axis] : first + strip->count * strip->merged;
-    block->ctaid[axis] += axis ? 1 : strip->merged;
+static bool step_along(OcelotBlock *block, const Band *band, size_t axis) {
+    uint32_t first = axis ? 0 : band->first, end = axis ? block->nctaid[axis] : first + band->count * band->merged;
+    block->ctaid[axis] += axis ? 1 : band->merged;
     if (block->ctaid[axis] != end)
         return false;
     block->ctaid[axis] = first;
     return true;
 }
 
-static void step_to_next_block(OcelotBlock *block, const Strip *strip) {
-    size_t inner = strip->variant->walks_columns;
-    if (step_along(block, strip, inner) && step_along(block, strip, !inner))
-        step_along(block, strip, 2);
+static void step_to_next_block(OcelotBlock *block, const Band *band) {
+    size_t inner = band->variant->walks_columns;
+    if (step_along(block, band, inner) && step_along(block, band, !inner))
+        step_along(block, band, 2);
 }
 
 Block *share_prepare_block(const Share *share, size_t index) {
@@ -61,7 +61,7 @@ Block *share_prepare_block(const Share *share, size_t index) {
         return NULL;
     block->abi.smid = share->member;
     block->launch = grid->launch;
-    block->merged = grid->strip.merged;
+    block->merged = grid->band.merged;
     return block;
 }
 
@@ -82,11 +82,11 @@ static void run_straight_through(void *data) {
     OcelotBlock *abi = &block->abi;
     void (*entry)(OcelotThread *) = block->variant->entry;
     bool is_vector = block->variant->tier == OCELOT_TIER_VECTOR;
-    const Strip strip = share->grid->strip;
+    const Band band = share->grid->band;
     OcelotThread thread = {.block = abi, .slots = block->slots};
     ocelot_rt_thread = &thread;
     for (uint64_t count; (count = take_chunk(share, abi->ctaid));)
-        for (; count && !share->device->failure; count--, step_to_next_block(abi, &strip)) {
+        for (; count && !share->device->failure; count--, step_to_next_block(abi, &band)) {
             block_prepare_window(block);
             if (is_vector) {
                 entry(&thread);
@@ -102,7 +102,7 @@ static void run_straight_through(void *data) {
 }
 
 static float threads_in(const Grid *grid, uint64_t blocks) {
-    return (float)blocks * (float)(grid->strip.merged * volume(grid->launch->block));
+    return (float)blocks * (float)(grid->band.merged * volume(grid->launch->block));
 }
 
 static void run_without_fibers(Share *share) {
@@ -113,7 +113,7 @@ static void run_without_fibers(Share *share) {
     context_start(&worker->home, stacks_take(worker->running->stacks, 0), run_straight_through, share);
     worker->running = NULL;
     const Grid *grid = share->grid;
-    if (share->member == 0 && share->taken && grid->strip.first == 0)
+    if (share->member == 0 && share->taken && grid->band.first == 0)
         grid->launch->kernel->ns_per_thread = (float)(monotonic_ns() - start) / threads_in(grid, share->taken);
 }
 
@@ -132,8 +132,8 @@ static void take_part(void *data, unsigned member, unsigned members) {
     worker_trim(share.worker, cpu_device.failure ? 0 : DEVICE_RESIDENT_BLOCKS);
 }
 
-static void log_variant(const Launch *launch, const Strip *strip) {
-    const OcelotVariant *variant = strip->variant;
+static void log_variant(const Launch *launch, const Band *band) {
+    const OcelotVariant *variant = band->variant;
     static const char *const tiers[] = {"vector", "warp", "thread"};
     static const char *const layouts[] = {"tiles", "rows", "linear"};
     Kernel *kernel = launch->kernel;
@@ -145,7 +145,7 @@ static void log_variant(const Launch *launch, const Strip *strip) {
         report("kernel %s: tier=thread", kernel->info->name);
     else
         report("kernel %s: tier=%s gang=%ux%u layout=%s%s", kernel->info->name, tiers[variant->tier], variant->gang_x,
-               variant->gang_y, layouts[variant->layout], strip->merged > 1 ? " blocks=merged" : "");
+               variant->gang_y, layouts[variant->layout], band->merged > 1 ? " blocks=merged" : "");
 }
 
 static void describe_blocks(Grid *grid, const Plan *plan, uint32_t gridid) {
@@ -199,45 +199,45 @@ static void run_grid(Grid *grid) {
 }
 
 /* Returns whether its blocks found room. */
-static bool run_strip(const Launch *launch, Strip strip, uint32_t gridid, TracedLaunch **traced) {
+static bool run_band(const Launch *launch, Band band, uint32_t gridid, TracedLaunch **traced) {
     BlockScheduler scheduler;
     Grid grid = {
         .scheduler = &scheduler,
         .launch = launch,
-        .variant = strip.variant,
-        .strip = strip,
-        .block_count = (uint64_t)strip.count * launch->grid[1] * launch->grid[2],
+        .variant = band.variant,
+        .band = band,
+        .block_count = (uint64_t)band.count * launch->grid[1] * launch->grid[2],
     };
     block_scheduler_start(&scheduler, grid.block_count,
                           uses_fibers(grid.variant) || grid.variant->chunk ? 1 : cpu_device.info.multiprocessors);
     if (settings()->log)
-        log_variant(launch, &strip);
+        log_variant(launch, &band);
     Worker *leader = worker_get();
     if (!leader)
         return false;
-    const uint32_t extent[] = {launch->block[0] * strip.merged, launch->block[1], launch->block[2]};
+    const uint32_t extent[] = {launch->block[0] * band.merged, launch->block[1], launch->block[2]};
     plan_update(&leader->plan, grid.variant, extent);
     describe_blocks(&grid, &leader->plan, gridid);
-    if (tools && strip.first == 0)
+    if (tools && band.first == 0)
         *traced = tools->launch_begin(launch, grid.variant, &grid.model);
     grid.traced = *traced;
     run_grid(&grid);
     bool is_done = block_scheduler_is_empty(&scheduler);
-    if (!is_done || strip.first + strip.count * strip.merged == launch->grid[0])
+    if (!is_done || band.first + band.count * band.merged == launch->grid[0])
         tell_tools(launch_end, grid.traced);
     return is_done;
 }
 
-/* There is more than one strip only if the last columns are too few to be merged like the others. */
+/* There is more than one band only if the last columns are too few to be merged like the others. */
 void cpu_run(const Launch *launch) {
     static _Atomic uint32_t last_gridid;
     uint32_t gridid = ++last_gridid;
     TracedLaunch *traced = NULL;
     bool has_room = true;
     for (uint32_t first = 0; has_room && first < launch->grid[0];) {
-        Strip strip = choose_strip(launch->code, launch->block, launch->grid, first, cpu_device.info.multiprocessors);
-        has_room = run_strip(launch, strip, gridid, &traced);
-        first += strip.count * strip.merged;
+        Band band = choose_band(launch->code, launch->block, launch->grid, first, cpu_device.info.multiprocessors);
+        has_room = run_band(launch, band, gridid, &traced);
+        first += band.count * band.merged;
     }
     if (!has_room && device_fail(&cpu_device, ERROR_OUT_OF_RESOURCES))
         report("no memory for the stacks of kernel %s", launch->kernel->info->name);

@@ -9,9 +9,9 @@
 typedef struct Grid {
     const Launch *launch;
     const OcelotVariant *variant;
-    Strip strip; /* The part of the grid that they run. */
+    Band band; /* The part of the grid that they run. */
     OcelotBlock model;
-    uint64_t block_count; /* In the strip. Merged blocks count as one. */
+    uint64_t block_count; /* In the band. Merged blocks count as one. */
     uint64_t alone_until; /* If not 0, one thread has begun alone, and stops after this time if the team is free. */
     BlockScheduler *scheduler;
     TracedLaunch *traced; /* NULL without tools. */

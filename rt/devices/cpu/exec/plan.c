@@ -55,15 +55,15 @@ static uint32_t count_to_merge(const OcelotVariant *variant, const uint32_t ntid
     return width <= OCELOT_MAX_BLOCK_THREADS && gangs <= OCELOT_MAX_BLOCK_THREADS ? count : 0;
 }
 
-Strip choose_strip(const OcelotCpuKernel *kernel, const uint32_t ntid[3], const uint32_t nctaid[3], uint32_t first,
-                   unsigned workers) {
+Band choose_band(const OcelotCpuKernel *kernel, const uint32_t ntid[3], const uint32_t nctaid[3], uint32_t first,
+                 unsigned workers) {
     const OcelotVariant *alone = choose_variant(kernel, ntid);
     for (const OcelotVariant *variant = kernel->variants; variant <= alone; variant++) {
         uint32_t merged = count_to_merge(variant, ntid, nctaid[0], first);
         if (merged > 1 && volume(nctaid) / merged >= workers)
-            return (Strip){variant, first, merged, (nctaid[0] - first) / merged};
+            return (Band){variant, first, merged, (nctaid[0] - first) / merged};
     }
-    return (Strip){alone, first, 1, nctaid[0] - first};
+    return (Band){alone, first, 1, nctaid[0] - first};
 }
 
 static uint32_t low_lanes(size_t count) {

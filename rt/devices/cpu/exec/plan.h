@@ -21,16 +21,16 @@ bool variant_fits(const OcelotVariant *variant, const uint32_t ntid[3]);
 const OcelotVariant *choose_variant(const OcelotCpuKernel *kernel, const uint32_t ntid[3]);
 
 /* Columns of a grid that one variant runs. */
-typedef struct Strip {
+typedef struct Band {
     const OcelotVariant *variant;
     uint32_t first;  /* A ctaid.x. */
     uint32_t merged; /* So many blocks run as one. */
     uint32_t count;  /* Of those merged blocks, along x. */
-} Strip;
+} Band;
 
 /* The longest that starts at this column. Blocks are merged where that fills gangs, and leaves work for all workers. */
-Strip choose_strip(const OcelotCpuKernel *kernel, const uint32_t ntid[3], const uint32_t nctaid[3], uint32_t first,
-                   unsigned workers);
+Band choose_band(const OcelotCpuKernel *kernel, const uint32_t ntid[3], const uint32_t nctaid[3], uint32_t first,
+                 unsigned workers);
 
 /* Does nothing if the plan is right already, which also leaves it in the other workers' caches. */
 void plan_update(Plan *plan, const OcelotVariant *variant, const uint32_t ntid[3]);

@@ -5,7 +5,7 @@
  *
  * nvcc puts all of a kernel's arrays in one variable, so accesses of several sizes are common. They all become
  * accesses of words. Preserves the CFG. */
-#include "transforms/canonicalize/memory/local_cells.h"
+#include "transforms/canonicalize/memory/local_elements.h"
 
 #include "common/support/map.h"
 #include "ir/flow.h"
@@ -182,7 +182,7 @@ static void rewrite(Local *local, bool needs_words) {
     }
 }
 
-static void cut_into_cells(Ir *ir, LLVMValueRef variable) {
+static void cut_into_elements(Ir *ir, LLVMValueRef variable) {
     Local local = {.ir = ir, .variable = variable};
     local.fits_words =
         LLVMGetAlignment(variable) >= WORD_BYTES && ir_size_of(ir, LLVMGetAllocatedType(variable)) % WORD_BYTES == 0;
@@ -194,9 +194,9 @@ static void cut_into_cells(Ir *ir, LLVMValueRef variable) {
     arena_free(&local.arena);
 }
 
-void cut_locals_into_cells(Ir *ir, LLVMValueRef function) {
+void cut_locals_into_elements(Ir *ir, LLVMValueRef function) {
     LLVMValueRef inst = LLVMGetFirstInstruction(LLVMGetEntryBasicBlock(function));
     for (; inst; inst = LLVMGetNextInstruction(inst))
         if (LLVMIsAAllocaInst(inst))
-            cut_into_cells(ir, inst);
+            cut_into_elements(ir, inst);
 }

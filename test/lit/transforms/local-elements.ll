@@ -1,5 +1,5 @@
 ; A local variable is reached through offsets, in one size, unless its address escapes.
-; RUN: ocelot-opt local-cells < %s | FileCheck %s
+; RUN: ocelot-opt local-elements < %s | FileCheck %s
 
 ; CHECK-LABEL: @kernel_choice(
 ; CHECK:       [[OFFSET:%.+]] = phi i64 [ 0, %entry ], [ 8, %other ]
