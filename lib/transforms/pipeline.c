@@ -5,6 +5,7 @@
 #include "ir/packed.h"
 #include "ir/promote.h"
 #include "transforms/canonicalize/alignment.h"
+#include "transforms/canonicalize/arithmetic/byte_idioms.h"
 #include "transforms/canonicalize/arithmetic/flushes.h"
 #include "transforms/canonicalize/arithmetic/unpacked_halves.h"
 #include "transforms/canonicalize/arithmetic/word_joins.h"
@@ -34,6 +35,13 @@
 static void run_hook(const Pipeline *p, void (*hook)(Ir *ir)) {
     if (hook)
         hook(p->ir);
+}
+
+/* A GPU has no such instructions. */
+static void run_byte_idioms(Pipeline *p) {
+    ir_each_function(function, p->ir->module)
+        if (p->target->vector_bits && is_from_ptx(function))
+            recognize_byte_idioms(p->ir, function);
 }
 
 static void run_fma_contraction(Pipeline *p) {
@@ -188,6 +196,7 @@ static const Pass passes[] = {
     {STAGE_PREPARE, "translate", .run = NULL}, /* Has been done. The row lets its IR be printed. */
     {STAGE_PREPARE, "loop-separation", .on_function = separate_loops},
     {STAGE_PREPARE, "promote", .on_function = promote_variables},
+    {STAGE_PREPARE, "byte-idioms", .run = run_byte_idioms},
     {STAGE_PREPARE, "dead-code", .llvm = "function(adce)"},
     /* All images must round alike, so this comes before whatever depends on the target. */
     {STAGE_PREPARE, "fma-contraction", .run = run_fma_contraction},
