@@ -158,6 +158,8 @@ void emit_load(Translator *t) {
         Value unit = load_unit(t, advance(t, access, i * bits / 8), type, visibility);
         if (LLVMIsALoadInst(unit) && ptx_has_modifier(t->mnemonic, "nc"))
             ir_set_metadata(unit, IR_READ_ONLY, NULL, 0);
+        if (!i && bits == 8 && step == 1 && LLVMIsALoadInst(unit) && access.memory != IR_MEMORY_ANY)
+            align_vector(t, unit); /* It tells the vectorizer that unused bytes may be read. */
         for (unsigned k = 0; k < step; k++)
             write_operand(t, results[i + k], step == 1 ? unit : piece(t, unit, k, bits));
     }

@@ -96,9 +96,16 @@ static void find_fields(Widener *w, Record *record, int64_t room) {
     }
 }
 
+/* Three bytes of an aligned word, such as the colours of a uchar4, are loaded with the fourth. */
+static int64_t padded_extent_of(const Record *record) {
+    int64_t extent = extent_of(record), word = sizeof(uint32_t);
+    bool is_aligned = LLVMGetAlignment(record->fields.items[0].access) >= word;
+    return !record->is_store && is_aligned && extent == word - 1 ? word : extent;
+}
+
 /* A load's columns may cover gaps and overlap, but stay within the record. A store's are exactly its fields. */
 static bool cut_into_columns(Widener *w, Record *record, size_t size) {
-    int64_t last = record->fields.items[0].offset + extent_of(record) - (int64_t)size, covered = INT64_MIN;
+    int64_t last = record->fields.items[0].offset + padded_extent_of(record) - (int64_t)size, covered = INT64_MIN;
     size_t bytes = 0;
     record->columns = (ExtentVec){0};
     vec_each(field, &record->fields) {

@@ -32,10 +32,17 @@ static void store_blended(const Access *access, LLVMValueRef values) {
     }
 }
 
+/* The rows of a tile's halo overlap what was just stored, and a load of that would wait for those stores to finish. */
+static bool may_be_halo(const Access *access) {
+    return access->w->rows > 1 && ir_memory_of(access->w->ir, access->inst) == IR_MEMORY_SHARED;
+}
+
 static void store_contiguous(const Access *access, LLVMValueRef values) {
     Widener *w = access->w;
     if (all_are_active(w)) {
         store_whole(access, values);
+    } else if (may_be_halo(access) && has_masked_instructions(access)) {
+        store_masked(access, values);
     } else if (is_private(access)) {
         store_blended(access, values);
     } else {
