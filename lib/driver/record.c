@@ -1,43 +1,13 @@
 #include "driver/record.h"
 
 #include "common/fatbin/container.h"
-#include "targets/cpu/cpu.h"
-#include "targets/x86/x86.h"
+#include "driver/plain.h"
 
-#include <assert.h>
 #include <ocelot/abi.h>
 
 /* Priorities up to 100 are kept for the implementation, so this comes before all of a program's constructors, nvcc's
  * among them, and after all of its destructors. */
 #define PRIORITY ".00090"
-
-enum { MAX_FORWARDED_ARGUMENTS = 6 };
-
-Ir plain_create(const char *name) {
-    const Target *baseline = x86_target("x86-64");
-    return baseline->create_module(baseline, name);
-}
-
-LLVMValueRef plain_forwarder(Ir *ir, const char *name, const char *signature, LLVMValueRef callee,
-                             LLVMValueRef *arguments) {
-    LLVMValueRef function = ir_declare(ir, name, signature), own[MAX_FORWARDED_ARGUMENTS];
-    assert(LLVMCountParams(function) <= MAX_FORWARDED_ARGUMENTS);
-    LLVMGetParams(function, own);
-    LLVMPositionBuilderAtEnd(ir->builder, LLVMAppendBasicBlockInContext(ir->context, function, ""));
-    LLVMSetTailCallKind(ir_call(ir, callee, arguments ? arguments : own),
-                        arguments ? LLVMTailCallKindTail : LLVMTailCallKindMustTail);
-    LLVMBuildRetVoid(ir->builder);
-    return function;
-}
-
-bool plain_finish(Arena *arena, Diag *diag, Ir *ir, BytesVec *objects) {
-    Bytes object;
-    bool done = cpu_emit_plain_object(x86_target("x86-64"), arena, diag, ir, &object);
-    ir_dispose(ir);
-    if (done)
-        vec_push(arena, objects, object);
-    return done;
-}
 
 const char *image_symbol(Arena *arena, const Module *module, const char *target) {
     return arena_printf(arena, "%s.%s", module->symbol, target);

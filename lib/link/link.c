@@ -6,15 +6,12 @@
 #include "common/support/words.h"
 #include "driver/objects.h"
 #include "driver/tuned.h"
+#include "link/folders.h"
 #include "link/inputs/survey.h"
 #include "link/outputs.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* Holds only links to the runtime's libraries, so it hides nothing in the folders that follow it. */
-#define RUNTIME_FOLDER "lib/ocelot/runtime"
 
 typedef struct Link {
     Arena *arena;
@@ -119,37 +116,6 @@ static size_t runtime_position(const StringVec *words) {
         if (text_matches(words->items[i - 1], "-l[alt]san */libclang_rt.*san*.so"))
             return i;
     return 1;
-}
-
-/* Adds lld's options for the `given` values of -rpath and for the runtime's folder.
- *
- * An empty entry means the current folder, so those are left out.
- *
- * CMake ends its value with colons, as room for what it puts in that value's place when it installs the program. It
- * must find the value unchanged, and if it puts nothing there, it leaves no empty entry only if the value was last. */
-static void add_run_path(Arena *arena, const char *prefix, const StringVec *given, StringVec *command) {
-    bool has_runtime = false;
-    vec_each(value, given) {
-        StringVec folders = text_split(arena, *value, ":");
-        if (text_ends_with(*value, ":") && !has_runtime) {
-            strings_push(arena, command, "-rpath", arena_printf(arena, "%s/" RUNTIME_FOLDER ":%s", prefix, *value));
-            has_runtime = true;
-        } else if (folders.count) {
-            strings_push(arena, command, "-rpath", text_join(arena, &folders, ":"));
-        }
-    }
-    if (!has_runtime)
-        strings_push(arena, command, "-rpath", arena_printf(arena, "%s/lib", prefix));
-}
-
-/* Appends -L for the libraries of the toolkit that nvcc belongs to, as nvcc would. */
-static void add_toolkit_folders(Arena *arena, StringVec *words) {
-    char path[PATH_MAX];
-    const char *nvcc = process_find(arena, "nvcc");
-    if (!nvcc || !realpath(nvcc, path))
-        return;
-    const char *folder = arena_printf(arena, "-L%.*s../targets/x86_64-linux/lib", (int)(basename(path) - path), path);
-    strings_push(arena, words, folder, arena_printf(arena, "%s/stubs", folder));
 }
 
 /* A line that names a runtime keeps it even if only a shared library needs it. */

@@ -45,7 +45,7 @@ foreach(name libcuda.so libcudart.so libocelot.so ocelot-libocelot.so)
   ocelot_add_link(${name} ../libocelot.so)
 endforeach()
 
-# For a run path in which the runtime must come before the program's own folders. See lib/link/link.c.
+# For a run path in which the runtime must come before the program's own folders. See lib/link/folders.c.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/runtime)
 foreach(file libocelot.so.0 libocelot-tune.so.0)
   file(CREATE_LINK ../../${file} ${PROJECT_BINARY_DIR}/${folder}/runtime/${file} SYMBOLIC)

@@ -1,7 +1,7 @@
 #include "link/inputs/survey.h"
 
 #include "common/support/text.h"
-#include "driver/record.h"
+#include "driver/plain.h"
 
 #define REGISTER_SIGNATURE "vpppp"
 

@@ -3,7 +3,7 @@
 #include "link/inputs/survey.h"
 
 #include "common/support/text.h"
-#include "driver/record.h"
+#include "driver/plain.h"
 
 #include <glob.h>
 #include <limits.h>
