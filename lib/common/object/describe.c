@@ -99,10 +99,18 @@ static void read_section(Arena *arena, Diag *diag, const char *file, Bytes rest,
     }
 }
 
+/* The only symbols that were read are those of NVIDIA's static runtime. */
+static bool has_replaceable_runtime(const Object *object) {
+    return object_loader_name(object, RUNTIME_STANDINS) ||
+           (object_section(object, DYNAMIC_NAMES) && object->symbols.count);
+}
+
 bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe *probe) {
     ObjectVec objects = {0};
     const char *error = object_read(
-        arena, path, (ObjectFilter){CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION " " DYNAMIC_NAMES, ""}, &objects);
+        arena, path,
+        (ObjectFilter){CONTAINER_SECTION " " NVIDIA_WRAPPER_SECTION " " DYNAMIC_NAMES, STATIC_RUNTIME_PREFIX "*"},
+        &objects);
     if (error)
         return diag_failure(diag, "cannot read '%s': %s", path, error);
     ContainerVec containers = {0};
@@ -117,7 +125,7 @@ bool describe_file(Arena *arena, Diag *diag, FILE *out, const char *path, Probe 
     if (!containers.count && !diag->errors)
         diag_error(diag, NO_LOC, "'%s' holds no Ocelot module%s", path,
                    has_cuda ? "; its CUDA code becomes one when ocelot-ld links it" : "");
-    if (!containers.count && has_cuda && object_loader_name(objects.items, RUNTIME_STANDINS))
+    if (!containers.count && has_cuda && has_replaceable_runtime(objects.items))
         diag_note(diag, NO_LOC, "as it stands, it runs under 'ocelot run'");
     return diag->errors == 0;
 }
