@@ -31,14 +31,14 @@ ocelot_add_standin(cudart 11.0 cudart.c)
 target_compile_definitions(standin_cudart12 PRIVATE VERSION=12)
 target_compile_definitions(standin_cudart11.0 PRIVATE VERSION=11)
 
-# It runs before a sanitizer has started.
-add_library(ocelot-static SHARED static.c)
+# The auditor runs before a sanitizer has started.
+add_library(ocelot-static SHARED audit.c static.c)
+target_include_directories(ocelot-static PRIVATE ..)
 add_dependencies(standins ocelot-static)
 target_compile_options(ocelot-static PRIVATE -fno-sanitize=all)
 target_link_options(ocelot-static PRIVATE -fno-sanitize=all)
 set_target_properties(ocelot-static PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
 install(TARGETS ocelot-static DESTINATION ${folder})
-ocelot_add_link(ocelot-libocelot-static.so libocelot-static.so)
 
 # The first two are for linkers, the others for `ocelot run`.
 foreach(name libcuda.so libcudart.so libocelot.so ocelot-libocelot.so)

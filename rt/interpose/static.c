@@ -1,30 +1,43 @@
 /* Puts Ocelot's runtime in the place of NVIDIA's static one, in each program and library that has it. The file's symbol
  * table names the documented entry points. In memory, each becomes a jump to Ocelot's, before any constructor calls it.
  */
+#include "interpose/static.h"
+
 #include "common/fatbin/nvidia.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <fcntl.h>
-#include <link.h>
-#include <stdio.h>
+#include <elf.h>
 #include <string.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* movabs $target, %r11; jmp *%r11 */
 typedef struct __attribute__((packed)) Jump {
     char load[2];
-    void *target;
+    uintptr_t target;
     char jump[3];
 } Jump;
 
 typedef struct SymbolTable {
     const Elf64_Sym *first, *end;
     Bytes names;
+    const Elf64_Versym *versions; /* Of dynamic symbols. */
 } SymbolTable;
+
+enum { OLDEST = 11, NEWEST = 13 };
+enum { NOT_DEFAULT_VERSION = 0x8000 };
+
+/* What libocelot.so calls each older version's form of a changed call. */
+static const struct {
+    const char *name, *forms[NEWEST - OLDEST];
+} changes[] = {
+#define FORM_11(name) "ocelot_cudart11_" name
+#define FORM_12(name) "ocelot_cudart12_" name
+#define FORM_13(name) name
+#define ROW_plain(name, in_11, in_12) {name, {FORM_##in_11(name), FORM_##in_12(name)}},
+#define ROW_ptsz(name, in_11, in_12) ROW_plain(name, in_11, in_12) ROW_plain(name "_ptsz", in_11, in_12)
+#define CHANGED(name, suffix, in_11, in_12, how) ROW_##suffix(#name, in_11, in_12)
+#include "common/fatbin/changed_calls.def"
+};
 
 #define each_symbol(symbol, table) for (const Elf64_Sym *symbol = (table)->first; symbol < (table)->end; symbol++)
 
@@ -33,13 +46,13 @@ static bool holds(Bytes file, uint64_t offset, uint64_t size) {
     return offset <= file.size && size <= file.size - offset;
 }
 
-static SymbolTable find_symbols(Bytes file) {
+static SymbolTable find_symbols(Bytes file, Elf64_Word type) {
     const Elf64_Ehdr *header = (const void *)file.data;
     if (!holds(file, 0, sizeof *header) || !holds(file, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
         return (SymbolTable){0};
     const Elf64_Shdr *sections = (const void *)(file.data + header->e_shoff);
     for (const Elf64_Shdr *table = sections; table < sections + header->e_shnum; table++) {
-        if (table->sh_type != SHT_SYMTAB || table->sh_link >= header->e_shnum)
+        if (table->sh_type != type || table->sh_link >= header->e_shnum)
             continue;
         const Elf64_Shdr *names = &sections[table->sh_link];
         if (!holds(file, table->sh_offset, table->sh_size) || !holds(file, names->sh_offset, names->sh_size) ||
@@ -47,7 +60,11 @@ static SymbolTable find_symbols(Bytes file) {
             continue;
         size_t count = table->sh_size / sizeof(Elf64_Sym);
         const Elf64_Sym *first = (const void *)(file.data + table->sh_offset);
-        return (SymbolTable){first, first + count, {file.data + names->sh_offset, names->sh_size}};
+        const Elf64_Versym *versions = NULL;
+        for (const Elf64_Shdr *other = sections; other < sections + header->e_shnum; other++)
+            if (other->sh_type == SHT_GNU_versym && sections + other->sh_link == table)
+                versions = (const void *)(file.data + other->sh_offset);
+        return (SymbolTable){first, first + count, {file.data + names->sh_offset, names->sh_size}, versions};
     }
     return (SymbolTable){0};
 }
@@ -68,17 +85,30 @@ static bool defines(const SymbolTable *table, const char *prefix) {
 }
 
 /* Each version is known by a call that the next one dropped. */
-static const char *version_of(const SymbolTable *table) {
+static unsigned version_of(const SymbolTable *table) {
     if (defines(table, "__cudaRegisterTexture") && defines(table, "cudaBindTextureToMipmappedArray"))
-        return "libcudart.so.11.0";
-    return defines(table, "cudaGetDeviceProperties_v2") ? "libcudart.so.12" : "libcudart.so.13";
+        return 11;
+    return defines(table, "cudaGetDeviceProperties_v2") ? 12 : 13;
 }
 
-/* NULL for a function of the program's own. Only the calls that CUDA has changed have versions. */
-static void *counterpart(void *runtime, const char *name, const char *version) {
+static const char *form_name(const char *name, unsigned version) {
+    for (size_t i = 0; version < NEWEST && i < COUNT_OF(changes); i++)
+        if (strcmp(changes[i].name, name) == 0)
+            return changes[i].forms[version - OLDEST];
+    return name;
+}
+
+/* NULL for a function of the program's own. The runtime may not be relocated yet, so dlsym() cannot be asked. */
+static const Elf64_Sym *counterpart(const SymbolTable *exports, const char *name, unsigned version) {
     if (!starts_with(name, "cuda") && !starts_with(name, "__cuda"))
         return NULL;
-    return dlvsym(runtime, name, version) ?: dlsym(runtime, name);
+    name = form_name(name, version);
+    each_symbol(symbol, exports) {
+        bool is_default = !exports->versions || !(exports->versions[symbol - exports->first] & NOT_DEFAULT_VERSION);
+        if (is_default && strcmp(function_name(exports, symbol), name) == 0)
+            return symbol;
+    }
+    return NULL;
 }
 
 /* A very short function has room only if padding follows it. */
@@ -91,20 +121,23 @@ static bool has_room(const SymbolTable *table, const Elf64_Sym *function) {
     return true;
 }
 
-/* Returns NULL, or why it has changed nothing. */
-static const char *redirect(const SymbolTable *table, uintptr_t base) {
-    /* This also runs the runtime's constructors, which might otherwise come after the file's. */
-    void *runtime = dlopen("libocelot.so.0", RTLD_NOW | RTLD_NOLOAD);
-    if (!runtime)
-        return "libocelot.so is not loaded";
-    const char *version = version_of(table);
+bool has_static_runtime(const LoadedFile *file) {
+    SymbolTable table = find_symbols(file->bytes, SHT_SYMTAB);
+    return defines(&table, STATIC_RUNTIME_PREFIX);
+}
+
+const char *replace_static_runtime(const LoadedFile *file, const LoadedFile *runtime) {
+    SymbolTable symbols = find_symbols(file->bytes, SHT_SYMTAB), exports = find_symbols(runtime->bytes, SHT_DYNSYM);
+    if (!exports.first)
+        return "libocelot.so cannot be read";
+    unsigned version = version_of(&symbols);
     uintptr_t low = UINTPTR_MAX, high = 0;
-    each_symbol(symbol, table) {
-        if (!counterpart(runtime, function_name(table, symbol), version))
+    each_symbol(symbol, &symbols) {
+        if (!counterpart(&exports, function_name(&symbols, symbol), version))
             continue;
-        if (!has_room(table, symbol))
+        if (!has_room(&symbols, symbol))
             return "one of its functions is too short";
-        uintptr_t start = base + symbol->st_value, end = start + sizeof(Jump);
+        uintptr_t start = file->base + symbol->st_value, end = start + sizeof(Jump);
         low = start < low ? start : low;
         high = end > high ? end : high;
     }
@@ -114,52 +147,13 @@ static const char *redirect(const SymbolTable *table, uintptr_t base) {
     /* The pages stay executable, since a system that forbids this would not let them become so again. */
     /* NOLINTNEXTLINE(clang-analyzer-security.MmapWriteExec) */
     if (mprotect((void *)low, high - low, PROT_READ | PROT_WRITE | PROT_EXEC) != 0)
-        return strerror(errno);
-    each_symbol(symbol, table) {
-        void *target = counterpart(runtime, function_name(table, symbol), version);
+        return "the system does not let its code be changed";
+    each_symbol(symbol, &symbols) {
+        const Elf64_Sym *target = counterpart(&exports, function_name(&symbols, symbol), version);
         if (target)
-            *(Jump *)(base + symbol->st_value) = (Jump){{0x49, (char)0xBB}, target, {0x41, (char)0xFF, (char)0xE3}};
+            *(Jump *)(file->base + symbol->st_value) =
+                (Jump){{0x49, (char)0xBB}, runtime->base + target->st_value, {0x41, (char)0xFF, (char)0xE3}};
     }
     mprotect((void *)low, high - low, PROT_READ | PROT_EXEC);
     return NULL;
-}
-
-static void replace_runtime(const char *path, const char *name, uintptr_t base) {
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return;
-    struct stat status;
-    size_t size = fstat(descriptor, &status) == 0 ? (size_t)status.st_size : 0;
-    char *file = size ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, descriptor, 0) : MAP_FAILED;
-    close(descriptor);
-    if (file == MAP_FAILED)
-        return;
-    SymbolTable table = find_symbols((Bytes){file, size});
-    if (defines(&table, STATIC_RUNTIME_PREFIX)) {
-        const char *error = redirect(&table, base);
-        if (error)
-            fprintf(stderr, "ocelot: cannot replace NVIDIA's static runtime in '%s': %s\n", name, error);
-        dlerror(); /* The program's next dlerror() should not speak of the names that were not found. */
-    }
-    munmap(file, size);
-}
-
-/* The start-up code of every library calls this before its constructors, for the sake of gprof. Nothing else is told of
- * a library at that moment but an auditor, and having one makes the loader short of room for thread variables. */
-__attribute__((visibility("default"))) void __gmon_start__(void) { /* NOLINT(bugprone-reserved-identifier) */
-    int saved = errno;
-    Dl_info info;
-    struct link_map *map;
-    if (dladdr1(__builtin_return_address(0), &info, (void **)&map, RTLD_DL_LINKMAP) && *map->l_name)
-        replace_runtime(map->l_name, map->l_name, map->l_addr);
-    errno = saved;
-}
-
-/* A program's constructors come after those of all libraries. */
-__attribute__((constructor)) static void replace_in_program(void) {
-    int saved = errno;
-    /* There is no interpreter if the loader itself was run, with the program as its argument. */
-    const char *path = getauxval(AT_BASE) ? "/proc/self/exe" : (const char *)getauxval(AT_EXECFN);
-    replace_runtime(path, program_invocation_name, _r_debug.r_map->l_addr);
-    errno = saved;
 }

@@ -16,13 +16,15 @@
 /* The sonames of the libraries that Ocelot stands in for. */
 #define RUNTIME_STANDINS "libcudart.so.13 libcudart.so.12 libcudart.so.11.0"
 #define DRIVER_STANDIN "libcuda.so.1"
-/* The library that replaces the static runtime, and how the names of that runtime's inner functions start. */
-#define STATIC_STANDIN "libocelot-static.so"
+/* The auditor that replaces the static runtime, and how the names of that runtime's inner functions start. */
+#define STATIC_AUDITOR "libocelot-static.so"
 #define STATIC_RUNTIME_PREFIX "libcudart_static_"
 #define STRIPPED_RUNTIME_MESSAGE                                                                                       \
     "holds NVIDIA's static runtime and is stripped, so that cannot be replaced; use a build that has its symbols, or " \
-    "one "                                                                                                             \
-    "with the shared runtime (nvcc -cudart shared, and most of conda-forge's packages)"
+    "one with the shared runtime (nvcc -cudart shared, and most of conda-forge's packages)"
+/* How the loader is given the room for thread variables that an auditor makes it need. */
+#define TUNABLES_VARIABLE "GLIBC_TUNABLES"
+#define TLS_ROOM_TUNABLE "glibc.rtld.optional_static_tls="
 /* How `ocelot run` says where the real one is. It is no part of the public interface. */
 #define DRIVER_VARIABLE "OCELOT_INTERNAL_DRIVER"
 /* What tells a stand-in from the real one. */

@@ -24,6 +24,7 @@ __attribute__((constructor)) static void find_prefix(void) {
 }
 
 const char *runtime_prefix(void) {
+    find_prefix(); /* The constructors of a library with NVIDIA's static runtime may come before ours. */
     return prefix;
 }
 
@@ -123,7 +124,7 @@ JitAnswer jit_compile(Arena *arena, JitRequest request) {
     request.target = jit_target(settings()->target);
     request.terminal = can_show_progress(stderr) ? stderr : NULL;
     compilers++;
-    JitAnswer answer = jit_ask(arena, prefix, &request);
+    JitAnswer answer = jit_ask(arena, runtime_prefix(), &request);
     compilers--;
     finish_answer(arena, &request, start, &answer);
     return answer;
@@ -132,7 +133,7 @@ JitAnswer jit_compile(Arena *arena, JitRequest request) {
 bool jit_find(Arena *arena, JitRequest request, JitAnswer *answer) {
     uint64_t start = monotonic_ns();
     request.target = jit_target(settings()->target);
-    if (!jit_recall(arena, prefix, &request, answer))
+    if (!jit_recall(arena, runtime_prefix(), &request, answer))
         return false;
     finish_answer(arena, &request, start, answer);
     return true;

@@ -34,6 +34,16 @@ static bool preload(Arena *arena, Diag *diag, const char *folder, const char *na
     return true;
 }
 
+/* It has room for the thread variables of most programs' libraries, and sees to the others itself. */
+static void add_auditor(Arena *arena, const char *folder) {
+    if (strstr(getenv("LD_AUDIT") ?: "", STATIC_AUDITOR))
+        return;
+    /* The loader skips a longer entry. LD_LIBRARY_PATH has the folder too. */
+    const char *path = arena_printf(arena, "%s/" STATIC_AUDITOR, folder);
+    extend_variable(arena, "LD_AUDIT", strlen(path) < NAME_MAX ? path : STATIC_AUDITOR, false);
+    extend_variable(arena, TUNABLES_VARIABLE, TLS_ROOM_TUNABLE "4096", true);
+}
+
 /* What cannot be read, such as a script, is left to the system. */
 static bool can_run(Arena *arena, Diag *diag, const char *program) {
     const char *path = strchr(program, '/') ? program : process_find(arena, program);
@@ -57,11 +67,11 @@ int run_on_ocelot(Arena *arena, Diag *diag, const char *prefix, char **command) 
     if (!can_run(arena, diag, command[0]) || !check_loadable_prefix(diag, prefix))
         return EXIT_BAD_INPUT;
     /* The runtime comes first, or a call that asks for no version would get an older stand-in's. */
-    StringVec libraries =
-        text_split(arena, "libocelot.so " RUNTIME_STANDINS " " DRIVER_STANDIN " " STATIC_STANDIN, " ");
+    StringVec libraries = text_split(arena, "libocelot.so " RUNTIME_STANDINS " " DRIVER_STANDIN, " ");
     vec_each(library, &libraries)
         if (!preload(arena, diag, folder, *library))
             return EXIT_BAD_INPUT;
+    add_auditor(arena, folder);
     reveal_driver();
     extend_variable(arena, "LD_LIBRARY_PATH", folder, true);
     /* AddressSanitizer refuses to start behind a preloaded library, in case that defines malloc. These do not. */
