@@ -82,7 +82,7 @@ Pattern blank_pattern(unsigned lanes, LLVMValueRef value) {
 }
 
 void set_base(Pattern *pattern, LLVMValueRef origin, unsigned zeros, uint64_t most) {
-    bool is_zero = zeros >= least(pattern->bits, 64) || !(most >> zeros);
+    bool is_zero = zeros >= pattern->bits || zeros >= 64 || !(most >> zeros);
     pattern->base = is_zero ? (Base){0} : (Base){origin, 1ULL << zeros, most};
 }
 

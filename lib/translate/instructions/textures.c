@@ -171,9 +171,10 @@ static Access surface_access(Translator *t, Location location) {
 void emit_surface_load(Translator *t) {
     Access access = surface_access(t, locate_in_surface(t, 1));
     Value values[CHANNELS];
-    for (unsigned i = 0; i < t->mnemonic->vector_length; i++)
+    unsigned count = t->mnemonic->vector_length;
+    for (unsigned i = 0; i < count; i++)
         values[i] = load_from(t, advance(t, access, i * t->type->bits / 8), llvm_type(t, t->type));
-    for (unsigned i = 0; i < t->mnemonic->vector_length; i++)
+    for (unsigned i = 0; i < count; i++)
         write_operand(t, operand(t, 0)->items.items[i], values[i]);
 }
 

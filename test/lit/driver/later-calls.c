@@ -74,7 +74,8 @@ static void graphs(const char *path) {
     OK(cudaGraphGetNodes(graph, nodes, &count));
 
     CUgraphNodeParams own;
-    EXPECT(!cuGraphNodeGetParams(nodes[0], &own) && own.type == CU_GRAPH_NODE_TYPE_KERNEL && own.kernel.func == function);
+    EXPECT(!cuGraphNodeGetParams(nodes[0], &own) && own.type == CU_GRAPH_NODE_TYPE_KERNEL &&
+           own.kernel.func == function);
     EXPECT(own.kernel.blockDimX == 1 && *(char *)own.kernel.kernelParams[0] == 5 && own.kernel.ctx);
     EXPECT(!cuGraphNodeGetParams(nodes[1], &own) && own.memcpy.copyParams.dstDevice == data + 4 && own.memcpy.copyCtx);
     struct cudaGraphNodeParams p, branch = {.type = cudaGraphNodeTypeConditional, .conditional.size = 2};
@@ -93,7 +94,8 @@ static void graphs(const char *path) {
     OK(cudaGraphInstantiate(&executable, graph, 0));
     EXPECT(!cudaGraphGetId(graph, &id) && !cudaGraphExecGetId(executable, &executable_id) && id != executable_id);
     EXPECT(!cudaGraphNodeGetToolsId(nodes[1], tools_ids) && !cudaGraphNodeGetToolsId(nodes[2], tools_ids + 1));
-    EXPECT(tools_ids[0] != tools_ids[1] && !cudaGraphNodeGetLocalId(nodes[1], &from) && !cudaGraphNodeGetLocalId(nodes[2], &to));
+    EXPECT(tools_ids[0] != tools_ids[1] && !cudaGraphNodeGetLocalId(nodes[1], &from) &&
+           !cudaGraphNodeGetLocalId(nodes[2], &to));
     char text[1024] = "", name[32], edge[32];
     OK(cudaGraphDebugDotPrint(graph, path, 0));
     FILE *file = fopen(path, "r");

@@ -133,7 +133,8 @@ static void graphs(void) {
     char log[] = "old";
     EXPECT(!cudaGraphInstantiate(&executable, graph, &from, log, sizeof log) && !from && !*log);
     OK(cudaGraphAddEmptyNode(&a, graph, NULL, none));
-    EXPECT(cudaGraphExecUpdate(executable, graph, &from, &outcome) && outcome == cudaGraphExecUpdateErrorTopologyChanged);
+    EXPECT(cudaGraphExecUpdate(executable, graph, &from, &outcome) &&
+           outcome == cudaGraphExecUpdateErrorTopologyChanged);
 #endif
 }
 
@@ -153,7 +154,8 @@ static void captures(void) {
     OK(cudaStreamGetCaptureInfo_v2(stream, &state, &id, &graph, NULL, NULL));
     OK(cudaGraphAddEmptyNode(&node, graph, NULL, none));
     OK(cudaStreamUpdateCaptureDependencies(stream, &node, one, cudaStreamSetCaptureDependencies));
-    EXPECT(!cudaStreamGetCaptureInfo_v2(stream, &state, NULL, NULL, &frontier, &count) && count == 1 && *frontier == node);
+    EXPECT(!cudaStreamGetCaptureInfo_v2(stream, &state, NULL, NULL, &frontier, &count) && count == 1 &&
+           *frontier == node);
     OK(cudaStreamEndCapture(stream, &graph));
 }
 

@@ -28,7 +28,9 @@ struct cudaPointerAttributes {
 struct cudaResourceDesc {
     enum cudaResourceType resType;
     union {
-        struct { cudaArray_t array; } array;
+        struct {
+            cudaArray_t array;
+        } array;
         size_t all[7];
     } res;
 };
