@@ -37,9 +37,7 @@ static KernelBuild *find_build(Kernel *kernel, const uint32_t *block) {
 }
 
 /* The loader has taken each weak symbol for 0. It cannot do better, since every load of a module has the same names. */
-static void bind_variables(void *library, const char *file, void *const *variables) {
-    struct link_map *map;
-    dlinfo(library, RTLD_DI_LINKMAP, (void *)&map);
+static void bind_variables(const struct link_map *map, const char *file, void *const *variables) {
     const Elf64_Ehdr *header = (const void *)file;
     const Elf64_Shdr *sections = (const void *)(file + header->e_shoff);
     for (const Elf64_Shdr *section = sections; section < sections + header->e_shnum; section++) {
@@ -83,15 +81,18 @@ static void compile(Kernel *kernel, KernelBuild *build) {
     JitAnswer answer = obtain(&arena, kernel, build->block);
     void *library = answer.outcome == JIT_DONE ? jit_open(&arena, &answer) : NULL;
     const OcelotCpuKernel *code = library ? dlsym(library, JIT_KERNEL_SYMBOL) : NULL;
-    if (library) /* The copy is aligned. */
-        bind_variables(library, arena_copy(&arena, answer.library.data, answer.library.size),
-                       module->lazy.image->variables);
+    struct link_map *map = NULL;
+    if (library)
+        dlinfo(library, RTLD_DI_LINKMAP, (void *)&map);
     else
         report_failure(kernel, &answer);
-    arena_free(&arena);
     runtime_lock();
-    if (library)
+    if (map) {
+        const char *aligned = arena_copy(&arena, answer.library.data, answer.library.size);
+        bind_variables(map, aligned, module->lazy.image->variables);
         vec_push(&module->arena, &module->companions, library);
+    }
+    arena_free(&arena);
     build->code = code;
     build->failure = jit_status(answer.outcome);
     kernel->logged_variants = 0;
