@@ -22,6 +22,16 @@ __global__ void any_shape(int n, float *cells) {
     cells[threadIdx.y * n + threadIdx.x + 1] = cell;
 }
 
+// A launch takes the first form that fits. Rows that share their loads are faster than one long row.
+// CHECK: product {{.*}} gangs are 16x4, 32x1
+__global__ void product(int n, const float *a, const float *b, float *c) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x, row = blockIdx.y * blockDim.y + threadIdx.y;
+    float sum = 0;
+    for (int k = 0; k < n; k++)
+        sum += a[row * n + k] * b[k * n + column];
+    c[row * n + column] = sum;
+}
+
 // A bound does not say that warps are whole.
 // CHECK: bounded {{.*}} gangs are {{.*}}rows{{$}}
 __global__ void __attribute__((launch_bounds(256))) bounded(float *cells) {
