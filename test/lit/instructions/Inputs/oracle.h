@@ -40,7 +40,7 @@ static Case all_cases[MAX_CASES];
 static unsigned case_count;
 
 /* The case at hand: its text, its first mnemonic with a dot at each end, and that mnemonic's types. */
-static const char *text = "";
+__attribute__((unused)) static const char *text = "";
 static char mnemonic[128];
 static Type types[4];
 
