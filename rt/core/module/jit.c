@@ -14,6 +14,10 @@
 static char library_path[PATH_MAX];
 static const char *prefix = "";
 static _Atomic unsigned compilers;
+/* glibc's list of libraries stays locked in a child that is forked while it changes. So loads share this lock, and a
+ * fork takes it alone. */
+static pthread_rwlock_t loading = PTHREAD_RWLOCK_INITIALIZER;
+static bool fork_holds_loads;
 
 /* At once, since the loader's name for this library may be relative to a folder that the program leaves.
  * It is called again if a thread loads a module while the process exits. */
@@ -48,8 +52,39 @@ bool jit_is_busy(void) {
     return compilers;
 }
 
+/* A load may need the runtime's lock. It may also wait for a library's constructor that forks, hence the limit. */
+void jit_before_fork(void) {
+    enum { TRIES = 10000, PAUSE_US = 200 };
+    runtime_lock();
+    for (int i = 0; !(fork_holds_loads = pthread_rwlock_trywrlock(&loading) == 0) && i < TRIES; i++) {
+        runtime_unlock();
+        usleep(PAUSE_US);
+        runtime_lock();
+    }
+}
+
+void jit_after_fork(void) {
+    if (fork_holds_loads)
+        pthread_rwlock_unlock(&loading);
+    runtime_unlock();
+}
+
 void jit_forget_threads(void) {
     compilers = 0;
+    pthread_rwlock_init(&loading, NULL);
+}
+
+static void *open_library(const char *path) {
+    pthread_rwlock_rdlock(&loading);
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    pthread_rwlock_unlock(&loading);
+    return library;
+}
+
+void jit_close(void *library) {
+    pthread_rwlock_rdlock(&loading);
+    dlclose(library);
+    pthread_rwlock_unlock(&loading);
 }
 
 /* The debugger shows parameters as what their uses make them. */
@@ -82,13 +117,13 @@ static void *open_from_cache(Arena *arena, Bytes library) {
     digest_add(&key, (Bytes){(const char *)&serial, sizeof serial});
     Cache cache = cache_open(arena);
     const char *path = cache_put_file(arena, &cache, key, library);
-    return path ? dlopen(path, RTLD_NOW | RTLD_LOCAL) : NULL;
+    return path ? open_library(path) : NULL;
 }
 
 /* From memory, so that each load has its own variables and needs no disk. */
 static void *open_from_memory(Arena *arena, JitAnswer *answer) {
     int file = memory_file("ocelot-module", answer->library);
-    void *library = file < 0 ? NULL : dlopen(fresh_path(arena, file), RTLD_NOW | RTLD_LOCAL);
+    void *library = file < 0 ? NULL : open_library(fresh_path(arena, file));
     if (!library) {
         answer->log = arena_printf(arena, "%scannot load the compiled code: %s\n", answer->log,
                                    file < 0 ? arena_printf(arena, "%m") : dlerror());
@@ -179,6 +214,6 @@ void jit_unload(Module *module) {
     void *library = module->library;
     queue_wait_all(); /* Not under the loader's lock, which a program's callbacks may need. */
     runtime_unlock();
-    dlclose(library);
+    jit_close(library);
     runtime_lock();
 }

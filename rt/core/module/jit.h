@@ -27,6 +27,10 @@ void compilation_end(Compilation *compilation);
 /* Whether some thread is waiting for the compiler. The second is for the child of a fork. */
 bool jit_is_busy(void);
 void jit_forget_threads(void);
+/* They take and release the runtime's lock, and keep libraries from being opened or closed in between. */
+void jit_before_fork(void);
+void jit_after_fork(void);
+void jit_close(void *library);
 
 /* These do not touch the lock, but a module's library that is no substitute takes it to register itself. */
 

@@ -179,7 +179,7 @@ EXPORT void ocelot_rt_unregister(const OcelotModuleRecord *record) {
     if (!ends)
         return;
     vec_each(library, &module->companions)
-        dlclose(*library);
+        jit_close(*library);
     arena_free(&module->arena);
     free(module);
 }

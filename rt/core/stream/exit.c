@@ -101,7 +101,7 @@ static void recover_after_fork(void) {
 }
 
 void queue_start(void) {
-    pthread_atfork(runtime_lock, runtime_unlock, recover_after_fork);
+    pthread_atfork(jit_before_fork, jit_after_fork, recover_after_fork);
     exit_add_handler();
     at_quick_exit(report_losses);
     started = true;
