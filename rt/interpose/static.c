@@ -80,7 +80,9 @@ static bool starts_with(const char *name, const char *prefix) {
 }
 
 static bool defines(const SymbolTable *table, const char *prefix) {
-    each_symbol(symbol, table) if (starts_with(function_name(table, symbol), prefix)) return true;
+    each_symbol(symbol, table)
+        if (starts_with(function_name(table, symbol), prefix))
+            return true;
     return false;
 }
 
@@ -115,9 +117,10 @@ static const Elf64_Sym *counterpart(const SymbolTable *exports, const char *name
 static bool has_room(const SymbolTable *table, const Elf64_Sym *function) {
     if (function->st_size >= sizeof(Jump))
         return true;
-    each_symbol(symbol, table) if (symbol->st_value > function->st_value &&
-                                   symbol->st_value < function->st_value + sizeof(Jump) &&
-                                   symbol->st_shndx == function->st_shndx) return false;
+    each_symbol(symbol, table)
+        if (symbol->st_value > function->st_value && symbol->st_value < function->st_value + sizeof(Jump) &&
+            symbol->st_shndx == function->st_shndx)
+            return false;
     return true;
 }
 

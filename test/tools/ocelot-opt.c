@@ -37,7 +37,7 @@ static void print_shapes(Pipeline *p) {
 
 /* Each lane's offset, after a letter for its class where that changes. */
 static void print_pattern(const Pattern *pattern) {
-    char letters[MAX_PATTERN_LANES] = {0}, next = 'a';
+    char letters[MAX_LANES] = {0}, next = 'a';
     for (unsigned lane = 0; lane < pattern->lanes; lane++) {
         unsigned leader = pattern->leaders[lane];
         letters[leader] = leader == lane ? next++ : letters[leader];

@@ -87,7 +87,7 @@ void set_base(Pattern *pattern, LLVMValueRef origin, unsigned zeros, uint64_t mo
 }
 
 void split_classes(Pattern *pattern, const int64_t *keys) {
-    uint8_t leaders[MAX_PATTERN_LANES];
+    uint8_t leaders[MAX_LANES];
     pattern->classes = 0;
     each_lane(lane, pattern) {
         unsigned first = pattern->leaders[lane];
@@ -101,7 +101,7 @@ void split_classes(Pattern *pattern, const int64_t *keys) {
 }
 
 static void split_like(Pattern *pattern, const Pattern *other) {
-    int64_t keys[MAX_PATTERN_LANES] = {0};
+    int64_t keys[MAX_LANES] = {0};
     each_lane(lane, pattern)
         keys[lane] = other->leaders[lane];
     if (other->classes > 1)
@@ -110,7 +110,7 @@ static void split_like(Pattern *pattern, const Pattern *other) {
 
 /* By what the other's offsets have above their low bits. */
 static void split_above(Pattern *pattern, const Pattern *other, unsigned bits) {
-    int64_t keys[MAX_PATTERN_LANES] = {0};
+    int64_t keys[MAX_LANES] = {0};
     each_lane(lane, pattern)
         keys[lane] = (int64_t)((uint64_t)other->offsets[lane] & ~low_bits(bits) & low_bits(other->bits));
     split_like(pattern, other);
@@ -118,7 +118,7 @@ static void split_above(Pattern *pattern, const Pattern *other, unsigned bits) {
 }
 
 void admit(Pattern *pattern, const Pattern *other, LLVMValueRef origin) {
-    int64_t gaps[MAX_PATTERN_LANES] = {0};
+    int64_t gaps[MAX_LANES] = {0};
     uint64_t all = pattern->base.factor | other->base.factor;
     each_lane(lane, pattern) {
         gaps[lane] = wrapped((uint64_t)other->offsets[lane] - (uint64_t)pattern->offsets[lane], pattern->bits);
@@ -227,7 +227,7 @@ static void shift(const Operation *op, Pattern *result, unsigned count) {
         set_base(result, op->inst, left, is_signed ? UNBOUNDED : low_bits(a->bits - count) & ~low_bits(left));
         return;
     }
-    int64_t carries[MAX_PATTERN_LANES] = {0};
+    int64_t carries[MAX_LANES] = {0};
     each_lane(lane, a) {
         result->offsets[lane] = a->offsets[lane] >> count;
         carries[lane] = (int64_t)((uint64_t)a->offsets[lane] & low_bits(count) & ~low_bits(zeros));

@@ -37,7 +37,7 @@ static Pattern of_shape(const Analysis *analysis, LLVMValueRef value) {
     if (shape.kind != SHAPE_AFFINE)
         return unknown(analysis, value);
     Pattern pattern = blank(analysis, value);
-    int64_t constant = 0, rows[MAX_PATTERN_LANES] = {0};
+    int64_t constant = 0, rows[MAX_LANES] = {0};
     bool is_bounded = shape.bits < pattern.bits && !shape.stride;
     if (!ir_is_int(value, &constant))
         set_base(&pattern, value, shape.zeros, is_bounded ? (1ULL << shape.bits) - 1 : UNBOUNDED);
@@ -249,7 +249,7 @@ static uint64_t lanes_with(const Analysis *analysis, LLVMValueRef condition, boo
 
 static uint64_t *find_possible_lanes(const Analysis *analysis) {
     uint64_t *lanes = arena_array(analysis->arena, uint64_t, analysis->cfg->nodes.count);
-    lanes[0] = UINT64_MAX >> (MAX_PATTERN_LANES - gang_width(analysis->form));
+    lanes[0] = UINT64_MAX >> (MAX_LANES - gang_width(analysis->form));
     vec_each(node, &analysis->cfg->nodes) {
         LLVMValueRef last = LLVMGetBasicBlockTerminator((*node)->block);
         for (size_t side = 0; side < (*node)->successors.count; side++) {

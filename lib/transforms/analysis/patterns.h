@@ -7,9 +7,9 @@
 #ifndef OCELOT_TRANSFORMS_ANALYSIS_PATTERNS_H
 #define OCELOT_TRANSFORMS_ANALYSIS_PATTERNS_H
 
+#include "ir/lanewise.h"
 #include "transforms/analysis/analysis.h"
 
-enum { MAX_PATTERN_LANES = 64 };
 enum { FEW_CLASSES = 4 }; /* Scalar code computes a lane of each. With more, those lanes come from the vector. */
 
 /* A class's base is `factor` times a number that belongs to `origin`. With a factor of 0 the lanes are constants. */
@@ -40,8 +40,8 @@ typedef struct Pattern {
     PatternSource source;
     bool speculated; /* Holds only if this value's test and those of its operands pass. */
     Assumption assumption;
-    uint8_t leaders[MAX_PATTERN_LANES]; /* The first lane of each lane's class. */
-    int64_t offsets[MAX_PATTERN_LANES];
+    uint8_t leaders[MAX_LANES]; /* The first lane of each lane's class. */
+    int64_t offsets[MAX_LANES];
 } Pattern;
 
 /* NULL unless a class has two lanes or more on average. */
